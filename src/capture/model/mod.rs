@@ -1,0 +1,155 @@
+//! What was read from one site, as plain data. Nothing after this stage knows about Chrome or the network.
+
+mod node;
+mod picture;
+mod response;
+
+use serde::{Deserialize, Serialize};
+
+pub use node::*;
+pub use picture::*;
+pub use response::*;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Capture {
+    pub sections: Vec<Section>,
+    /// The step that ended the run early; the sections before it stand.
+    pub failure: Option<Failure>,
+    pub notes: Vec<Note>,
+    pub timeline: Vec<Event>,
+    /// Something was sent that may have changed the site, so this is never read a second time.
+    pub wrote: bool,
+    /// Everything came from files that the server called old, so a second reading need not wait for a clock to tick.
+    pub is_static: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Section {
+    /// The normalised command, or the request as written.
+    pub heading: String,
+    /// The line of the step or request.
+    pub line: usize,
+    /// Where the page was. Requests have none.
+    pub url: Option<String>,
+    /// Counts the documents that the tab has shown; DOM ids mean the same only within one.
+    pub document: u32,
+    pub content: Content,
+}
+
+impl Section {
+    pub fn new(heading: impl Into<String>, url: Option<String>, content: Content) -> Section {
+        Section { heading: heading.into(), line: 0, url, document: 0, content }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Content {
+    /// The status that an `open` ended with.
+    Status(u16),
+    Tree(Vec<Node>),
+    Text(String),
+    Screenshot(Box<Shot>),
+    Response(Response),
+}
+
+/// A step or request that could not be done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// What it means for the verdict.
+    pub kind: FailureKind,
+    /// The file with the step, if that is a set-up or clean-up file and not the journey itself.
+    pub file: Option<String>,
+    /// The step's line, or 0 where there is none.
+    pub line: usize,
+    /// The normalised command, or the request as written.
+    pub step: String,
+    /// What went wrong.
+    pub message: String,
+    /// Where the page was.
+    pub url: Option<String>,
+}
+
+/// What a failure says about the site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// The site answered, but not as the step needs. Exit 1.
+    Step,
+    /// A `@before` file failed, so the journey did not start. Exit 1.
+    Blocked,
+    /// The site could not be read: no answer, a crash, a redirect elsewhere. Exit 3.
+    Broken,
+}
+
+/// Something that a run did not cover.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Note {
+    /// What sort of gap it is.
+    pub kind: NoteKind,
+    /// The host, request or limit.
+    pub detail: String,
+}
+
+impl Note {
+    pub(crate) fn new(kind: NoteKind, detail: impl Into<String>) -> Note {
+        Note { kind, detail: detail.into() }
+    }
+}
+
+/// The sorts of gap in a run's coverage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    /// A host outside the allow list.
+    RefusedHost,
+    /// A beacon, socket or third-party write that the read-only guard stopped.
+    BlockedWrite,
+    /// A request that never ended, or a page that never came to rest.
+    Unsettled,
+    /// A dialog that was dismissed.
+    Dialog,
+    /// A limit that was reached.
+    Limit,
+    /// Something left out on purpose, such as a page that is missing from both sites.
+    NotCompared,
+}
+
+impl NoteKind {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            NoteKind::RefusedHost => "refused host",
+            NoteKind::BlockedWrite => "blocked write",
+            NoteKind::Unsettled => "never settled",
+            NoteKind::Dialog => "dismissed dialog",
+            NoteKind::Limit => "limit reached",
+            NoteKind::NotCompared => "not compared",
+        }
+    }
+}
+
+/// One entry of a run's timeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// Milliseconds since the journey began.
+    pub at_ms: u64,
+    /// What happened.
+    pub kind: EventKind,
+    /// The step, the request with its status, or the message.
+    pub text: String,
+    /// A screenshot or video, relative to the artifacts folder.
+    pub file: Option<String>,
+}
+
+/// The sorts of timeline entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    /// A step began.
+    Step,
+    /// A request was sent.
+    Request,
+    /// The page wrote to its console or threw.
+    Console,
+    /// A screenshot or video was saved.
+    Evidence,
+}

@@ -1,0 +1,4 @@
+//! The text form of a capture, which `journeys test` keeps as a verified file.
+
+pub mod journey;
+pub mod responses;

@@ -1,0 +1,3 @@
+//! Finds the differences between two captures.
+
+pub mod pixels;

@@ -1,0 +1,3 @@
+//! Runs the stages in order, once for each command.
+
+pub mod image_files;

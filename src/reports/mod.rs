@@ -1,0 +1,8 @@
+//! Views of a [`crate::verdict::model::Report`], one module for each format.
+
+pub mod github;
+pub mod history;
+pub mod html;
+pub mod junit;
+pub mod terminal_image;
+pub mod tour_summary;

@@ -1,0 +1,5 @@
+//! The `.journey` language.
+
+mod syntax;
+
+pub use syntax::*;

@@ -1,0 +1,136 @@
+//! One deployment, with its settings resolved and its secrets read.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use url::Url;
+
+use super::patterns::{HostPattern, UrlGlob};
+use crate::support::secrets::Secrets;
+
+#[derive(Clone)]
+pub struct Site {
+    /// What messages call it: its name, URL or folder as the user gave it.
+    pub label: String,
+    /// The name that `@requires env:` and `http-client.env.json` know it by.
+    pub env: Option<String>,
+    /// Always ends in `/`.
+    pub base: Url,
+    /// Other hosts that are this site too.
+    pub aliases: Vec<String>,
+    /// Sent to the site's own origin only, as are `credentials` and `cookies`.
+    pub headers: Vec<(String, String)>,
+    pub credentials: Option<Credentials>,
+    pub cookies: Vec<(String, String)>,
+    pub user_agent: UserAgent,
+    /// Certificates in PEM form to trust beside the system's.
+    pub ca_pem: Option<Vec<u8>>,
+    /// Empty when there is no allow list.
+    pub allow: Vec<HostPattern>,
+    pub writes: Writes,
+    pub secrets: Secrets,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Credentials {
+    pub user: String,
+    pub password: String,
+}
+
+impl Credentials {
+    /// The word after `Basic` in an `Authorization` header.
+    pub fn basic_token(&self) -> String {
+        STANDARD.encode(format!("{}:{}", self.user, self.password))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum UserAgent {
+    /// The client's own, followed by `journeys/VERSION`.
+    #[default]
+    Marked,
+    /// The browser's own, unmarked.
+    Real,
+    Custom(String),
+}
+
+pub const USER_AGENT_MARK: &str = concat!("journeys/", env!("CARGO_PKG_VERSION"));
+
+/// Which requests other than GET, HEAD and OPTIONS may be sent.
+#[derive(Clone, Debug)]
+pub enum Writes {
+    /// Only to these URLs; with none, the run is read-only.
+    Only(Vec<UrlGlob>),
+    All,
+}
+
+impl Site {
+    /// A read-only site with nothing configured.
+    pub fn at(mut base: Url) -> Site {
+        base.set_query(None);
+        base.set_fragment(None);
+        if !base.path().ends_with('/') {
+            base.set_path(&format!("{}/", base.path()));
+        }
+        Site {
+            label: base.as_str().trim_end_matches('/').to_owned(),
+            env: None,
+            base,
+            aliases: Vec::new(),
+            headers: Vec::new(),
+            credentials: None,
+            cookies: Vec::new(),
+            user_agent: UserAgent::default(),
+            ca_pem: None,
+            allow: Vec::new(),
+            writes: Writes::Only(Vec::new()),
+            secrets: Secrets::default(),
+        }
+    }
+
+    /// `scheme://host[:port]`.
+    pub fn origin(&self) -> String {
+        self.base.origin().ascii_serialization()
+    }
+
+    pub fn is_own_origin(&self, url: &Url) -> bool {
+        url.origin() == self.base.origin()
+    }
+
+    pub fn is_own_host(&self, url: &Url) -> bool {
+        url.host_str().is_some_and(|host| self.base.host_str() == Some(host) || self.aliases.iter().any(|a| a == host))
+    }
+
+    /// The configured headers and credentials, for a request to `url`. Another origin gets none.
+    pub fn headers_for(&self, url: &Url) -> Vec<(String, String)> {
+        if !self.is_own_origin(url) {
+            return Vec::new();
+        }
+        let basic =
+            self.credentials.iter().map(|login| ("authorization".into(), format!("Basic {}", login.basic_token())));
+        self.headers.iter().cloned().chain(basic).collect()
+    }
+
+    /// Whether the allow list, if there is one, lets requests go to `url`'s host.
+    pub fn allows_host(&self, url: &Url) -> bool {
+        let is_listed = |host| self.allow.iter().any(|pattern| pattern.matches(host));
+        self.allow.is_empty() || self.is_own_host(url) || url.host_str().is_some_and(is_listed)
+    }
+
+    pub fn allows_request(&self, method: &str, url: &Url) -> bool {
+        is_safe_method(method)
+            || match &self.writes {
+                Writes::All => true,
+                Writes::Only(globs) => globs.iter().any(|glob| glob.matches(url.as_str())),
+            }
+    }
+}
+
+pub fn is_safe_method(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
+}
+
+/// What a step that tried to write on a read-only run fails with.
+pub fn blocked_write_message(method: &str, url: &Url) -> String {
+    let query = if url.query().is_some() { "?**" } else { "" };
+    format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '**{}{query}'", url.path())
+}

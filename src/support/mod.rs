@@ -1,0 +1,10 @@
+//! Small pieces that every stage uses and that depend on none of them.
+
+pub mod diagnostic;
+pub mod digest;
+pub mod error;
+pub mod files;
+pub mod geometry;
+pub mod json;
+pub mod secrets;
+pub mod wording;

@@ -1,0 +1,3 @@
+//! Turns differences and rules into a result.
+
+pub mod model;
