@@ -1,0 +1,20 @@
+# docker build -t journeys .
+# docker run --rm --user "$(id -u)" -v "$PWD:/project" journeys compare prod edge
+FROM rust:1.95-slim-trixie AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked
+
+FROM debian:trixie-slim
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends \
+        ca-certificates chromium-headless-shell fonts-liberation fonts-noto-cjk fonts-noto-color-emoji tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 journeys \
+    && install -d -o journeys /project
+COPY --from=build /source/target/release/journeys /usr/local/bin/journeys
+USER 1000
+WORKDIR /project
+# tini passes signals on and reaps Chrome's child processes.
+ENTRYPOINT ["tini", "--", "journeys"]
+CMD ["--help"]

@@ -1,0 +1,45 @@
+name: journeys
+description: Compares two deployments of a website, and fails on every difference that no rule explains
+branding: { icon: columns, color: green }
+
+inputs:
+  baseline:
+    description: "The site that visitors have now: a name from journeys.toml, a URL or a folder"
+    default: prod
+  target:
+    description: The site that is about to be released
+    default: edge
+  args:
+    description: More arguments for `journeys compare`, separated by spaces or line breaks. Quotes are not interpreted
+    default: ""
+  artifact-name:
+    description: The name of the uploaded report, which must be unique within a workflow run
+    default: journeys-report
+
+runs:
+  using: composite
+  steps:
+    - name: Install journeys and its browser
+      shell: bash
+      run: |
+        rustup toolchain install 1.95 --profile minimal --no-self-update
+        cargo +1.95 install --locked --path "$GITHUB_ACTION_PATH"
+        journeys browser install
+
+    - name: Compare
+      shell: bash
+      env:
+        BASELINE: ${{ inputs.baseline }}
+        TARGET: ${{ inputs.target }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        read -r -a arguments <<< "${ARGS//$'\n'/ }"
+        journeys compare "$BASELINE" "$TARGET" ${arguments[@]+"${arguments[@]}"}
+
+    - name: Upload the report
+      if: always()
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact-name }}
+        path: .artifacts/journeys
+        include-hidden-files: true

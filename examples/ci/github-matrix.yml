@@ -1,0 +1,51 @@
+# One crawl split over four runners, then one verdict. Copy it to .github/workflows/.
+# It builds journeys from this checkout; in another repository, install a release there instead.
+name: Compare prod and edge
+
+on: [pull_request, workflow_dispatch]
+
+permissions:
+  contents: read
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo install --locked --path . && journeys browser install
+      # A shard sees only its own pages, so neither its exit 1 nor its summary is the verdict.
+      - run: |
+          unset GITHUB_STEP_SUMMARY
+          journeys compare prod edge --crawl --shard "$K/$N" --artifacts "shard-$K" || [ $? -eq 1 ]
+        env:
+          K: ${{ matrix.shard }}
+          N: ${{ strategy.job-total }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}
+          include-hidden-files: true
+
+  verdict:
+    needs: shard
+    # Also after a shard broke: merge names it and exits 3.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo install --locked --path .
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+      - run: journeys merge shard-*
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: journeys-report
+          path: .artifacts/journeys
+          include-hidden-files: true
