@@ -1,6 +1,5 @@
 name: journeys
 description: Compares two deployments of a website, and fails on every difference that no rule explains
-branding: { icon: columns, color: green }
 
 inputs:
   baseline:
