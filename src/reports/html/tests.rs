@@ -1,0 +1,85 @@
+use super::{fixture, phrases, render};
+use crate::verdict::model::{Report, Standing};
+
+fn assert_in_order(html: &str, marks: &[&str]) {
+    let mut rest = html.split_once("<body>").unwrap().1;
+    for mark in marks {
+        rest = rest.split_once(mark).unwrap_or_else(|| panic!("{mark} is missing or out of order")).1;
+    }
+}
+
+#[test]
+fn the_verdict_comes_first_and_then_what_needs_attention() {
+    let headline = "Failed</span> 2 unexplained changes, 1 failed step, 1 stale rule, 1 visual change";
+    let groups = ["Unexplained", "Failed steps", "Stale rules", "Visual changes", "Noise", "Explained by rules"];
+    let html = render(&fixture::comparison());
+    assert_in_order(&html, &[[headline].as_slice(), &groups, &["newly failing", "Timeline", "Not covered"]].concat());
+}
+
+#[test]
+fn a_change_has_its_extent_marked_words_and_rule() {
+    let rule = "<span>## snapshot</span>\nchanged text &#34;£9.50&#34; -&#62; &#34;£10.50&#34;</pre>";
+    assert_in_order(
+        &render(&fixture::comparison()),
+        &["2 journeys", "£<mark>9</mark>.50", "£<mark>10</mark>.50", rule],
+    );
+}
+
+#[test]
+fn explained_changes_are_folded_under_their_rule() {
+    let marks = ["<details><summary><code>added link &#34;Gifts&#34;", "rules/shared.differences:2", "</details>"];
+    assert_in_order(&render(&fixture::comparison()), &marks);
+}
+
+#[test]
+fn a_failed_step_is_marked_in_its_excerpt() {
+    let html = render(&fixture::comparison());
+    assert_in_order(&html, &[r#"<div data-line="3">open"#, r#"<div data-line="4" class="del""#]);
+}
+
+#[test]
+fn a_tour_shows_findings_by_severity_and_then_checkpoints() {
+    let marks = ["Finished", "38 px wider", "nothing was audited", "share the name", "shots/phone.png"];
+    assert_in_order(&render(&fixture::tour()), &marks);
+}
+
+#[test]
+fn an_agent_s_verdict_is_not_hidden_behind_a_pass() {
+    let html = render(&Report { assessment: fixture::with_text("blocked").assessment, ..Report::default() });
+    assert_in_order(&html, &["Finished</span>", "verdict: <b>blocked</b>", r#"<strong class="tag blocked">"#]);
+}
+
+#[test]
+fn page_text_never_becomes_markup() {
+    let (hostile, plain) = (render(&fixture::hostile()), render(&fixture::with_text("tea")));
+    assert!(!hostile.contains("<img src=x") && !hostile.contains(['\x1b', '\0']));
+    for tag in ["</script>", "</noscript>", "<img"] {
+        assert_eq!(hostile.matches(tag).count(), plain.matches(tag).count(), "{tag}");
+    }
+}
+
+#[test]
+fn files_are_relative_links_and_pictures_are_lazy() {
+    let html = render(&fixture::comparison());
+    assert!(html.contains(r#"href="shots/home%20%231.diff.png""#));
+    assert_eq!(html.matches("<img").count(), html.matches(r#"<img loading="lazy" src="shots/"#).count());
+    assert_eq!(phrases::link("//host/a?b"), "host/a%3Fb");
+    assert_eq!(phrases::link("javascript:x"), "javascript%3Ax");
+}
+
+#[test]
+fn size_follows_changes_and_not_pages() {
+    let size = |pages, changes| render(&fixture::crawl(pages, changes)).len();
+    assert!(size(2000, 5) < size(100, 5) + 100);
+    assert!(size(100, 1005) < size(100, 5) + 1000 * 2000);
+}
+
+#[test]
+fn the_headline_claims_no_more_than_is_known() {
+    let mut report = Report { exit_code: 1, baseline: Some("prod".into()), ..Report::default() };
+    assert_eq!(phrases::headline(&report), "Nothing ran");
+    report.exit_code = 0;
+    report.changes = fixture::comparison().changes;
+    report.changes.retain(|change| change.standing == Standing::Explained);
+    assert_eq!(phrases::headline(&report), "1 change, all explained");
+}
