@@ -120,10 +120,10 @@ fn hash_block<P: Pixel>(block: &Block<P>) -> u64 {
 /// One bit for each pixel that differs by more than `threshold`, the leftmost lowest.
 #[inline]
 pub fn differing_pixels<P: Pixel>(baseline: &Block<P>, target: &Block<P>, threshold: u8) -> u16 {
-    if threshold == 0 {
-        (0..BLOCK).fold(0, |mask, x| mask | u16::from(baseline[x].to_bits() != target[x].to_bits()) << x)
-    } else if baseline == target {
+    if baseline == target {
         0
+    } else if threshold == 0 {
+        (0..BLOCK).fold(0, |mask, x| mask | u16::from(baseline[x].to_bits() != target[x].to_bits()) << x)
     } else {
         (0..BLOCK).fold(0, |mask, x| mask | u16::from(baseline[x].is_beyond(target[x], threshold)) << x)
     }

@@ -2,16 +2,24 @@
 //!
 //! Samples are compared as stored: gamma and colour profiles are not applied. Fully transparent pixels are all equal.
 
+mod align;
 mod bitmap;
+mod canvas;
 mod codec;
+mod engine;
 mod equality;
+mod gutters;
+mod layout;
 mod painter;
 mod pixel;
 mod regions;
 mod rows;
 mod similarity;
+#[cfg(test)]
+mod tests;
 
 pub use codec::{picture_from_png, to_png};
+pub use engine::{ImageDiff, diff_named, diff_pictures};
 pub use equality::differs;
 pub use painter::{DiffPainter, Mark};
 pub use regions::RegionFinder;

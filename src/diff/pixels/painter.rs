@@ -41,9 +41,10 @@ const BOX_MARGIN: i32 = 5;
 const BOX_LINE: i32 = 2;
 
 impl Mark {
-    /// The palette index of white under this mark; add a [`shade`] to it.
-    pub(super) fn palette_start(self) -> u8 {
-        self as u8 * SHADES
+    /// The palette index under this mark of a [`shade`], or of the shade in another palette index.
+    #[inline]
+    pub(super) fn colour(self, shade: u8) -> u8 {
+        self as u8 * SHADES + shade % SHADES
     }
 }
 
@@ -84,7 +85,7 @@ impl DiffPainter {
         self.push_indexes(|indexes| {
             indexes.fill(0);
             indexes.iter_mut().zip(backdrop).for_each(|(index, &pixel)| *index = shade(pixel));
-            indexes.iter_mut().zip(marks).for_each(|(index, mark)| *index += mark.palette_start());
+            indexes.iter_mut().zip(marks).for_each(|(index, mark)| *index = mark.colour(*index));
         });
     }
 
@@ -107,7 +108,7 @@ impl DiffPainter {
     }
 
     fn draw_boxes(&mut self) {
-        let differences = Mark::Added.palette_start()..Mark::Excused.palette_start();
+        let differences = Mark::Added.colour(0)..Mark::Excused.colour(0);
         let mut draw = |left: i32, right: i32| {
             let line = self.indexes[left as usize..right as usize].iter_mut();
             line.filter(|index| !differences.contains(index)).for_each(|index| *index = BOX_INDEX);
