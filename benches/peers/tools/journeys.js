@@ -1,0 +1,55 @@
+// Our own commands, with default settings.
+
+import assert from "node:assert/strict";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+
+import { HERE, chromePath, readJson, workFolder } from "../install.js";
+import { timed } from "../measure.js";
+
+/**
+ * The parts of report.json that show what was done.
+ * @typedef {object} Report
+ * @property {{ compared: { trees: number, screenshots: number, responses: number } }[]} outcomes
+ * @property {{ occurrences: { count: number }[] }[]} changes
+ */
+
+export const JOURNEYS = resolve(process.env.JOURNEYS_BIN || join(HERE, "../../target/release/journeys"));
+
+/**
+ * An empty project that is its own root.
+ * @param {string} name
+ */
+export function newProject(name) {
+  const project = workFolder(name);
+  for (const folder of [".git", "journeys/compare"]) mkdirSync(join(project, folder), { recursive: true });
+  return project;
+}
+
+/**
+ * Runs `journeys compare` and reads its report.
+ * @param {string[]} args
+ * @param {Parameters<typeof timed>[1]} options
+ */
+export async function compare(args, options) {
+  const reportFile = join(options.cwd, "artifacts/report.json");
+  rmSync(reportFile, { force: true });
+  const cost = await timed([JOURNEYS, "compare", ...args, "--artifacts", "artifacts"], options);
+  return { ...cost, report: /** @type {Report} */ (readJson(reportFile)) };
+}
+
+/**
+ * Compares the tree and the full screenshot of each page.
+ * @param {string[]} urls
+ * @param {string[]} pages
+ * @param {string} project
+ * @param {string[]} flags
+ */
+export async function comparePages(urls, pages, project = newProject("journeys"), flags = []) {
+  writeFileSync(join(project, "pages.txt"), pages.join("\n"));
+  const args = [...urls, "--pages", "pages.txt", "--allow", "127.0.0.1", ...flags];
+  const result = await compare(args, { cwd: project, exits: [0, 1], env: { CDP_CHROME: chromePath() } });
+  const whole = result.report.outcomes.filter(({ compared }) => compared.trees > 0 && compared.screenshots > 0);
+  assert.equal(whole.length, pages.length, `${whole.length} of ${pages.length} pages had a tree and a screenshot`);
+  return result;
+}
