@@ -21,7 +21,13 @@ const HTTPYAC_PARALLEL = "8";
 
 /** @param {number} id */
 function order(id) {
-  return { id, customer: `Customer ${id % 9973}`, total: (id * 37) % 5000, paid: id % 3 > 0, tags: ["tea", `lot-${id}`] };
+  return {
+    id,
+    customer: `Customer ${id % 9973}`,
+    total: (id * 37) % 5000,
+    paid: id % 3 > 0,
+    tags: ["tea", `lot-${id}`],
+  };
 }
 
 /** @returns {Workload} */

@@ -84,8 +84,9 @@ impl<P: Pixel> Canvas<'_, P> {
                 sources.extend(removed.clone().map(Source::Removed));
             }
             if !removed.is_empty() {
-                let top = added.start.min(self.height - 1);
-                seams[top..].iter_mut().take(SEAM_ROWS.min(removed.len())).for_each(|seam| *seam = true);
+                let thickness = SEAM_ROWS.min(removed.len());
+                let top = added.start.min(self.height - thickness);
+                seams[top..top + thickness].fill(true);
             }
         }
         sources.extend((old_y..self.baseline.height()).map(Source::Paired));

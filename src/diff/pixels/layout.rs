@@ -58,6 +58,10 @@ pub fn find_strips<P: Pixel>(baseline: &Bitmap<P>, target: &Bitmap<P>) -> Vec<St
     strips
 }
 
+fn lowered(rows: Range<usize>, by: usize) -> Range<usize> {
+    rows.start + by..rows.end + by
+}
+
 /// One way to read a lane, and how many blocks it leaves unexplained.
 struct Reading {
     strip: Strip,
@@ -97,22 +101,23 @@ impl<P: Pixel> Lane<'_, P> {
     fn align(&self, band: &Stretch) -> Reading {
         let old = self.row_hashes(self.baseline, band.baseline.clone());
         let new = self.row_hashes(self.target, band.target.clone());
-        let below = |rows: Range<usize>, top: usize| rows.start + top..rows.end + top;
         let unmatched = unmatched_stretches(&old, &new).into_iter().map(|stretch| Stretch {
-            baseline: below(stretch.baseline, band.baseline.start),
-            target: below(stretch.target, band.target.start),
+            baseline: lowered(stretch.baseline, band.baseline.start),
+            target: lowered(stretch.target, band.target.start),
         });
         self.read(unmatched.collect())
     }
 
     fn read(&self, unmatched: Vec<Stretch>) -> Reading {
         let mut reading = Reading { strip: Strip { columns: self.columns.clone(), gaps: Vec::new() }, cost: 0 };
-        for stretch in unmatched {
-            let (rows, cost) = self.place_gap(&stretch);
+        for (index, stretch) in unmatched.iter().enumerate() {
+            let (rows, cost) = self.place_gap(stretch);
             reading.cost += cost;
             if !rows.is_empty() {
                 let content = self.content(self.baseline, &rows.baseline) + self.content(self.target, &rows.target);
                 reading.cost += content + 1;
+                let next = unmatched.get(index + 1).map_or(self.baseline.height(), |next| next.baseline.start);
+                let rows = if content == 0 { self.sink(rows, next) } else { rows };
                 reading.strip.gaps.push(Gap { rows, is_slack: content == 0 });
             }
         }
@@ -139,6 +144,14 @@ impl<P: Pixel> Lane<'_, P> {
         }
         let left_over = |rows: &Range<usize>| rows.start + top_rows..rows.end - (shared - top_rows);
         (Stretch { baseline: left_over(baseline), target: left_over(target) }, least)
+    }
+
+    /// Moves a gap down through the background it lies in, as far as baseline row `limit`, so that none of that counts
+    /// as moved.
+    fn sink(&self, Stretch { baseline, target }: Stretch, limit: usize) -> Stretch {
+        let pairs = (baseline.start..).zip(target.start..).take(limit - baseline.end);
+        let by = pairs.take_while(|&(old, new)| self.distance((self.baseline, old), (self.target, new)) == 0).count();
+        Stretch { baseline: lowered(baseline, by), target: lowered(target, by) }
     }
 
     /// How many blocks change on the way down `rows`: zero if they only repeat the row above or below them.

@@ -6,7 +6,7 @@ use super::pixel::{Pixel, Rgba8};
 use crate::capture::model::Picture;
 
 /// Decoded tiles are dropped past this, the longest unused first. Those of the current row always stay.
-const KEPT_BYTES: usize = 44 << 20;
+const KEPT_BYTES: usize = 36 << 20;
 
 /// Reads a picture's rows as RGBA, decoding a tile when it is first needed.
 ///

@@ -75,6 +75,7 @@ fn one_column_moves_beside_another() {
     let grown = diff(&baseline, &target);
     assert_eq!((grown.removed, grown.changed), (0, 0));
     assert!(matches!(grown.regions[..], [Rect { x: 190..=200, y: 40, height: 30, .. }]), "{:?}", grown.regions);
+    assert!(decoded(&grown.png)[..820].iter().all(|row| row[2] == WHITE), "the aside is not tinted as moved");
     assert_eq!(counts(&diff(&target, &baseline)), [0, grown.added, 0]);
 }
 
