@@ -1,0 +1,80 @@
+//! A plain GET, for probes, sitemaps, `robots.txt` and link checks.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, Version};
+use url::Url;
+
+use super::body::{media_type, read_up_to};
+use super::cookies::CookieJar;
+use super::headers::values;
+use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, header_pair, within};
+use crate::sources::site::Site;
+
+const MAX_RETRIES: u32 = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const MAX_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
+pub struct Fetched {
+    pub status: u16,
+    pub final_url: Url,
+    /// The media type in lower case, without parameters; empty if there is none.
+    pub content_type: String,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// The body went on past `max_bytes`.
+    pub is_truncated: bool,
+}
+
+/// Follows redirects within the allow list, and asks again a few times after a 429. `cookies_header` goes to the
+/// site's own origin only. An error is a message with no secrets in it.
+pub async fn get(
+    site: &Site,
+    client: &Client,
+    url: Url,
+    cookies_header: Option<&str>,
+    max_bytes: usize,
+) -> Result<Fetched, String> {
+    let cookies = cookies_header.filter(|cookies| !cookies.is_empty() && site.is_own_origin(&url));
+    let request = Outgoing {
+        method: Method::GET,
+        url,
+        version: Version::default(),
+        headers: cookies.map(|cookies| header_pair("cookie", cookies)).into_iter().collect::<Result<_, _>>()?,
+        body: Vec::new(),
+        follows_redirects: true,
+        readonly: false,
+    };
+    let mut transport = Transport::new(site, None, client);
+    let mut retries = 0;
+    loop {
+        let fetched = within(DEFAULT_TIMEOUT, &request.url, fetch(&mut transport, request.clone(), max_bytes)).await;
+        let fetched = fetched.map_err(|stop| transport.secrets.redact(&stop.message))?;
+        if fetched.status != 429 || retries == MAX_RETRIES {
+            return Ok(fetched);
+        }
+        tokio::time::sleep(retry_after(&fetched.headers).unwrap_or(FIRST_WAIT * (1 << retries)).min(MAX_WAIT)).await;
+        retries += 1;
+    }
+}
+
+async fn fetch(transport: &mut Transport<'_>, mut request: Outgoing, max_bytes: usize) -> Result<Fetched, Stop> {
+    let mut response = transport.send(&mut request, Some(&CookieJar::default())).await?;
+    let mut body = read_up_to(&mut response, max_bytes).await?;
+    let is_truncated = body.len() > max_bytes;
+    body.truncate(max_bytes);
+    let headers = std::mem::take(response.headers_mut());
+    let status = response.status().as_u16();
+    Ok(Fetched { status, final_url: request.url, content_type: media_type(&headers), headers, body, is_truncated })
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = values(headers, "retry-after").next()?;
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = jiff::fmt::rfc2822::parse(&value).ok()?.timestamp();
+    Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+}

@@ -1,0 +1,199 @@
+//! Sends one request and follows its redirects, deciding anew at each hop what may go where.
+
+use std::time::Duration;
+
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, Response, Version};
+use url::Url;
+
+use super::cookies::{Cookie, CookieJar};
+use super::headers::is_credential;
+use super::redact::hide_cookie;
+use crate::capture::model::FailureKind;
+use crate::sources::site::{Site, blocked_write_message, is_safe_method};
+use crate::support::secrets::Secrets;
+use crate::support::wording::root_cause;
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REDIRECTS: usize = 10;
+
+/// Why a file cannot go on.
+pub struct Stop {
+    pub kind: FailureKind,
+    pub message: String,
+    /// The line at fault, if not the request line.
+    pub line: Option<usize>,
+}
+
+impl Stop {
+    fn broken(message: String) -> Stop {
+        Stop { kind: FailureKind::Broken, message, line: None }
+    }
+
+    pub fn no_answer(url: &Url, error: &reqwest::Error) -> Stop {
+        Stop::broken(format!("no complete answer from {url}: {}", root_cause(error)))
+    }
+
+    pub fn at(line: usize) -> impl Fn(String) -> Stop {
+        move |message| Stop { line: Some(line), ..message.into() }
+    }
+}
+
+impl From<String> for Stop {
+    fn from(message: String) -> Stop {
+        Stop { kind: FailureKind::Step, message, line: None }
+    }
+}
+
+pub async fn within<T>(timeout: Duration, url: &Url, work: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
+    let late = |_| Stop::broken(format!("no complete answer from {url} within {timeout:?}"));
+    tokio::time::timeout(timeout, work).await.map_err(late)?
+}
+
+#[derive(Clone)]
+pub struct Outgoing {
+    pub method: Method,
+    pub url: Url,
+    pub version: Version,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub follows_redirects: bool,
+    /// Its author says that it changes nothing, whatever its method.
+    pub readonly: bool,
+}
+
+pub struct Transport<'a> {
+    pub site: &'a Site,
+    pub other_site: Option<&'a Site>,
+    pub client: &'a Client,
+    /// Gets the value of every cookie that passes.
+    pub secrets: Secrets,
+    /// A request that may change something has been sent.
+    pub wrote: bool,
+    /// The hosts outside the allow list that redirects led to.
+    pub refused_hosts: Vec<String>,
+}
+
+impl<'a> Transport<'a> {
+    pub fn new(site: &'a Site, other_site: Option<&'a Site>, client: &'a Client) -> Transport<'a> {
+        Transport { site, other_site, client, secrets: site.secrets.fork(), wrote: false, refused_hosts: Vec::new() }
+    }
+
+    /// The final response, with its body unread; `request` ends up as the hop that got it. A redirect that leaves the
+    /// allow list or HTTP is final.
+    pub async fn send(&mut self, request: &mut Outgoing, jar: Option<&CookieJar>) -> Result<Response, Stop> {
+        if !self.site.allows_host(&request.url) {
+            let host = request.url.host_str().unwrap_or_default();
+            return Err(format!("{host} is not on the allow list. To let it through: --allow {host}").into());
+        }
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send_once(request, jar).await?;
+            let Some(next) = redirect_target(&response).filter(|_| request.follows_redirects) else {
+                return Ok(response);
+            };
+            if let Some(other) = self.other_site.filter(|other| belongs_to_other(&next, self.site, other)) {
+                let message = format!("{} redirects to the other site, {}: {next}", request.url, other.label);
+                return Err(Stop::broken(message));
+            }
+            if !self.site.allows_host(&next) {
+                self.refused_hosts.extend(next.host_str().map(str::to_owned));
+                return Ok(response);
+            }
+            request.redirect(response.status().as_u16(), next);
+        }
+        Err(format!("more than {MAX_REDIRECTS} redirects, the last to {}", request.url).into())
+    }
+
+    async fn send_once(&mut self, request: &Outgoing, jar: Option<&CookieJar>) -> Result<Response, Stop> {
+        let Outgoing { method, url, .. } = request;
+        let writes = !request.readonly && !is_safe_method(method.as_str());
+        if writes && !self.site.allows_request(method.as_str(), url) {
+            let blocked = blocked_write_message(method.as_str(), url);
+            return Err(format!("{blocked}, or # @readonly above the request if it changes nothing").into());
+        }
+        let mut headers = self.headers(request, jar)?;
+        let mut builder = self.client.request(method.clone(), url.clone()).version(request.version);
+        if !request.body.is_empty() {
+            builder = builder.body(request.body.clone());
+        } else if matches!(*method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(header::CONTENT_LENGTH, 0.into());
+        }
+        self.wrote |= writes;
+        let response = builder.headers(headers).send().await.map_err(|error| Stop::no_answer(url, &error))?;
+        for cookie in response.cookies() {
+            hide_cookie(&self.secrets, cookie.name(), cookie.value(), cookie.http_only());
+            if let Some((jar, cookie)) = jar.zip(Cookie::received(&cookie, url)) {
+                jar.store(cookie);
+            }
+        }
+        Ok(response)
+    }
+
+    /// The written headers, the site's where none of that name is written, and all cookies in one header.
+    fn headers(&self, request: &Outgoing, jar: Option<&CookieJar>) -> Result<HeaderMap, String> {
+        let mut headers = request.headers.clone();
+        for (name, value) in self.site.headers_for(&request.url) {
+            let (name, value) = header_pair(&name, &value)?;
+            if name == header::COOKIE || !request.headers.contains_key(&name) {
+                headers.append(name, value);
+            }
+        }
+        let stored = jar.map(|jar| jar.pairs_for(&request.url)).unwrap_or_default();
+        let configured = (self.site.cookies.iter())
+            .filter(|(name, _)| self.site.is_own_origin(&request.url) && stored.iter().all(|(other, _)| other != name));
+        let cookies: Vec<String> = super::headers::values(&headers, "cookie")
+            .map(String::from)
+            .chain(configured.chain(&stored).map(|(name, value)| format!("{name}={value}")))
+            .collect();
+        if !cookies.is_empty() {
+            headers.insert(header::COOKIE, header_pair("cookie", &cookies.join("; "))?.1);
+        }
+        Ok(headers)
+    }
+}
+
+impl Outgoing {
+    fn redirect(&mut self, status: u16, next: Url) {
+        if (status == 303 && self.method != Method::HEAD) || (status <= 302 && self.method == Method::POST) {
+            self.method = Method::GET;
+            self.body.clear();
+            self.drop_headers(|name| name.starts_with("content-"));
+        }
+        if next.origin() != self.url.origin() {
+            self.readonly = false;
+            self.drop_headers(|name| name == "host" || is_credential(name));
+        }
+        self.url = next;
+    }
+
+    fn drop_headers(&mut self, is_dropped: impl Fn(&str) -> bool) {
+        let names: Vec<HeaderName> = self.headers.keys().filter(|name| is_dropped(name.as_str())).cloned().collect();
+        for name in names {
+            self.headers.remove(name);
+        }
+    }
+}
+
+pub fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let parsed = name.parse().map_err(|_| format!("'{name}' is not a header name"))?;
+    let unusable = |_| format!("the value of the header {name} holds a line break or another control character");
+    Ok((parsed, HeaderValue::from_bytes(value.as_bytes()).map_err(unusable)?))
+}
+
+fn redirect_target(response: &Response) -> Option<Url> {
+    if !matches!(response.status().as_u16(), 301 | 302 | 303 | 307 | 308) {
+        return None;
+    }
+    let location = super::headers::values(response.headers(), "location").next()?;
+    response.url().join(&location).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// Two sites on one origin are told apart by their base paths, and there the longer match wins.
+fn belongs_to_other(url: &Url, site: &Site, other: &Site) -> bool {
+    if !site.is_own_origin(url) {
+        return other.is_own_origin(url) || (other.is_own_host(url) && !site.is_own_host(url));
+    }
+    let path = format!("{}/", url.path());
+    let matched = |site: &Site| path.starts_with(site.base.path()).then(|| site.base.path().len());
+    other.is_own_origin(url) && matched(other) > matched(site)
+}
