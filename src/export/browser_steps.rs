@@ -25,7 +25,8 @@ pub(super) fn script(
     let asks_about_document =
         |command: &Command| matches!(command, Command::Expect(Expect { matcher: Matcher::SameDocument, .. }));
     let tracks_document = journey.steps.iter().any(|step| asks_about_document(&step.command));
-    let mut writer = Writer { base: &options.url, tracks_document, offline: false, user_agent_is_set: false };
+    let expects = journey.steps.iter().any(|step| matches!(step.command, Command::Expect(_)));
+    let mut writer = Writer { base: &options.url, expects, tracks_document, offline: false, user_agent_is_set: false };
     let mut steps = Vec::new();
     for written in &journey.steps {
         let heading = &written.heading;
@@ -36,9 +37,7 @@ pub(super) fn script(
         match writer.statements(&written.command) {
             Ok(statements) if statements.is_empty() => steps.push(comment(&format!("Nothing to check: {heading}"))),
             Ok(statements) => steps.push(step(heading, &statements)),
-            Err(reason) => {
-                errors.push(Diagnostic::new(&source.file, written.line, format!("cannot export: {reason}"), heading));
-            }
+            Err(reason) => errors.push(source.unexportable(written.line, heading, &reason)),
         }
     }
     let host = options.url.host_str().unwrap_or_default();
@@ -57,6 +56,8 @@ pub(super) fn script(
 
 struct Writer<'a> {
     base: &'a Url,
+    /// With no `expect`, nothing but its status would show that a page is an error page.
+    expects: bool,
     tracks_document: bool,
     offline: bool,
     /// A device does not replace a user agent that the journey chose.
@@ -101,7 +102,8 @@ impl Writer<'_> {
     fn open(&self, link: &str) -> Code {
         match self.base.join(link) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => {
-                Ok(format!("await page.goto(visit.url({}))", string(link)))
+                let load = format!("await page.goto(visit.url({}))", string(link));
+                Ok(if self.expects { load } else { format!("expect(({load})?.status() ?? 200).toBeLessThan(400)") })
             }
             _ => Err("a monitor opens http and https URLs only".into()),
         }

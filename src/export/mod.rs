@@ -6,6 +6,8 @@ mod browser_expects;
 mod browser_locators;
 mod browser_steps;
 mod folder;
+mod http_steps;
+mod http_templates;
 mod monitor;
 mod script;
 #[cfg(test)]
@@ -20,6 +22,7 @@ use url::Url;
 use self::folder::ProjectFile;
 use self::monitor::{Monitor, id_of};
 use crate::sources::context::Context;
+use crate::sources::http::HttpFile;
 use crate::sources::journey::{Journey, Viewport};
 use crate::sources::metadata::Metadata;
 use crate::support::diagnostic::Diagnostic;
@@ -40,12 +43,15 @@ pub struct MonitorSource<'a> {
 #[derive(Clone, Copy)]
 pub enum MonitorBody<'a> {
     Journey(&'a Journey),
+    Http(&'a HttpFile),
 }
 
 pub struct SyntheticsOptions {
     /// The site that the monitors visit.
     pub url: Url,
     pub out: PathBuf,
+    /// Where the search for `http-client.env.json` ends.
+    pub root: PathBuf,
     /// Decides `@requires` and `feature` blocks. It must name an environment.
     pub context: Context,
     /// Elastic's project id; by default the site's host and the environment.
@@ -62,11 +68,16 @@ impl MonitorSource<'_> {
     fn metadata(&self) -> &Metadata {
         match self.body {
             MonitorBody::Journey(journey) => &journey.metadata,
+            MonitorBody::Http(file) => &file.metadata,
         }
     }
 
     fn error(&self, line: usize, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(&self.file, line, message, "")
+    }
+
+    fn unexportable(&self, line: usize, step: &str, reason: &str) -> Diagnostic {
+        Diagnostic::new(&self.file, line, format!("cannot export: {reason}"), step)
     }
 
     fn skip_reason(&self, context: &Context) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use super::folder::ProjectFile;
 use super::script::{comment, object, string, strings};
-use super::{MonitorBody, MonitorSource, SyntheticsOptions, browser_steps};
+use super::{MonitorBody, MonitorSource, SyntheticsOptions, browser_steps, http_steps};
 use crate::support::diagnostic::Diagnostic;
 
 const SCHEDULES: [u32; 11] = [1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 240];
@@ -45,6 +45,7 @@ impl Monitor {
         let mut errors = header_errors(source);
         let script = match source.body {
             MonitorBody::Journey(journey) => browser_steps::script(journey, source, options, &mut errors),
+            MonitorBody::Http(file) => http_steps::script(file, source, options, &mut errors),
         };
         if errors.is_empty() && script.steps.iter().all(|step| step.trim_start().starts_with("//")) {
             errors.push(source.error(1, "no step is left for the monitor to run, so it could never fail"));

@@ -29,6 +29,9 @@ struct Site {
 }
 
 async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
+    if request.uri().path().ends_with("/search") {
+        return echo(request).await.into_response();
+    }
     if !request.method().is_safe() {
         site.writes.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
     }
@@ -42,11 +45,18 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
         _ => (file, "text/html"),
     };
     let Ok(text) = fs::read_to_string(fixtures().join("site").join(file)) else {
-        return StatusCode::NOT_FOUND.into_response();
+        return (StatusCode::NOT_FOUND, "not here").into_response();
     };
     let text = text.replace("SOCKET_PORT", &site.socket_port.to_string());
     let text = if copy == "broken" { text.replace("Seed shop", "Error").replace("Basil", "Weed") } else { text };
     ([("content-type", media_type)], text).into_response()
+}
+
+async fn echo(request: Request) -> String {
+    let login = request.headers()["authorization"].to_str().unwrap().to_owned();
+    let query = request.uri().query().map(str::to_owned);
+    let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
+    json!({ "login": login, "query": query, "body": String::from_utf8_lossy(&body) }).to_string()
 }
 
 async fn serve() -> (String, Arc<Site>) {
@@ -145,9 +155,16 @@ async fn monitors_pass_fail_and_never_write() {
     for (name, error) in &working {
         assert_eq!(error.is_empty(), name.starts_with("passing/"), "{name}: {error}");
     }
-    for (name, cause) in [("order", "Blocked POST"), ("submit", "Blocked POST"), ("secret", "$env:TOWN")] {
+    for (name, cause) in [
+        ("order", "Blocked POST"),
+        ("submit", "Blocked POST"),
+        ("secret", "$env:TOWN"),
+        ("gone", "404"),
+        ("price", "2.50"),
+    ] {
         assert!(working[format!("failing/{name}").as_str()].contains(cause), "{working:#?}");
     }
+    assert!(outcomes(&broken)["passing/stock"].contains("Weed"), "{broken:#?}");
     assert!(outcomes(&broken)["passing/shop"].contains("Seed shop"), "{broken:#?}");
     assert_eq!(*site.writes.lock().unwrap(), [""; 0]);
 }

@@ -6,12 +6,13 @@ use std::path::Path;
 use tempfile::tempdir;
 
 use super::*;
-use crate::sources::journey;
+use crate::sources::{http, journey};
 
 fn options(out: &Path) -> SyntheticsOptions {
     SyntheticsOptions {
         url: "https://www.shop.example/".parse().unwrap(),
         out: out.to_owned(),
+        root: out.to_owned(),
         context: Context { env: Some("prod".into()), ..Context::default() },
         project: None,
         kibana_url: None,
@@ -22,14 +23,26 @@ fn options(out: &Path) -> SyntheticsOptions {
     }
 }
 
+enum Parsed {
+    Journey(Journey),
+    Http(HttpFile),
+}
+
 /// Exports files given by path and text.
 fn export(files: &[(&str, &str)], options: &SyntheticsOptions) -> Result<Vec<String>> {
-    let parsed: Vec<_> = files.iter().map(|(file, text)| journey::parse(text, file).unwrap()).collect();
-    let sources = files.iter().zip(&parsed).map(|((file, _), journey)| MonitorSource {
+    let parse = |(file, text): &(&str, &str)| match file.ends_with(".http") {
+        true => Parsed::Http(http::parse(text, file).unwrap()),
+        false => Parsed::Journey(journey::parse(text, file).unwrap()),
+    };
+    let parsed: Vec<_> = files.iter().map(parse).collect();
+    let sources = files.iter().zip(&parsed).map(|((file, _), parsed)| MonitorSource {
         name: file.rsplit_once('.').unwrap().0.to_owned(),
         file: (*file).to_owned(),
-        folder: PathBuf::new(),
-        body: MonitorBody::Journey(journey),
+        folder: options.root.clone(),
+        body: match parsed {
+            Parsed::Journey(journey) => MonitorBody::Journey(journey),
+            Parsed::Http(file) => MonitorBody::Http(file),
+        },
     });
     export_synthetics(&sources.collect::<Vec<_>>(), options)
 }
@@ -119,4 +132,25 @@ fn text_cannot_leave_a_comment() {
     let out = tempdir().unwrap();
     export(&[("a.journey", "# @monitor\nopen /\nget count 'a\u{2028}b\rc'")], &options(out.path())).unwrap();
     assert!(!read(out.path(), "journeys/a.journey.ts").contains(['\u{2028}', '\r']));
+}
+
+#[test]
+fn public_variables_are_filled_in_and_private_ones_are_not() {
+    let out = tempdir().unwrap();
+    fs::write(out.path().join("http-client.env.json"), r#"{"prod": {"port": 8443, "area": "herbs"}}"#).unwrap();
+    fs::write(out.path().join("http-client.private.env.json"), r#"{"prod": {"key": "letmein"}}"#).unwrap();
+    let text = "# @monitor\nGET https://{{host}}:{{port}}/{{area}}?key={{key}}";
+    export(&[("api.http", text)], &options(out.path())).unwrap();
+    let code = read(out.path(), "journeys/api.http.journey.ts");
+    assert!(code.contains(r#"url: visit.site + "/herbs?key=" + visit.secrets.read("key") }"#), "{code}");
+    assert!(!code.contains("letmein"));
+}
+
+#[test]
+fn requests_that_cannot_be_exported_are_errors() {
+    let out = tempdir().unwrap();
+    let text = "# @monitor\nPOST /orders\n###\nGET /{{unknown}}\n###\nGET /{{later.response.body.*}}\n###\n\
+        @a = {{b}}\n@b = {{a}}\nGET /{{a}}\n###\n# @readonly\nPOST /search\n\n< query.json";
+    assert_eq!(error_lines(export(&[("api.http", text)], &options(out.path()))), [2, 4, 6, 10, 13]);
+    assert_eq!(error_lines(export(&[("api.http", "# @monitor\nGET http://other.test/")], &options(out.path()))), [1]);
 }

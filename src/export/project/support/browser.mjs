@@ -1,3 +1,5 @@
+/* global innerWidth, innerHeight */
+
 import { before } from "@elastic/synthetics";
 import { Guard } from "./guard";
 import { Secrets, literal } from "./secrets";
@@ -64,7 +66,7 @@ export class Visit {
    * @param {Locator} [within]
    */
   async scroll(dx, dy, within) {
-    const { width, height } = this.page.viewportSize();
+    const { width, height } = await this.page.evaluate(() => ({ width: innerWidth, height: innerHeight }));
     await (within ? within.hover({ force: true }) : this.page.mouse.move(width / 2, height / 2));
     await this.page.mouse.wheel(dx, dy);
   }
@@ -87,7 +89,8 @@ export class Visit {
    * @param {string} password
    */
   async setCredentials(username, password) {
-    await this.page.context().setHTTPCredentials({ username, password, origin: this.base.origin });
+    const credentials = { username, password, origin: this.base.origin };
+    await this.page.context().setHTTPCredentials(credentials);
   }
 }
 

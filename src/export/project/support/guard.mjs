@@ -15,15 +15,15 @@ function hostMatches(host, pattern) {
 
 /** Runs in every document, and shuts the ways out that routing does not see. */
 function closeSideChannels() {
-  delete globalThis.SharedWorker;
-  delete globalThis.fetchLater;
+  for (const name of ["SharedWorker", "WebSocketStream", "fetchLater"]) Reflect.deleteProperty(globalThis, name);
   if (globalThis.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {});
   // Beacons and keepalive requests outlive their page, and routing ends with the page.
   Navigator.prototype.sendBeacon = () => true;
   const send = globalThis.fetch;
   globalThis.fetch = function (resource, options) {
-    const method = (options?.method ?? resource?.method ?? "GET").toUpperCase();
-    const isBeacon = method !== "GET" && (options?.keepalive ?? resource?.keepalive);
+    const request = resource instanceof Request ? resource : undefined;
+    const method = (options?.method ?? request?.method ?? "GET").toUpperCase();
+    const isBeacon = method !== "GET" && (options?.keepalive ?? request?.keepalive);
     return isBeacon ? Promise.resolve(new Response(null, { status: 204 })) : send(resource, options);
   };
 }
@@ -34,7 +34,11 @@ function closeSideChannels() {
  */
 async function muteWorkerSockets(client) {
   const commands = [
-    { id: 1, method: "Runtime.evaluate", params: { expression: "WebSocket.prototype.send = () => {}" } },
+    {
+      id: 1,
+      method: "Runtime.evaluate",
+      params: { expression: "WebSocket.prototype.send = () => {}; delete self.WebSocketStream" },
+    },
     { id: 2, method: "Runtime.runIfWaitingForDebugger" },
   ];
   client.on("Target.attachedToTarget", ({ sessionId }) => {
@@ -43,7 +47,11 @@ async function muteWorkerSockets(client) {
       client.send("Target.sendMessageToTarget", { sessionId, message: JSON.stringify(command) }).catch(() => {});
     }
   });
-  await client.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, filter: [{ type: "worker" }] });
+  await client.send("Target.setAutoAttach", {
+    autoAttach: true,
+    waitForDebuggerOnStart: true,
+    filter: [{ type: "worker" }],
+  });
 }
 
 /** Keeps a browser context read-only and within the journey's allow list. */
@@ -71,7 +79,9 @@ export class Guard {
       socket.onMessage(() => {});
       if (this.#allows(new URL(socket.url()))) socket.connectToServer();
     });
-    await context.route(/./, (route) => (this.#admits(route.request()) ? route.fallback() : route.abort("blockedbyclient")));
+    await context.route(/./, (route) =>
+      this.#admits(route.request()) ? route.fallback() : route.abort("blockedbyclient"),
+    );
   }
 
   /**
@@ -79,7 +89,8 @@ export class Guard {
    * @param {URL} location Where the page is, which a redirect can change unseen by routing.
    */
   check(location) {
-    if (location.protocol.startsWith("http") && !this.#allows(location)) this.#refusals.push(`Left the allowed hosts for ${location}`);
+    if (location.protocol.startsWith("http") && !this.#allows(location))
+      this.#refusals.push(`Left the allowed hosts for ${location}`);
     if (this.#refusals.length > 0) throw new Error(this.#refusals.splice(0).join("\n"));
   }
 
@@ -93,7 +104,8 @@ export class Guard {
     const url = new URL(request.url());
     if (SAFE_METHODS.includes(request.method())) return this.#allows(url);
     const isOwn = this.ownHosts.some((pattern) => hostMatches(url.hostname, pattern));
-    const isTelemetry = request.resourceType() === "ping" || TELEMETRY_PATHS.some((path) => url.pathname.startsWith(path));
+    const isTelemetry =
+      request.resourceType() === "ping" || TELEMETRY_PATHS.some((path) => url.pathname.startsWith(path));
     if (isOwn && !isTelemetry) this.#refusals.push(`Blocked ${request.method()} ${url}: monitors are read-only`);
     return false;
   }

@@ -1,5 +1,6 @@
 /**
  * @typedef {import("playwright-core").Request} Request
+ * @typedef {{ began: number, ended?: number, status?: number }} Entry
  * @typedef {object} Filter
  * @property {RegExp} [url]
  * @property {string} [method]
@@ -15,11 +16,12 @@ const SETTLE_LIMIT_MS = 3000;
 
 /** The requests of a page. */
 export class Traffic {
-  /** @type {Map<Request, { began: number, ended?: number, status?: number }>} */
+  /** @type {Map<Request, Entry>} */
   #log = new Map();
 
   /** @param {import("playwright-core").Page} page */
   listen(page) {
+    /** @type {(request: Request, facts: Partial<Entry>) => void} */
     const note = (request, facts) => Object.assign(this.#log.get(request) ?? {}, facts);
     page.on("request", (request) => this.#log.set(request, { began: Date.now() }));
     page.on("response", (response) => note(response.request(), { status: response.status() }));
@@ -37,6 +39,7 @@ export class Traffic {
    */
   async settle(since) {
     const deadline = Date.now() + SETTLE_LIMIT_MS;
+    /** @param {Entry} entry */
     const isBusy = ({ began, ended = Infinity }) => began >= since && ended > Date.now() - QUIET_MS;
     do await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
     while (Date.now() < deadline && [...this.#log.values()].some(isBusy));
@@ -47,9 +50,11 @@ export class Traffic {
    * @param {Filter} filter
    */
   finished(filter) {
-    const passes = (request, status) => {
+    /** @type {(request: Request, status?: number) => unknown} */
+    const passes = (request, status = 0) => {
       const body = request.postDataBuffer() ?? Buffer.alloc(0);
-      const broke = request.failure() && !/ERR_ABORTED|ERR_BLOCKED_BY_CLIENT/.test(request.failure().errorText);
+      const failure = request.failure();
+      const broke = failure && !/ERR_ABORTED|ERR_BLOCKED_BY_CLIENT/.test(failure.errorText);
       return (
         (!filter.status || (status >= filter.status[0] && status <= filter.status[1])) &&
         (!filter.failed || status >= 400 || broke) &&
@@ -70,7 +75,7 @@ export class Traffic {
 
   /**
    * @param {Filter} filter
-   * @param {(request: Request, entry: { ended?: number, status?: number }) => unknown} isWanted
+   * @param {(request: Request, entry: Entry) => unknown} isWanted
    */
   #list({ url, method, types }, isWanted) {
     return [...this.#log]
