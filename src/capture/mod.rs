@@ -1,7 +1,12 @@
 //! Reads a site, in Chrome or over plain HTTP, into a [`model::Capture`].
 
+pub mod chrome;
 pub mod client;
+pub mod crawl;
 pub mod downloads;
 pub mod http;
 pub mod model;
+pub mod probe;
+pub mod reader;
+pub mod serve;
 pub mod transcript;

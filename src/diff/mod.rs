@@ -1,3 +1,21 @@
 //! Finds the differences between two captures.
 
+mod align;
+pub mod colour;
+mod describe;
+mod difference;
+pub mod json;
+mod lines;
+pub mod noise;
+pub mod normalize;
 pub mod pixels;
+mod response;
+mod sections;
+#[cfg(test)]
+mod tests;
+pub mod tree;
+mod visual;
+pub mod words;
+
+pub use difference::*;
+pub use sections::{CaptureDiff, ChangedImage, DiffOptions, diff_captures};

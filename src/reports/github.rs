@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::html::phrases;
+use super::phrases;
 use crate::support::diagnostic::Location;
 use crate::support::wording::{count, cut, printable};
 use crate::verdict::model::{Report, Standing, Status};
@@ -127,7 +127,7 @@ fn annotation(title: &str, location: Option<&Location>, message: &str) -> String
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reports::html::fixture;
+    use crate::reports::fixture;
 
     #[test]
     fn the_summary_leads_with_the_verdict_and_lists_what_failed() {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::html::phrases;
+use super::phrases;
 use crate::support::wording::cut;
 use crate::verdict::model::{Outcome, Report, Status};
 
@@ -79,7 +79,7 @@ mod tests {
     use quick_xml::events::Event;
 
     use super::*;
-    use crate::reports::html::fixture;
+    use crate::reports::fixture;
 
     /// How many test cases, failures, errors and skips a parser finds.
     fn counts(xml: &str) -> [usize; 4] {

@@ -1,8 +1,12 @@
 //! Views of a [`crate::verdict::model::Report`], one module for each format.
 
+#[cfg(test)]
+mod fixture;
 pub mod github;
 pub mod history;
 pub mod html;
 pub mod junit;
+pub mod phrases;
+pub mod terminal;
 pub mod terminal_image;
 pub mod tour_summary;

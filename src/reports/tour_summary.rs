@@ -1,6 +1,6 @@
 //! A tour's `summary.md`: what to act on first, then what the tour saw.
 
-use super::html::phrases::{self, link, markdown};
+use super::phrases::{self, link, markdown};
 use crate::verdict::model::{Checkpoint, Report};
 
 /// Markdown for a file in the artifacts folder.
@@ -69,7 +69,7 @@ fn checkpoint(journey: &str, views: &[&Checkpoint]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reports::html::fixture;
+    use crate::reports::fixture;
 
     #[test]
     fn findings_come_first_by_severity_then_failures_then_checkpoints() {

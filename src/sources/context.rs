@@ -19,6 +19,11 @@ impl Context {
     }
 }
 
+/// The first of `conditions` that fails in any of `contexts`, of which a comparison has two.
+pub fn first_unmet<'a>(contexts: &[Context], conditions: &'a [Condition]) -> Option<&'a Condition> {
+    contexts.iter().find_map(|context| context.first_unmet(conditions))
+}
+
 /// `gift-wrap`, `!env:prod` or `build-type:a,b`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {

@@ -1,9 +1,14 @@
 //! What the user wrote: journeys, `.http` files, page lists and `journeys.toml`.
 
+pub mod config;
 pub mod context;
+pub mod discovery;
 pub mod http;
 pub mod journey;
 pub mod markdown;
 pub mod metadata;
+pub mod pages;
 pub mod patterns;
+pub mod project;
+pub mod script;
 pub mod site;

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use url::Url;
+use url::{Host, Url};
 
 use super::patterns::{HostPattern, UrlGlob};
 use crate::support::secrets::Secrets;
@@ -60,6 +60,8 @@ pub const USER_AGENT_MARK: &str = concat!("journeys/", env!("CARGO_PKG_VERSION")
 pub enum Writes {
     /// Only to these URLs; with none, the run is read-only.
     Only(Vec<UrlGlob>),
+    /// To this machine, and to these URLs.
+    Local(Vec<UrlGlob>),
     All,
 }
 
@@ -100,6 +102,20 @@ impl Site {
         url.host_str().is_some_and(|host| self.base.host_str() == Some(host) || self.aliases.iter().any(|a| a == host))
     }
 
+    /// The part of `url` after the base URL, if it lies under it. The base itself counts without its last `/`.
+    pub fn relative<'a>(&self, url: &'a Url) -> Option<&'a str> {
+        let rest = url.as_str().strip_prefix(self.base.as_str().trim_end_matches('/'))?;
+        rest.strip_prefix('/').or_else(|| (rest.is_empty() || rest.starts_with(['?', '#'])).then_some(rest))
+    }
+
+    /// Whether `url` belongs to `other` and not to this site. The two may share an origin, or lie one inside the other.
+    pub fn yields_to(&self, other: &Site, url: &Url) -> bool {
+        if self.base.origin() != other.base.origin() {
+            return other.is_own_origin(url) || (other.is_own_host(url) && !self.is_own_host(url));
+        }
+        other.relative(url).is_some_and(|theirs| self.relative(url).is_none_or(|ours| theirs.len() < ours.len()))
+    }
+
     /// The configured headers and credentials, for a request to `url`. Another origin gets none.
     pub fn headers_for(&self, url: &Url) -> Vec<(String, String)> {
         if !self.is_own_origin(url) {
@@ -120,8 +136,18 @@ impl Site {
         is_safe_method(method)
             || match &self.writes {
                 Writes::All => true,
-                Writes::Only(globs) => globs.iter().any(|glob| glob.matches(url.as_str())),
+                Writes::Local(_) if is_local(url) => true,
+                Writes::Only(globs) | Writes::Local(globs) => globs.iter().any(|glob| glob.matches(url.as_str())),
             }
+    }
+}
+
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        None => false,
     }
 }
 
@@ -131,6 +157,8 @@ pub fn is_safe_method(method: &str) -> bool {
 
 /// What a step that tried to write on a read-only run fails with.
 pub fn blocked_write_message(method: &str, url: &Url) -> String {
-    let query = if url.query().is_some() { "?**" } else { "" };
-    format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '**{}{query}'", url.path())
+    // A single star stops at a slash, so the glob does not reach paths below this one.
+    let query = url.query().map(|query| format!("?*{}", "/*".repeat(query.matches('/').count()))).unwrap_or_default();
+    let path = url.path().replace(['*', '\''], "?");
+    format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '**{path}{query}'")
 }

@@ -69,6 +69,29 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// The file that `from` names as `written`: relative to it, or to the root after `//`. It must lie in the root, and
+/// not be reached through a symbolic link or a hidden folder.
+pub fn resolve_within(root: &Path, from: &Path, written: &str) -> Result<PathBuf, String> {
+    let written = written.replace('\\', "/");
+    let folder = from.parent().unwrap_or(root);
+    let path = normalize(&written.strip_prefix("//").map_or_else(|| folder.join(&written), |rest| root.join(rest)));
+    if !path.starts_with(root) {
+        return Err(format!("{written} is outside the repository"));
+    }
+    for step in path.ancestors().take_while(|step| *step != root && !folder.starts_with(step)) {
+        if step.is_symlink() {
+            return Err(format!("{} is a symbolic link; name the file itself", display_path(step, root)));
+        }
+        if step != path
+            && path.exists()
+            && step.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        {
+            return Err(format!("{} is a hidden folder", display_path(step, root)));
+        }
+    }
+    Ok(path)
+}
+
 /// `path` as messages show it: relative to `root` where it lies below it, with `/` separators.
 pub fn display_path(path: &Path, root: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -80,4 +103,21 @@ pub fn cache_folder() -> Result<PathBuf> {
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("journeys")))
         .ok_or_else(|| Error::Broken("there is no home folder to keep downloads in: set JOURNEYS_CACHE".into()))
+}
+
+/// Where a project keeps what its runs leave behind, unless told otherwise.
+pub const DEFAULT_ARTIFACTS: &str = ".artifacts/journeys";
+
+/// Waits until no other run is editing the project's files, and keeps others out until the result is dropped.
+pub fn lock_project(root: &Path) -> Result<fs::File> {
+    let folder = root.join(DEFAULT_ARTIFACTS);
+    if !folder.join(".gitignore").exists() {
+        write_output(&folder.join(".gitignore"), b"*\n")?;
+    }
+    lock_file(&folder.join(".edit.lock"))
+}
+
+pub fn lock_file(path: &Path) -> Result<fs::File> {
+    let file = fs::File::options().create(true).append(true).open(path);
+    file.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", path))
 }

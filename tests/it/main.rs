@@ -1,1 +1,13 @@
 //! The built binary and the library, against real Chrome and servers on loopback.
+
+mod agent;
+mod apis;
+mod commands;
+mod comparing;
+mod faults;
+mod safety;
+mod scene;
+mod suites;
+mod traps;
+mod visual;
+mod whole_sites;

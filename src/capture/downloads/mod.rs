@@ -9,5 +9,5 @@ mod npm_registry;
 #[cfg(test)]
 mod tests;
 
-pub use axe::{AXE_VERSION, axe_source};
-pub use browser::{BROWSER_VERSION, install_browser, installed_browser};
+pub use axe::axe_source;
+pub use browser::{install_browser, installed_browser};

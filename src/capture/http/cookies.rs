@@ -3,7 +3,9 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use url::{Host, Url};
+use url::Url;
+
+use crate::sources::site::is_local;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Cookie {
@@ -71,12 +73,7 @@ fn unix_seconds(time: SystemTime) -> f64 {
 
 /// Browsers send `Secure` cookies to the local machine without TLS too.
 fn is_trustworthy(url: &Url) -> bool {
-    url.scheme() == "https"
-        || match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+    url.scheme() == "https" || is_local(url)
 }
 
 #[derive(Default)]

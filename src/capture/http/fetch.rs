@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, Version};
 use url::Url;
 
-use super::body::{media_type, read_up_to};
+use super::body::read_up_to;
 use super::cookies::CookieJar;
 use super::headers::values;
 use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, header_pair, within};
@@ -20,8 +20,6 @@ const MAX_WAIT: Duration = Duration::from_secs(10);
 pub struct Fetched {
     pub status: u16,
     pub final_url: Url,
-    /// The media type in lower case, without parameters; empty if there is none.
-    pub content_type: String,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
     /// The body went on past `max_bytes`.
@@ -55,7 +53,7 @@ pub async fn get(
         if fetched.status != 429 || retries == MAX_RETRIES {
             return Ok(fetched);
         }
-        tokio::time::sleep(retry_after(&fetched.headers).unwrap_or(FIRST_WAIT * (1 << retries)).min(MAX_WAIT)).await;
+        tokio::time::sleep(retry_delay(values(&fetched.headers, "retry-after").next().as_deref(), retries)).await;
         retries += 1;
     }
 }
@@ -67,14 +65,18 @@ async fn fetch(transport: &mut Transport<'_>, mut request: Outgoing, max_bytes: 
     body.truncate(max_bytes);
     let headers = std::mem::take(response.headers_mut());
     let status = response.status().as_u16();
-    Ok(Fetched { status, final_url: request.url, content_type: media_type(&headers), headers, body, is_truncated })
+    Ok(Fetched { status, final_url: request.url, headers, body, is_truncated })
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let value = values(headers, "retry-after").next()?;
+/// How long to leave a server alone after a 429, given its `Retry-After`.
+pub fn retry_delay(retry_after: Option<&str>, retries: u32) -> Duration {
+    retry_after.and_then(parse_retry_after).unwrap_or(FIRST_WAIT * (1 << retries)).min(MAX_WAIT)
+}
+
+fn parse_retry_after(value: &str) -> Option<Duration> {
     if let Ok(seconds) = value.parse() {
         return Some(Duration::from_secs(seconds));
     }
-    let date = jiff::fmt::rfc2822::parse(&value).ok()?.timestamp();
+    let date = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
     Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
 }

@@ -24,8 +24,8 @@ use std::sync::Arc;
 
 pub use body::with_lf_line_ends;
 pub use cookies::{Cookie, CookieJar};
-pub use fetch::{Fetched, get};
-pub use headers::HeaderScope;
+pub use fetch::{Fetched, get, retry_delay};
+pub use headers::{HeaderScope, is_credential};
 pub use openapi::OpenApi;
 pub use runner::run;
 

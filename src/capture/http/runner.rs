@@ -145,6 +145,11 @@ impl Runner<'_> {
     fn record(&mut self, request: &Request, answer: Answer) {
         let options = self.run.options;
         let (status, headers) = (answer.response.status(), answer.response.headers());
+        // hyper keeps the server's phrase only where it is not the standard one.
+        let own_reason = answer.response.extensions().get::<hyper::ext::ReasonPhrase>();
+        let reason = own_reason.map_or(status.canonical_reason().unwrap_or_default().into(), |it| {
+            String::from_utf8_lossy(it.as_bytes()).into_owned()
+        });
         let media_type = media_type(headers);
         let body = answer.payload.into_body(&media_type);
         if matches!(&body, Body::Binary(binary) if binary.length > MAX_BODY_BYTES as u64) {
@@ -153,7 +158,7 @@ impl Runner<'_> {
         }
         let response = Response {
             status: status.as_u16(),
-            reason: status.canonical_reason().unwrap_or_default().to_owned(),
+            reason,
             headers: headers::record(headers, &answer.request.url, options.headers, &options.record_headers),
             body: if options.shapes { shape_of(body, &media_type) } else { body },
             status_expected: request.expectations.iter().any(|expected| matches!(expected.check, Check::Status(_))),

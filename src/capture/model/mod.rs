@@ -1,14 +1,20 @@
 //! What was read from one site, as plain data. Nothing after this stage knows about Chrome or the network.
 
+mod layout;
 mod node;
 mod picture;
 mod response;
 
 use serde::{Deserialize, Serialize};
 
+use crate::support::secrets::Secrets;
+
+pub use layout::*;
 pub use node::*;
 pub use picture::*;
 pub use response::*;
+
+pub const FAILURE_SCREENSHOT: &str = "failure.png";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Capture {
@@ -21,6 +27,78 @@ pub struct Capture {
     pub wrote: bool,
     /// Everything came from files that the server called old, so a second reading need not wait for a clock to tick.
     pub is_static: bool,
+    /// No script ran either, so a second reading could only say the same.
+    pub is_inert: bool,
+    /// For each `open`: what it asked for, and where it ended if that was another page.
+    pub landings: Vec<[String; 2]>,
+    /// Where a listed or crawled page's links lead.
+    pub links: Vec<Link>,
+    /// HAR files and evidence, for the artifacts folder.
+    #[serde(skip)]
+    pub attachments: Vec<Attachment>,
+}
+
+impl Capture {
+    /// Applies `edit` to all the text that came from the site.
+    pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
+        self.landings.iter_mut().flatten().for_each(edit);
+        for section in &mut self.sections {
+            section.url.iter_mut().for_each(edit);
+            match &mut section.content {
+                Content::Status(_) => {}
+                Content::Tree(nodes) => nodes.iter_mut().for_each(|node| node.edit_text(edit)),
+                Content::Text(text) => edit(text),
+                Content::Screenshot(shot) => shot.layout.iter_mut().for_each(|layout| layout.edit_text(edit)),
+                Content::Response(Response { headers, body, .. }) => {
+                    headers.values_mut().for_each(edit);
+                    if let Body::Json(text) | Body::Events(text) | Body::Text(text) = body {
+                        edit(text);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes the secrets out of everything, messages included.
+    pub fn redact(&mut self, secrets: &Secrets) {
+        let redact = |text: &mut String| secrets.redact_in_place(text);
+        self.edit_text(&redact);
+        self.failure.iter_mut().flat_map(|it| it.url.iter_mut().chain([&mut it.message])).for_each(redact);
+        self.notes.iter_mut().map(|note| &mut note.detail).for_each(redact);
+        self.timeline.iter_mut().map(|event| &mut event.text).for_each(redact);
+        self.links.retain(|link| secrets.redact(&link.url) == link.url);
+        self.links.iter_mut().map(|link| &mut link.text).for_each(redact);
+    }
+
+    /// Takes in what another part of the same run read.
+    pub fn absorb(&mut self, other: Capture) {
+        self.is_static &= other.timeline.is_empty();
+        self.wrote |= other.wrote;
+        self.sections.extend(other.sections);
+        self.notes.extend(other.notes);
+        self.timeline.extend(other.timeline);
+    }
+
+    pub fn shots(&self) -> impl Iterator<Item = &Shot> {
+        self.sections.iter().filter_map(|section| match &section.content {
+            Content::Screenshot(shot) => Some(&**shot),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub url: String,
+    pub text: String,
+    /// Its markup says that it does something other than show a page.
+    pub acts: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    pub path: String,
+    pub content: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,6 +145,14 @@ pub struct Failure {
     pub message: String,
     /// Where the page was.
     pub url: Option<String>,
+}
+
+pub const INTERRUPTED: &str = "the run was interrupted";
+
+impl Failure {
+    pub(crate) fn is_interruption(&self) -> bool {
+        self.message == INTERRUPTED
+    }
 }
 
 /// What a failure says about the site.

@@ -2,7 +2,11 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
+use crate::support::wording::cut;
+
 pub const TEXT_ROLE: &str = "StaticText";
+pub const LANDMARK_ROLES: [&str; 8] =
+    ["banner", "complementary", "contentinfo", "form", "main", "navigation", "region", "search"];
 
 /// A node of an accessibility tree, with Chrome's role and name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,10 +42,49 @@ impl Node {
         self.attrs.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    /// `role`, `name`, `value` or an attribute, if the node has it.
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
+        match name {
+            "role" => Some(&*self.role),
+            "name" => Some(&*self.name).filter(|text| !text.is_empty()),
+            "value" => Some(&*self.value).filter(|text| !text.is_empty()),
+            key => self.attr(key),
+        }
+    }
+
+    /// The role and the start of the name.
+    pub(crate) fn headline(&self) -> String {
+        if self.name.is_empty() { self.role.clone() } else { format!("{} {}", self.role, quoted(&cut(&self.name, 60))) }
+    }
+
+    /// Bullets, line breaks and spaces, which come and go with what they stand beside.
+    pub(crate) fn is_decoration(&self) -> bool {
+        matches!(&*self.role, "ListMarker" | "LineBreak") || (self.role == TEXT_ROLE && self.name.trim().is_empty())
+    }
+
+    /// What the subtree says: the names and values of its outermost named nodes, with single spaces.
+    pub(crate) fn content(&self) -> String {
+        let mut words: Vec<&str> = Vec::new();
+        let mut pending = vec![self];
+        while let Some(node) = pending.pop() {
+            words.extend([&node.name, &node.value].into_iter().flat_map(|text| text.split_whitespace()));
+            if node.name.is_empty() || std::ptr::eq(node, self) {
+                pending.extend(node.children.iter().rev().filter(|child| !child.is_decoration()));
+            }
+        }
+        words.join(" ")
+    }
+
     pub(crate) fn without_children(&self) -> Node {
         let Node { role, name, attrs, value, dom, children: _ } = self;
         let (role, name, attrs, value) = (role.clone(), name.clone(), attrs.clone(), value.clone());
         Node { role, name, attrs, value, dom: *dom, children: Vec::new() }
+    }
+
+    pub(crate) fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
+        [&mut self.name, &mut self.value].into_iter().filter(|text| !text.is_empty()).for_each(edit);
+        self.attrs.iter_mut().filter(|(key, _)| key == "url").for_each(|(_, url)| edit(url));
+        self.children.iter_mut().for_each(|child| child.edit_text(edit));
     }
 
     /// This node and all below it, in document order.

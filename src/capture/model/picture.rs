@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::Layout;
 use crate::support::geometry::Rect;
 
 /// An image kept as PNG tiles, so that a very tall page is never decoded at once.
@@ -23,5 +24,36 @@ pub struct Tile {
 pub struct Shot {
     /// The path that the step gave, such as `shots/home.png`.
     pub path: String,
+    /// The page, then the whole content of each element that scrolls inside it.
+    pub panes: Vec<Pane>,
+    /// Taken only when it may be needed to explain a difference.
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pane {
     pub picture: Picture,
+    /// The picture's top left corner, in the CSS pixels of the layout.
+    pub origin: (f32, f32),
+    /// Picture pixels to a CSS pixel.
+    pub scale: f32,
+    /// The DOM id of the element that scrolls; 0 for the page.
+    pub scroller: u32,
+}
+
+impl Picture {
+    /// Adds a tile, growing to hold it.
+    pub fn add(&mut self, tile: Tile) {
+        self.width = self.width.max(tile.area.right() as u32);
+        self.height = self.height.max(tile.area.bottom() as u32);
+        self.tiles.push(tile);
+    }
+}
+
+impl Shot {
+    /// Equal for two screenshots whose bytes are equal.
+    pub fn quick_hash(&self) -> u64 {
+        let tiles = self.panes.iter().flat_map(|pane| &pane.picture.tiles);
+        crate::support::digest::quick_hash(tiles.map(|tile| (tile.area, &tile.png)).collect::<Vec<_>>())
+    }
 }

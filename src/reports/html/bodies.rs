@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use askama::Template;
 
-use super::phrases;
 use super::word_diff::{self, Row};
 use crate::capture::model::{Event, EventKind};
+use crate::reports::phrases;
 use crate::support::geometry::Rect;
 use crate::verdict::model::{
     Assessment, Change, Checkpoint, Finding, Gap, ImageSet, Outcome, RuleLine, Standing, StepFailure,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use super::bodies::{AssessmentBody, ChangeBody, FailureBody, GapsBody, OutcomeBody, OutcomesById, StaleBody};
-use super::phrases;
+use crate::reports::phrases;
 use crate::support::wording::{count, cut};
 use crate::verdict::model::{Change, Outcome, Report, RuleLine, Standing, Status};
 

@@ -6,16 +6,14 @@
 //! of templates, with their own escaping, in JavaScript.
 
 mod bodies;
-#[cfg(test)]
-pub(super) mod fixture;
 mod groups;
-pub(super) mod phrases;
 #[cfg(test)]
 mod tests;
 mod word_diff;
 
 use askama::Template;
 
+use crate::reports::phrases;
 use crate::verdict::model::Report;
 use groups::Group;
 

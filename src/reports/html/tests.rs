@@ -1,4 +1,5 @@
-use super::{fixture, phrases, render};
+use super::render;
+use crate::reports::{fixture, phrases};
 use crate::verdict::model::{Report, Standing};
 
 fn assert_in_order(html: &str, marks: &[&str]) {

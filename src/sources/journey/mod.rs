@@ -15,4 +15,3 @@ mod words;
 
 pub use file::parse;
 pub use syntax::*;
-pub use words::normalize;

@@ -1,3 +1,4 @@
+use super::words::normalize;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

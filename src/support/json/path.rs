@@ -4,7 +4,7 @@ use super::{Json, quote};
 
 const MAX_STEPS: usize = 1024;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum PathStep {
     /// `.key`, `["key"]` or `['key']`.
     Key(String),

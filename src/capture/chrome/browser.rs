@@ -1,0 +1,151 @@
+//! The one browser of a run: started when first needed, and again if it dies.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use chromiumoxide::cdp::browser_protocol::fetch;
+use futures::future::join_all;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::connection::Session;
+use super::launch::{FLAGS, Process};
+use super::remote::{self, WebDriverSession};
+use super::router::{Router, auto_attach};
+use super::tab::Tab;
+use crate::sources::site::Site;
+use crate::support::error::{Error, Result};
+
+pub struct Chrome {
+    remote: Option<Url>,
+    flags: Vec<String>,
+    running: tokio::sync::Mutex<Option<Arc<Browser>>>,
+    /// Tabs that have been wiped after a page, by site and viewport. Their caches are warm.
+    spare_tabs: Mutex<HashMap<String, Vec<Tab>>>,
+}
+
+pub struct Browser {
+    pub session: Session,
+    pub router: Arc<Router>,
+    pub user_agent: String,
+    /// How often each URL has failed to end, so that a long poll is not waited out on every page.
+    pub stuck_requests: Mutex<HashMap<String, u32>>,
+    process: Mutex<Option<Process>>,
+    web_driver: Option<WebDriverSession>,
+}
+
+impl Chrome {
+    pub fn new(remote: Option<Url>, sites: &[Site]) -> Chrome {
+        let keys: Vec<String> = sites.iter().filter_map(|site| site.ca_pem.as_deref()).flat_map(key_hashes).collect();
+        // Chrome takes no CA file, but does trust a chain that holds one of these keys.
+        let trust = format!("--ignore-certificate-errors-spki-list={}", keys.join(","));
+        let flags = if keys.is_empty() { Vec::new() } else { vec![trust] };
+        Chrome { remote, flags, running: tokio::sync::Mutex::default(), spare_tabs: Mutex::default() }
+    }
+
+    /// Starts the browser now, so that a missing one is said once. Gives its name and version.
+    pub async fn start(&self) -> Result<String> {
+        Ok(self.browser().await?.user_agent.clone())
+    }
+
+    pub(super) async fn browser(&self) -> Result<Arc<Browser>> {
+        let mut running = self.running.lock().await;
+        match running.take() {
+            Some(browser) if !browser.session.gone.is_cancelled() => return Ok(running.insert(browser).clone()),
+            Some(dead) => dead.close().await,
+            None => {}
+        }
+        Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &self.flags).await?)).clone())
+    }
+
+    pub(super) fn take_spare_tab(&self, key: &str) -> Option<Tab> {
+        let mut spare = self.spare_tabs.lock().expect("no panic under this lock");
+        std::iter::from_fn(|| spare.get_mut(key)?.pop()).find(|tab| !tab.session.gone.is_cancelled())
+    }
+
+    pub(super) fn keep_spare_tab(&self, key: String, tab: Tab) {
+        self.spare_tabs.lock().expect("no panic under this lock").entry(key).or_default().push(tab);
+    }
+
+    pub async fn close(&self) {
+        if let Some(browser) = self.running.lock().await.take() {
+            browser.close().await;
+        }
+        self.spare_tabs.lock().expect("no panic under this lock").clear();
+    }
+}
+
+impl Browser {
+    async fn start(remote: Option<&Url>, flags: &[String]) -> Result<Browser> {
+        let (transport, process, web_driver) = match remote {
+            Some(address) => {
+                // The server's own driver needs a window.
+                let usual = FLAGS.iter().filter(|flag| **flag != "--no-startup-window").map(|flag| flag.to_string());
+                let flags: Vec<String> =
+                    usual.chain(flags.iter().cloned()).chain(super::launch::user_flags()).collect();
+                let (transport, web_driver) = remote::connect(address, &flags).await?;
+                (transport, None, web_driver)
+            }
+            None => Process::start(flags).await.map(|(process, transport)| (transport, Some(process), None))?,
+        };
+        let router = Arc::new(Router::default());
+        let events = router.clone();
+        let session = Session::connect(transport, move |browser, event| {
+            events.route(browser, &event);
+        });
+        // On the browser itself, interception reaches every frame, worker and popup.
+        let guard = session.call(fetch::EnableParams { patterns: None, handle_auth_requests: Some(true) });
+        let ready = tokio::try_join!(session.call(GetVersionParams::default()), guard, session.call(auto_attach()));
+        let process = Mutex::new(process);
+        let mut browser = Browser {
+            session,
+            router,
+            user_agent: String::new(),
+            stuck_requests: Mutex::default(),
+            process,
+            web_driver,
+        };
+        match ready {
+            Ok((version, ..)) => {
+                browser.user_agent = version.user_agent;
+                Ok(browser)
+            }
+            Err(fault) => {
+                let said = browser.process.lock().expect("no panic under this lock").as_ref().map(Process::last_words);
+                browser.close().await;
+                let cause = fault.into_parts().1;
+                Err(Error::Broken(format!(
+                    "Chrome did not start ({cause}). See CDP_CHROME\n{}",
+                    said.unwrap_or_default()
+                )))
+            }
+        }
+    }
+
+    async fn close(&self) {
+        let process = self.process.lock().expect("no panic under this lock").take();
+        if process.is_none() {
+            // A remote browser lives on, so its pages must end while the guard still holds.
+            join_all(self.router.contexts().into_iter().map(|context| self.router.dispose(&self.session, context)))
+                .await;
+        }
+        drop(process);
+        if let Some(session) = &self.web_driver {
+            session.delete().await;
+        }
+        self.session.gone.cancel();
+    }
+}
+
+/// The SHA-256 of each certificate's public key, in Base64.
+fn key_hashes(pem: &[u8]) -> Vec<String> {
+    use rustls_pki_types::{CertificateDer, pem::PemObject};
+    let hash = |certificate: CertificateDer| {
+        let parsed = webpki::EndEntityCert::try_from(&certificate).ok()?;
+        Some(STANDARD.encode(Sha256::digest(parsed.subject_public_key_info())))
+    };
+    CertificateDer::pem_slice_iter(pem).flatten().filter_map(hash).collect()
+}

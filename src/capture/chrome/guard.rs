@@ -1,0 +1,209 @@
+//! Decides, for every request that the browser is about to send, whether it may go and with which headers.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, LazyLock};
+
+use chromiumoxide::cdp::browser_protocol::fetch::{
+    AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams,
+    FailRequestParams, HeaderEntry,
+};
+use chromiumoxide::cdp::browser_protocol::network::{
+    EmulateNetworkConditionsByRuleParams, ErrorReason, NetworkConditions,
+};
+use regex::Regex;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use url::{Host, Position, Url};
+
+use super::activity::{Activity, Watch};
+use super::connection::{Prepared, Session};
+use super::fault::Fault;
+use crate::capture::model::{Note, NoteKind};
+use crate::sources::site::{Credentials, Site, Writes, blocked_write_message, is_safe_method};
+
+/// Paths on a site's own domain that take measurements and change nothing that a visitor would miss.
+static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| {
+    let paths = r"cdn-cgi/(rum|zaraz|beacon)|_vercel/(insights|speed-insights)|\.netlify/scripts/rum|[gj]/collect|v1/(traces|metrics|logs)|intake/v\d/rum|api/\d+/(envelope|store)|(matomo|piwik)\.php|api/v2/rum|csp-reports?|v2/track";
+    Regex::new(&format!("/({paths})(/|$)")).expect("a valid expression")
+});
+
+/// What one tab may do.
+pub struct Policy {
+    pub site: Site,
+    /// The site that this one is compared with. Landing there would compare it with itself.
+    pub other: Option<Site>,
+    pub leaving: Leaving,
+    /// From `set headers`.
+    pub headers: Vec<(String, String)>,
+    /// From `set credentials`.
+    pub credentials: Option<Credentials>,
+    /// Requests whose challenge was answered once; a second means that the password is wrong.
+    challenged: HashSet<String>,
+}
+
+/// What it means when the page goes to a host that is not the site's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leaving {
+    FailsTheStep,
+    BreaksTheComparison,
+    /// The destination is what gets compared.
+    IsRecorded,
+}
+
+impl Policy {
+    pub fn new(site: Site, other: Option<Site>, leaving: Leaving) -> Policy {
+        Policy { site, other, leaving, headers: Vec::new(), credentials: None, challenged: HashSet::new() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Paused {
+    request_id: String,
+    request: PausedRequest,
+    #[serde(default)]
+    pub frame_id: String,
+    resource_type: String,
+    auth_challenge: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct PausedRequest {
+    url: String,
+    method: String,
+    headers: BTreeMap<String, String>,
+}
+
+pub fn answer(browser: &Session, watch: &Watch, paused: Paused) {
+    let Ok(url) = Url::parse(&paused.request.url) else { return refuse(browser, paused) };
+    watch.update(|activity| {
+        if paused.auth_challenge.is_some() {
+            answer_challenge(browser, &mut activity.policy, &url, paused);
+        } else if may_send(activity, &url, &paused) {
+            let headers = headers_for(&activity.policy, &url, paused.request.headers);
+            browser.send(ContinueRequestParams { headers, ..ContinueRequestParams::new(paused.request_id) });
+        } else {
+            refuse(browser, paused);
+        }
+    });
+}
+
+/// A request that no tab is known to have made may only read, and only where every tab may.
+pub fn answer_for_stranger(browser: &Session, watches: &[Arc<Watch>], paused: Paused) {
+    let is_allowed = |url: Url| watches.iter().all(|watch| watch.update(|it| it.policy.site.allows_host(&url)));
+    if paused.auth_challenge.is_some() {
+        let cancel = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
+        browser.send(ContinueWithAuthParams::new(paused.request_id, cancel));
+    } else if is_safe_method(&paused.request.method) && Url::parse(&paused.request.url).is_ok_and(is_allowed) {
+        browser.send(ContinueRequestParams::new(paused.request_id));
+    } else {
+        refuse(browser, paused);
+    }
+}
+
+fn refuse(browser: &Session, paused: Paused) {
+    browser.send(FailRequestParams::new(paused.request_id, ErrorReason::BlockedByClient));
+}
+
+fn may_send(activity: &mut Activity, url: &Url, paused: &Paused) -> bool {
+    let method = paused.request.method.as_str();
+    let moves_the_page = paused.resource_type == "Document" && paused.frame_id == activity.main_frame;
+    if moves_the_page && !may_go_to(activity, url) {
+        return false;
+    }
+    let site = &activity.policy.site;
+    if !site.allows_host(url) {
+        activity.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str().unwrap_or(url.scheme())));
+        return false;
+    }
+    if site.allows_request(method, url) {
+        activity.wrote |= !is_safe_method(method);
+        return true;
+    }
+    let is_telemetry =
+        matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || TELEMETRY.is_match(url.path());
+    if moves_the_page || (is_own_domain(site, url) && !is_telemetry) {
+        activity.refusal.get_or_insert(Fault::Step(blocked_write_message(method, url)));
+    } else {
+        activity.notes.insert(Note::new(NoteKind::BlockedWrite, format!("{method} {}", &url[..Position::AfterPath])));
+    }
+    false
+}
+
+fn may_go_to(activity: &mut Activity, url: &Url) -> bool {
+    let Policy { site, other, leaving, .. } = &activity.policy;
+    let is_listed = url.host_str().is_some_and(|host| site.allow.iter().any(|pattern| pattern.matches(host)));
+    let message = format!("the page left the site for {url}. If that host is part of the site, name it with --allow");
+    let fault = match leaving {
+        _ if other.as_ref().is_some_and(|other| site.yields_to(other, url)) => Fault::Broken(format!(
+            "{} redirects or links to the other site, at {url}, which would be compared with itself",
+            site.label
+        )),
+        _ if site.is_own_host(url) => return true,
+        Leaving::IsRecorded => {
+            activity.left_for = Some(url.to_string());
+            return false;
+        }
+        _ if is_listed => return true,
+        Leaving::FailsTheStep => Fault::Step(message),
+        Leaving::BreaksTheComparison => Fault::Broken(message),
+    };
+    activity.refusal.get_or_insert(fault);
+    false
+}
+
+fn is_own_domain(site: &Site, url: &Url) -> bool {
+    let domain = |url: &Url| match url.host() {
+        Some(Host::Domain(name)) => psl::domain_str(name).map(str::to_owned),
+        _ => None,
+    };
+    site.is_own_host(url) || domain(url).is_some_and(|name| Some(name) == domain(&site.base))
+}
+
+/// The request's headers with ours added, or `None` to leave them alone.
+fn headers_for(policy: &Policy, url: &Url, mut headers: BTreeMap<String, String>) -> Option<Vec<HeaderEntry>> {
+    let mut ours = policy.site.headers_for(url);
+    // A token that the page sends itself is not replaced by the site's password.
+    let has_own_token = headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
+    ours.retain(|(name, _)| !(has_own_token && name.eq_ignore_ascii_case("authorization")));
+    if policy.site.is_own_origin(url) {
+        ours.extend(policy.headers.iter().cloned());
+    }
+    if ours.is_empty() {
+        return None;
+    }
+    for (name, value) in ours {
+        headers.retain(|present, _| !present.eq_ignore_ascii_case(&name));
+        headers.insert(name, value);
+    }
+    Some(headers.into_iter().map(|(name, value)| HeaderEntry { name, value }).collect())
+}
+
+fn answer_challenge(browser: &Session, policy: &mut Policy, url: &Url, paused: Paused) {
+    let may_answer = policy.site.is_own_origin(url) && policy.challenged.insert(paused.request_id.clone());
+    let response = match policy.credentials.as_ref().or(policy.site.credentials.as_ref()).filter(|_| may_answer) {
+        Some(Credentials { user, password }) => AuthChallengeResponse {
+            response: AuthChallengeResponseResponse::ProvideCredentials,
+            username: Some(user.clone()),
+            password: Some(password.clone()),
+        },
+        None => AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth),
+    };
+    browser.send(ContinueWithAuthParams::new(paused.request_id, response));
+}
+
+/// WebSockets escape interception, so they are taken offline. A run that may write keeps them, and one that may
+/// write to this machine keeps those without TLS, as a development server has.
+pub fn blocked_sockets(site: &Site) -> &'static [&'static str] {
+    match site.writes {
+        Writes::Only(_) => &["ws", "wss"],
+        Writes::Local(_) => &["wss"],
+        Writes::All => &[],
+    }
+}
+
+pub fn socket_rules(site: &Site) -> Option<Prepared> {
+    let rule = |scheme| NetworkConditions::new(format!("{scheme}://*:*/*"), 0.0, -1.0, -1.0);
+    let offline: Vec<_> = blocked_sockets(site).iter().map(rule).collect();
+    (!offline.is_empty()).then(|| Prepared::new(EmulateNetworkConditionsByRuleParams::new(true, offline)))
+}

@@ -1,0 +1,180 @@
+//! Hands each of Chrome's events to the tab that it concerns, and prepares each new target before it runs.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
+use chromiumoxide::cdp::browser_protocol::{network, page, target};
+use chromiumoxide::cdp::js_protocol::runtime;
+use serde::Deserialize;
+
+use super::activity::Watch;
+use super::connection::{RawEvent, Session};
+use super::guard::{self, Paused};
+
+/// A frame's first request can arrive before the news of the frame, since they come from different processes.
+const OWNER_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_REQUEST_BODY_BYTES: i64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Router(Mutex<Routes>);
+
+#[derive(Default)]
+struct Routes {
+    by_context: HashMap<String, Arc<Watch>>,
+    by_session: HashMap<String, Route>,
+    /// Frames and workers stay here after they end, as their last requests outlive them.
+    by_frame: HashMap<String, Arc<Watch>>,
+}
+
+#[derive(Clone)]
+struct Route {
+    watch: Arc<Watch>,
+    session: Session,
+    /// The journey's own page, or a frame or worker of it; not a popup or a shared worker.
+    is_observed: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attached {
+    session_id: String,
+    target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TargetInfo {
+    target_id: String,
+    r#type: String,
+    #[serde(default)]
+    browser_context_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct About {
+    session_id: Option<String>,
+    frame_id: Option<String>,
+}
+
+pub fn auto_attach() -> target::SetAutoAttachParams {
+    target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) }
+}
+
+impl Router {
+    fn routes(&self) -> MutexGuard<'_, Routes> {
+        self.0.lock().expect("no panic under this lock")
+    }
+
+    pub fn register(&self, context: &BrowserContextId, watch: Arc<Watch>) {
+        self.routes().by_context.insert(context.inner().clone(), watch);
+    }
+
+    pub fn contexts(&self) -> Vec<BrowserContextId> {
+        self.routes().by_context.keys().map(BrowserContextId::new).collect()
+    }
+
+    /// Ends a context with all its pages and workers.
+    pub fn dispose(self: &Arc<Self>, browser: &Session, context: BrowserContextId) -> impl Future<Output = ()> + use<> {
+        let disposed = browser.call(target::DisposeBrowserContextParams::new(context.clone()));
+        let router = self.clone();
+        async move {
+            // A context that cannot be disposed of went with its browser.
+            let _ = disposed.await;
+            let mut routes = router.routes();
+            if let Some(watch) = routes.by_context.remove(context.inner()) {
+                routes.by_frame.retain(|_, owner| !Arc::ptr_eq(owner, &watch));
+                routes.by_session.retain(|_, route| !Arc::ptr_eq(&route.watch, &watch));
+            }
+        }
+    }
+
+    pub fn route(self: &Arc<Self>, browser: &Session, event: &RawEvent) -> Option<()> {
+        let route = event.session_id.and_then(|id| self.routes().by_session.get(id).cloned());
+        match event.method {
+            "Fetch.requestPaused" | "Fetch.authRequired" => self.judge(browser, event.params()?),
+            "Target.attachedToTarget" => self.prepare(browser, route, event.params()?),
+            "Target.detachedFromTarget" => {
+                let ended = self.routes().by_session.remove(&event.params::<About>()?.session_id?)?;
+                ended.session.gone.cancel();
+            }
+            "Inspector.targetCrashed" => route?.session.gone.cancel(),
+            method => {
+                let route = route?;
+                if method == "Page.frameAttached" {
+                    self.routes().by_frame.insert(event.params::<About>()?.frame_id?, route.watch.clone());
+                }
+                route.watch.update(|activity| activity.note(&route.session, route.is_observed, event));
+            }
+        }
+        Some(())
+    }
+
+    fn judge(self: &Arc<Self>, browser: &Session, paused: Paused) {
+        let (router, browser) = (self.clone(), browser.clone());
+        let owner = move |router: &Router, paused: &Paused| router.routes().by_frame.get(&paused.frame_id).cloned();
+        if let Some(watch) = owner(self, &paused) {
+            return guard::answer(&browser, &watch, paused);
+        }
+        tokio::spawn(async move {
+            let deadline = tokio::time::Instant::now() + OWNER_PATIENCE;
+            while tokio::time::Instant::now() < deadline {
+                tokio::time::sleep(Duration::from_millis(2)).await;
+                if let Some(watch) = owner(&router, &paused) {
+                    return guard::answer(&browser, &watch, paused);
+                }
+            }
+            let watches: Vec<Arc<Watch>> = router.routes().by_context.values().cloned().collect();
+            guard::answer_for_stranger(&browser, &watches, paused);
+        });
+    }
+
+    fn prepare(&self, browser: &Session, parent: Option<Route>, Attached { session_id, target_info }: Attached) {
+        let session = browser.child(&session_id);
+        let by_context = || self.routes().by_context.get(&target_info.browser_context_id).cloned();
+        let Some(watch) = parent.as_ref().map(|parent| parent.watch.clone()).or_else(by_context) else {
+            return session.send(runtime::RunIfWaitingForDebuggerParams::default());
+        };
+        let kind = target_info.r#type.as_str();
+        let is_main = kind == "page" && watch.update(|activity| activity.claim_main(&target_info.target_id, &session));
+        let is_observed = is_main || (matches!(kind, "iframe" | "worker") && parent.is_some_and(|it| it.is_observed));
+        watch.update(|activity| activity.has_company |= !is_observed);
+        let mut routes = self.routes();
+        routes.by_frame.insert(target_info.target_id, watch.clone());
+        routes.by_session.insert(session_id, Route { watch: watch.clone(), session: session.clone(), is_observed });
+        drop(routes);
+
+        let body_limit = network::EnableParams::builder().max_post_data_size(MAX_REQUEST_BODY_BYTES);
+        // Chrome would otherwise keep every response body for us.
+        session.send(body_limit.max_total_buffer_size(0).max_resource_buffer_size(0).build());
+        let (socket_rules, emulation) = watch.update(|it| (guard::socket_rules(&it.policy.site), it.emulation.clone()));
+        let sockets_closed = socket_rules.map(|rules| session.run(&rules));
+        session.send(auto_attach());
+        if is_observed {
+            session.send(runtime::EnableParams::default());
+        }
+        let shows_documents = matches!(kind, "page" | "iframe");
+        if shows_documents {
+            session.send(page::EnableParams::default());
+        }
+        for command in emulation.iter().filter(|it| !is_main && (shows_documents || it.method.starts_with("Network.")))
+        {
+            session.send_prepared(command);
+        }
+        tokio::spawn(async move {
+            let guarded = match sockets_closed {
+                Some(reply) => reply.await.map(drop),
+                None => Ok(()),
+            };
+            // A target whose sockets cannot be closed never starts.
+            if guarded.is_ok() {
+                session.send(runtime::RunIfWaitingForDebuggerParams::default());
+            }
+            if is_main {
+                watch.update(|activity| activity.guarded = Some(guarded));
+            }
+        });
+    }
+}

@@ -1,0 +1,113 @@
+/* exported installSettling */
+
+/**
+ * Tells when a document has come to rest, and helps it there.
+ * @param {ReturnType<typeof installClock>} clock
+ */
+function installSettling(clock) {
+  const WORKER_PATIENCE = 2000;
+  const STORAGE_PATIENCE = 100;
+  const RESTLESS_TURNS = 8;
+
+  /** @type {Set<ShadowRoot>} Closed roots too, which nothing else can reach. */
+  const shadowRoots = new Set();
+  /** @type {Map<object, number>} Work that shows in no request or timer, and until when it is worth waiting for. */
+  const awaited = new Map();
+  const page = { observesLayout: false, watchesScrolling: false, changed: true };
+  const changes = new MutationObserver(() => (page.changed = true));
+  const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
+
+  /**
+   * Calls `notice` after each call of a built-in method.
+   * @param {any} owner @param {string} name @param {(self: any, values: any[], result: any) => void} notice
+   */
+  function after(owner, name, notice) {
+    if (!owner?.[name]) return;
+    owner[name] = new Proxy(owner[name], {
+      apply(method, self, values) {
+        const result = Reflect.apply(method, self, values);
+        notice(self, values, result);
+        return result;
+      },
+    });
+  }
+
+  /** @param {Worker} worker */
+  function awaitReply(worker) {
+    awaited.set(worker, clock.realNow() + WORKER_PATIENCE);
+    for (const name of ["message", "error"]) worker.addEventListener(name, () => awaited.delete(worker), { once: true });
+    return worker;
+  }
+
+  window.Worker = new Proxy(Worker, { construct: (...call) => awaitReply(Reflect.construct(...call)) });
+  after(Worker.prototype, "postMessage", awaitReply);
+  after(IDBFactory.prototype, "open", (self) => awaited.set(self, clock.realNow() + STORAGE_PATIENCE));
+  after(Element.prototype, "attachShadow", (_, __, root) => (shadowRoots.add(root), changes.observe(root, EVERYTHING)));
+  after(ResizeObserver.prototype, "observe", () => (page.observesLayout = true));
+  after(IntersectionObserver.prototype, "observe", () => (page.observesLayout = page.watchesScrolling = true));
+  after(EventTarget.prototype, "addEventListener", (_, [name]) => (page.watchesScrolling ||= name === "scroll"));
+
+  const roots = () => [document, ...shadowRoots];
+  /** @param {string} selector @returns {any[]} */
+  const queryAll = (selector) => roots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  const animations = () =>
+    roots()
+      .flatMap((root) => root.getAnimations())
+      .filter((animation) => animation.playState === "running" && animation.timeline instanceof DocumentTimeline);
+
+  /** Finishes the animations that end within `limit` milliseconds. @param {number} limit */
+  function finishAnimations(limit) {
+    const ending = animations().filter((animation) => {
+      const end = Number(animation.effect?.getComputedTiming().endTime);
+      return animation.playbackRate !== 0 && Number.isFinite(end) && end <= limit;
+    });
+    ending.forEach((animation) => animation.finish());
+    return ending.length > 0;
+  }
+
+  let restlessTurns = 0;
+
+  function refreshIsNear() {
+    const seconds = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "");
+    return seconds <= 1 && clock.realNow() < seconds * 1000 + 2000;
+  }
+
+  /**
+   * One step towards rest. It is "busy" after doing something, and "waiting" while the browser is.
+   * @param {number} round @param {boolean} hasStuckRequest
+   */
+  async function settle(round, hasStuckRequest) {
+    // Laying the page out starts the fonts and images that its styles ask for.
+    document.documentElement?.getBoundingClientRect();
+    if (document.fonts.status === "loading" && !hasStuckRequest) return "waiting";
+    if (refreshIsNear() || [...awaited.values()].some((until) => until > clock.realNow())) return "waiting";
+    const finished = finishAnimations(clock.horizon());
+    // A sandbox without scripts runs no tasks for us either.
+    if (matchMedia("(scripting: none)").matches) return "quiet";
+    changes.observe(document, EVERYTHING);
+    if (await clock.advance(round)) return "busy";
+    // What endless timers and animations keep changing is no reason to go on waiting.
+    const restless = (page.changed || finished) && restlessTurns++ < RESTLESS_TURNS;
+    page.changed = false;
+    await (restless && (page.observesLayout || finished) ? clock.frame() : clock.task());
+    if (restless || (page.changed && restlessTurns++ < RESTLESS_TURNS)) return "busy";
+    restlessTurns = 0;
+    return "quiet";
+  }
+
+  /** Whether nothing in this document can have stored anything, or can as it closes. */
+  function isInert() {
+    const active = "//*[local-name()='script' or local-name()='iframe' or local-name()='frame' or " +
+      "local-name()='object' or local-name()='embed'] | //@*[starts-with(name(), 'on')]";
+    const found = document.evaluate(active, document, null, XPathResult.BOOLEAN_TYPE).booleanValue;
+    return !found && !window.name && !page.observesLayout && localStorage.length + sessionStorage.length === 0;
+  }
+
+  /** The lines of text on the page, for telling what appears later. */
+  const lines = () => (document.body?.innerText ?? "").split("\n").filter((line) => line.trim());
+
+  /** The same, but only if a timer that may change them is due by `limit`. @param {number} limit */
+  const linesIfWaiting = (limit) => (clock.hasTimerBy(limit) ? lines() : null);
+
+  return { page, shadowRoots, queryAll, animations, finishAnimations, settle, isInert, lines, linesIfWaiting };
+}

@@ -1,0 +1,157 @@
+//! Cookies and storage: handing them from one run to the next, and wiping them between pages.
+
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::network::{CookieParam, TimeSinceEpoch};
+use chromiumoxide::cdp::browser_protocol::page::{
+    AddScriptToEvaluateOnNewDocumentParams, ResetNavigationHistoryParams,
+};
+use chromiumoxide::cdp::browser_protocol::storage::{
+    ClearCookiesParams, ClearDataForOriginParams, GetCookiesParams, SetCookiesParams,
+};
+use futures::future::try_join_all;
+use serde_json::{Value, json};
+
+use super::activity::Progress;
+use super::fault::{Outcome, unless_gone};
+use super::visit::Visit;
+use crate::capture::http::Cookie;
+use crate::support::error::Result;
+
+/// Shorter values are settings such as `dark`, which would garble the page's text if they were hidden.
+const SHORTEST_TOKEN: usize = 12;
+
+/// What a site's `login` journey left in the browser. It exists in memory only.
+#[derive(Clone, Default)]
+pub struct SignedIn {
+    pub cookies: Vec<Cookie>,
+    /// The entries of local and of session storage.
+    storage: [Vec<(String, String)>; 2],
+}
+
+impl SignedIn {
+    pub fn with_cookies(cookies: Vec<Cookie>) -> SignedIn {
+        SignedIn { cookies, ..SignedIn::default() }
+    }
+}
+
+impl Visit<'_> {
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let params = GetCookiesParams { browser_context_id: Some(self.tab.context.clone()) };
+        let reply: Value = self.tab.browser.session.call_as(params).await?;
+        let cookie = |it: &Value| {
+            let [name, value, domain, path] =
+                ["name", "value", "domain", "path"].map(|key| it[key].as_str().unwrap_or_default().to_owned());
+            let (secure, http_only) = (it["secure"] == true, it["httpOnly"] == true);
+            let (same_site, expires) =
+                (it["sameSite"].as_str().map(str::to_owned), it["expires"].as_f64().filter(|at| *at > 0.0));
+            Cookie { name, value, domain, path, secure, http_only, same_site, expires }
+        };
+        Ok(reply["cookies"].as_array().into_iter().flatten().map(cookie).collect())
+    }
+
+    pub async fn replace_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        self.tab
+            .browser
+            .session
+            .call(ClearCookiesParams { browser_context_id: Some(self.tab.context.clone()) })
+            .await?;
+        Ok(self.add_cookies(cookies.iter().map(cookie_param).collect()).await?)
+    }
+
+    async fn add_cookies(&self, cookies: Vec<CookieParam>) -> Outcome {
+        if cookies.is_empty() {
+            return Ok(());
+        }
+        cookies.iter().for_each(|cookie| self.hide_token(&cookie.name, &cookie.value));
+        let params = SetCookiesParams { cookies, browser_context_id: Some(self.tab.context.clone()) };
+        self.tab.browser.session.call(params).await.map(drop)
+    }
+
+    fn hide_token(&self, name: &str, value: &str) {
+        if value.len() >= SHORTEST_TOKEN && value.contains(|c: char| c.is_ascii_digit()) {
+            self.settings.site.secrets.hide(value, &format!("{{{name}}}"));
+        }
+    }
+
+    pub async fn signed_in(&self) -> Result<SignedIn> {
+        let origin = json!(self.settings.site.origin());
+        let read = format!(
+            "[localStorage, sessionStorage].map((it) => location.origin === {origin} ? Object.entries(it) : [])"
+        );
+        let storage: [Vec<(String, String)>; 2] = self.tab.evaluate(read).await?;
+        storage.iter().flatten().for_each(|(name, value)| self.hide_token(name, value));
+        Ok(SignedIn { cookies: self.cookies().await?, storage })
+    }
+
+    /// Gives the tab the site's own cookies, and the state that its `login` journey left.
+    pub(super) async fn restore_sign_in(&mut self) -> Outcome {
+        let site = self.settings.site;
+        let configured = site
+            .cookies
+            .iter()
+            .map(|(name, value)| CookieParam { url: Some(site.origin()), ..CookieParam::new(name, value) });
+        let signed_in = self.settings.signed_in.iter().flat_map(|state| &state.cookies).map(cookie_param);
+        self.add_cookies(configured.chain(signed_in).collect()).await?;
+        if let Some(SignedIn { storage, .. }) =
+            self.settings.signed_in.filter(|it| it.storage.iter().any(|entries| !entries.is_empty()))
+        {
+            let script = format!(
+                "if (location.origin === {}) {}.forEach((entries, kind) => entries.forEach((entry) => [localStorage, sessionStorage][kind].setItem(...entry)))",
+                json!(site.origin()),
+                json!(storage),
+            );
+            self.storage_seed =
+                Some(self.tab.session.call(AddScriptToEvaluateOnNewDocumentParams::new(script)).await?.identifier);
+        }
+        Ok(())
+    }
+
+    /// Leaves nothing of this page for the next but the HTTP cache. Returns false where that cannot be done.
+    pub(super) async fn wipe(&mut self, is_inert: bool) -> Outcome<bool> {
+        let (session, browser) = (&self.tab.session, &self.tab.browser.session);
+        let (origins, has_company) = self.tab.watch.read(|activity| (activity.origins.clone(), activity.has_company));
+        let origins: Vec<&String> = origins.iter().filter(|origin| origin.starts_with("http")).collect();
+        // Another origin's frame has storage under a key of its own.
+        if has_company || origins.len() > 1 || self.storage_seed.is_some() {
+            return Ok(false);
+        }
+        if !is_inert {
+            // The page goes first, since it may store something as it closes. A blank page that it opens itself is of
+            // its origin, and so can reach the storage that only this tab has.
+            let before = self.tab.document();
+            unless_gone(self.tab.evaluate::<()>("void location.replace('about:blank')").await)?;
+            let is_blank = |it: &mut super::activity::Activity| {
+                (it.document != before && it.progress == Progress::Loaded).then(|| it.url == "about:blank")
+            };
+            if self.tab.wait_for(Duration::from_secs(5), is_blank).await? != Some(true) {
+                return Ok(false);
+            }
+            let origin: String =
+                self.tab.evaluate("(window.name = '', sessionStorage.clear(), localStorage.clear(), origin)").await?;
+            if origins.iter().any(|used| **used != origin) {
+                return Ok(false);
+            }
+            try_join_all(origins.iter().map(|origin| session.call(ClearDataForOriginParams::new(*origin, "all"))))
+                .await?;
+        }
+        let cookies = browser.call(ClearCookiesParams { browser_context_id: Some(self.tab.context.clone()) });
+        tokio::try_join!(cookies, session.call(ResetNavigationHistoryParams::default()))?;
+        Ok(self.tab.watch.read(|activity| !activity.has_company))
+    }
+}
+
+fn cookie_param(cookie: &Cookie) -> CookieParam {
+    let is_for_one_host = !cookie.domain.starts_with('.');
+    let scheme = if cookie.secure { "https" } else { "http" };
+    CookieParam {
+        url: is_for_one_host.then(|| format!("{scheme}://{}", cookie.domain)),
+        domain: (!is_for_one_host).then(|| cookie.domain.clone()),
+        path: Some(cookie.path.clone()),
+        secure: Some(cookie.secure),
+        http_only: Some(cookie.http_only),
+        same_site: cookie.same_site.as_ref().and_then(|it| it.parse().ok()),
+        expires: cookie.expires.map(TimeSinceEpoch::new),
+        ..CookieParam::new(&cookie.name, &cookie.value)
+    }
+}

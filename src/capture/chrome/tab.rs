@@ -1,0 +1,228 @@
+//! One page in a browser context of its own, and the calls into its scripts.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{
+    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide::cdp::browser_protocol::page::{
+    AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier,
+};
+use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
+use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ExecutionContextId};
+use chromiumoxide::types::Command;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::activity::{Activity, Frame, Watch};
+use super::browser::Browser;
+use super::connection::{Prepared, Session};
+use super::fault::{Fault, Outcome};
+use super::guard::Policy;
+use super::messages::{Exception, RemoteValue};
+
+/// Where `install.js` leaves our helpers in each document.
+pub const HELPERS: &str = r#"window[Symbol.for("journeys")]"#;
+
+static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
+    [
+        include_str!("scripts/clock.js"),
+        include_str!("scripts/settle.js"),
+        include_str!("scripts/elements.js"),
+        include_str!("scripts/picture.js"),
+        include_str!("scripts/performance.js"),
+        include_str!("scripts/install.js"),
+    ]
+    .concat()
+});
+
+/// The argument of `install.js`.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub struct PageClock {
+    pub epoch: Option<i64>,
+    pub seed: Option<u32>,
+    pub horizon: u32,
+}
+
+pub struct Tab {
+    pub browser: Arc<Browser>,
+    pub context: BrowserContextId,
+    pub session: Session,
+    pub watch: Arc<Watch>,
+    installed: Option<(PageClock, ScriptIdentifier)>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    result: RemoteValue,
+    exception_details: Option<Exception>,
+}
+
+impl Evaluated {
+    pub fn into_remote(self) -> Outcome<RemoteValue> {
+        match self.exception_details {
+            Some(exception) => Err(Fault::Step(exception.message().trim_start_matches("Error: ").to_owned())),
+            None => Ok(self.result),
+        }
+    }
+
+    pub fn into_value<T: DeserializeOwned>(self) -> Outcome<T> {
+        serde_json::from_value(self.into_remote()?.value)
+            .map_err(|error| Fault::Broken(format!("the page's scripts upset ours: {error}")))
+    }
+}
+
+/// A call of one of our helpers, such as `clock.setHorizon`, with a tuple of arguments.
+pub fn helper_call(name: &str, arguments: impl Serialize) -> String {
+    format!("{HELPERS}?.{name}(...{} ?? [])", serde_json::to_string(&arguments).expect("arguments are plain data"))
+}
+
+impl Frame {
+    pub fn evaluation(&self, expression: String) -> EvaluateParams {
+        let context_id = Some(ExecutionContextId::new(self.context));
+        EvaluateParams { context_id, await_promise: Some(true), ..EvaluateParams::new(expression) }
+    }
+
+    /// `None` if the frame has gone, or has no helpers.
+    pub async fn ask<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> Outcome<Option<T>> {
+        let params = EvaluateParams { return_by_value: Some(true), ..self.evaluation(helper_call(name, arguments)) };
+        match self.session.call_as::<Evaluated, _>(params).await {
+            Ok(evaluated) => evaluated.into_value(),
+            Err(fault) if matches!(fault, Fault::Refused(_)) || self.session.gone.is_cancelled() => Ok(None),
+            Err(fault) => Err(fault),
+        }
+    }
+}
+
+impl Tab {
+    pub async fn open(browser: Arc<Browser>, policy: Policy) -> Outcome<Tab> {
+        let own_context = CreateBrowserContextParams::builder().dispose_on_detach(true).build();
+        let context = browser.session.call(own_context).await?.browser_context_id;
+        let watch = Arc::new(Watch::new(policy));
+        browser.router.register(&context, watch.clone());
+        let browser_context_id = Some(context.clone());
+        let mut tab = Tab { session: browser.session.clone(), browser, context, watch, installed: None };
+
+        let no_downloads = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny);
+        tab.session.send(SetDownloadBehaviorParams { browser_context_id: browser_context_id.clone(), ..no_downloads });
+        tab.session.call(CreateTargetParams { browser_context_id, ..CreateTargetParams::new("about:blank") }).await?;
+        let ready = |activity: &mut Activity| activity.guarded.clone().zip(activity.main_session.clone());
+        let (guarded, session) =
+            tab.wait_for(Duration::from_secs(30), ready).await?.ok_or_else(|| tab.session.loss())?;
+        guarded.map_err(|fault| {
+            Fault::Broken(format!(
+                "this Chrome cannot keep pages read-only; use a newer one ({})",
+                fault.into_parts().1
+            ))
+        })?;
+        tab.session = session;
+        Ok(tab)
+    }
+
+    /// Waits until `look` finds something; `None` after `patience`.
+    pub async fn wait_for<T>(
+        &self,
+        patience: Duration,
+        look: impl Fn(&mut Activity) -> Option<T>,
+    ) -> Outcome<Option<T>> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let changed = self.watch.changed.notified();
+            if let Some(found) = self.watch.read(&look) {
+                return Ok(Some(found));
+            }
+            tokio::select! {
+                () = changed => {}
+                // Some of what `look` waits for is the passing of time.
+                () = tokio::time::sleep(Duration::from_millis(50)) => {}
+                () = self.session.gone.cancelled() => return Err(self.session.loss()),
+            }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Has each new document start with our helpers and this clock.
+    pub async fn install(&mut self, clock: PageClock) -> Outcome {
+        match self.installed.take() {
+            Some(same) if same.0 == clock => {
+                self.installed = Some(same);
+                return Ok(());
+            }
+            Some((_, earlier)) => self.session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(earlier)),
+            None => {}
+        }
+        let settings = serde_json::to_string(&clock).expect("a clock is plain data");
+        let script =
+            AddScriptToEvaluateOnNewDocumentParams::new(format!("(() => {{{}\ninstall({settings});}})()", *SCRIPTS));
+        self.remember(Prepared::new(script.clone()));
+        self.installed = Some((clock, self.session.call(script).await?.identifier));
+        Ok(())
+    }
+
+    /// Applies an override to the page, and to the frames, workers and popups that it has or will have.
+    pub fn emulate<C: Command>(&self, command: C) -> impl Future<Output = Outcome> + use<C> {
+        let command = Prepared::new(command);
+        for frame in self.frames().iter().filter(|frame| frame.session.id != self.session.id) {
+            frame.session.send_prepared(&command);
+        }
+        let applied = self.session.run(&command);
+        self.remember(command);
+        async { applied.await.map(drop) }
+    }
+
+    fn remember(&self, command: Prepared) {
+        self.watch.update(|activity| {
+            activity.emulation.retain(|earlier| earlier.method != command.method);
+            activity.emulation.push(command);
+        });
+    }
+
+    /// The main frame first.
+    pub fn frames(&self) -> Vec<Frame> {
+        self.watch.read(|activity| {
+            let mut frames = activity.frames.clone();
+            frames.sort_by_key(|frame| frame.id != activity.main_frame);
+            frames
+        })
+    }
+
+    pub async fn evaluate_remote(&self, expression: String, by_value: bool) -> Outcome<Evaluated> {
+        let params = EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(expression) };
+        self.session.call_as(EvaluateParams { return_by_value: Some(by_value), ..params }).await
+    }
+
+    pub async fn evaluate<T: DeserializeOwned>(&self, expression: impl Into<String>) -> Outcome<T> {
+        self.evaluate_remote(expression.into(), true).await?.into_value()
+    }
+
+    /// Calls one of our helpers in the main frame.
+    pub async fn ask<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> Outcome<T> {
+        self.evaluate(helper_call(name, arguments)).await
+    }
+
+    /// Calls one of our helpers in every frame at once.
+    pub async fn ask_frames<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> Outcome<Vec<T>> {
+        let (frames, arguments) = (self.frames(), &arguments);
+        let answers = futures::future::try_join_all(frames.iter().map(|frame| frame.ask(name, arguments))).await?;
+        Ok(answers.into_iter().flatten().collect())
+    }
+
+    pub fn url(&self) -> String {
+        self.watch.read(|activity| activity.url.clone())
+    }
+
+    pub fn document(&self) -> u32 {
+        self.watch.read(|activity| activity.document)
+    }
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        tokio::spawn(self.browser.router.dispose(&self.browser.session, self.context.clone()));
+    }
+}

@@ -1,0 +1,138 @@
+use serde::{Deserialize, Serialize};
+
+use super::Node;
+
+/// The computed styles that a layout holds, as far as they decide what a visitor sees.
+pub const STYLE_NAMES: &[&str] = &[
+    "color",
+    "font-family",
+    "font-size",
+    "font-weight",
+    "font-style",
+    "font-stretch",
+    "font-variant",
+    "line-height",
+    "letter-spacing",
+    "word-spacing",
+    "text-align",
+    "text-indent",
+    "text-transform",
+    "text-shadow",
+    "white-space",
+    "word-break",
+    "overflow-wrap",
+    "direction",
+    "visibility",
+    "list-style-type",
+    "list-style-position",
+    "fill",
+    "stroke",
+    "stroke-width",
+    "accent-color",
+    "color-scheme",
+    "border-collapse",
+    "border-spacing",
+    // Those above are inherited.
+    "background-color",
+    "background-image",
+    "background-position",
+    "background-size",
+    "background-repeat",
+    "border-top",
+    "border-right",
+    "border-bottom",
+    "border-left",
+    "border-radius",
+    "box-shadow",
+    "outline-style",
+    "outline-width",
+    "outline-color",
+    "opacity",
+    "filter",
+    "backdrop-filter",
+    "mix-blend-mode",
+    "clip-path",
+    "mask-image",
+    "text-decoration-line",
+    "text-decoration-style",
+    "text-decoration-color",
+    "text-overflow",
+    "object-fit",
+    "object-position",
+    "appearance",
+    "z-index",
+    "rotate",
+    "scale",
+    "overflow-x",
+    "overflow-y",
+    // Those below only place things.
+    "display",
+    "position",
+    "float",
+    "clear",
+    "box-sizing",
+    "vertical-align",
+    "translate",
+    "flex-direction",
+    "flex-wrap",
+    "flex-grow",
+    "flex-shrink",
+    "flex-basis",
+    "justify-content",
+    "align-items",
+    "align-self",
+    "order",
+    "row-gap",
+    "column-gap",
+    "column-count",
+    "grid-area",
+    "aspect-ratio",
+];
+
+/// The boxes of a page, with what decides their pixels.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Layout {
+    /// In document order; the first is the document, and a frame's document lies under its element.
+    pub boxes: Vec<LayoutBox>,
+    /// The distinct lists of values for [`STYLE_NAMES`].
+    pub styles: Vec<Vec<String>>,
+    /// The whole accessibility tree, which gives boxes their names.
+    pub tree: Vec<Node>,
+}
+
+/// Left, top, width and height in CSS pixels, from the top left of the page.
+pub type Bounds = [f32; 4];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LayoutBox {
+    pub parent: usize,
+    pub dom: u32,
+    /// In lower case: `div`, `#text`, `::before`.
+    pub tag: String,
+    /// `#id` or `.class`, for naming an element that has no role.
+    pub label: String,
+    /// The text, or a control's value.
+    pub text: String,
+    pub bounds: Bounds,
+    /// One for each line of a text.
+    pub fragments: Vec<Bounds>,
+    /// An index into [`Layout::styles`].
+    pub style: usize,
+    /// Sizes, margins and the like as the author gave them: `name:value;…`. Those left alone are absent.
+    pub sizing: String,
+    /// Higher is painted later.
+    pub layer: u32,
+}
+
+impl Layout {
+    pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
+        self.tree.iter_mut().for_each(|node| node.edit_text(edit));
+        self.boxes.iter_mut().map(|it| &mut it.text).filter(|text| !text.is_empty()).for_each(edit);
+        self.styles.iter_mut().flatten().filter(|value| value.contains("url(")).for_each(edit);
+    }
+
+    pub fn style_of(&self, index: usize, name: &str) -> &str {
+        let position = STYLE_NAMES.iter().position(|known| *known == name).expect("a listed style");
+        self.styles[self.boxes[index].style].get(position).map_or("", String::as_str)
+    }
+}

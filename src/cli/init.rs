@@ -1,0 +1,57 @@
+//! `journeys init`.
+
+use std::path::Path;
+
+use super::commands::say;
+use crate::sources::config::SiteUrl;
+use crate::sources::project::CONFIG_FILE;
+use crate::support::error::{Error, Result};
+use crate::support::files::write_atomically;
+
+const PLACEHOLDERS: [&str; 2] = ["http://localhost:3000/", "http://localhost:3001/"];
+
+/// Writes the files that are missing, and changes none that exist.
+pub fn init(folder: &Path, sites: [Option<String>; 2]) -> Result<()> {
+    let [prod, edge] = [0, 1].map(|side| site_line(sites[side].as_deref().unwrap_or(PLACEHOLDERS[side])));
+    let config = format!(
+        "# A site has a url, or the path of a folder to serve.\n\n[sites.prod]\n{}\n\n[sites.edge]\n{}\n\
+         # credentials = {{ user = \"ci\", password = \"$env:EDGE_PASSWORD\" }}\n",
+        prod?, edge?
+    );
+    let workflow = include_str!("templates/workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
+    let files = [
+        (CONFIG_FILE, config.as_str()),
+        ("journeys/compare/home.journey", include_str!("templates/home.journey")),
+        (".github/workflows/journeys.yml", &workflow),
+    ];
+    for (name, content) in files {
+        let path = folder.join(name);
+        if path.symlink_metadata().is_ok() {
+            say(&format!("kept {name}"));
+        } else {
+            write_atomically(&path, content.as_bytes())?;
+            say(&format!("wrote {name}"));
+        }
+    }
+    let first = if sites.iter().all(Option::is_some) {
+        String::new()
+    } else {
+        format!("name your two sites in {CONFIG_FILE}, and ")
+    };
+    say(&format!("Next, {first}run `journeys compare`. Add --crawl for every page."));
+    Ok(())
+}
+
+fn site_line(site: &str) -> Result<String> {
+    let key = match site.parse::<SiteUrl>() {
+        Ok(SiteUrl(url)) if url.password().is_some() => {
+            return Err(Error::Usage(format!(
+                "a password does not belong in {CONFIG_FILE}: leave it out of the URL, and set credentials there"
+            )));
+        }
+        Ok(_) => "url",
+        Err(message) if site.contains("://") => return Err(Error::Usage(format!("{site}: {message}"))),
+        Err(_) => "path",
+    };
+    Ok(format!("{key} = {}", toml::Value::from(site)))
+}

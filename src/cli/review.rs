@@ -1,0 +1,88 @@
+//! `review`, `accept` and `reject`.
+
+use console::{Key, Style, Term};
+use similar::{ChangeTag, TextDiff};
+
+use super::commands::say;
+use crate::pipeline::transcripts::Pending;
+use crate::reports::terminal::{is_fancy, print};
+use crate::sources::project::Project;
+use crate::support::error::{Error, Result};
+use crate::support::wording::{count, printable};
+
+const NOTHING_WAITS: &str = "No transcript is waiting.";
+
+pub fn settle_all(
+    project: &Project,
+    ids: &[String],
+    done: &str,
+    settle: impl Fn(&Pending, &Project) -> Result<()>,
+) -> Result<()> {
+    let waiting = Pending::find(project, ids)?;
+    if waiting.is_empty() {
+        say(NOTHING_WAITS);
+    }
+    waiting.iter().try_for_each(|pending| {
+        settle(pending, project).map(|()| say(&format!("{done} {}", project.name_of(&pending.verified))))
+    })
+}
+
+pub fn review(project: &Project) -> Result<()> {
+    let waiting = Pending::find(project, &[])?;
+    if waiting.is_empty() {
+        say(NOTHING_WAITS);
+        return Ok(());
+    }
+    let (mut accepted, mut rejected) = (0, 0);
+    for (pending, number) in waiting.iter().zip(1..) {
+        say("");
+        say(&format!("[{number}/{}] {}", waiting.len(), project.name_of(&pending.verified)));
+        show_changes(&pending.texts(project)?);
+        say("a accept, r reject, s skip, q quit");
+        match choice()? {
+            'a' => pending.accept(project).map(|()| accepted += 1)?,
+            'r' => pending.reject().map(|()| rejected += 1)?,
+            's' => {}
+            _ => break,
+        }
+    }
+    say(&format!(
+        "{accepted} accepted, {rejected} rejected, {} still waiting",
+        count(waiting.len() - accepted - rejected, "transcript")
+    ));
+    Ok(())
+}
+
+fn show_changes([verified, received]: &[String; 2]) {
+    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(verified, received);
+    for (index, hunk) in diff.grouped_ops(3).iter().enumerate() {
+        print(if index > 0 { "  ...\n" } else { "" });
+        for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
+            let style = match change.tag() {
+                ChangeTag::Delete => Style::new().red(),
+                ChangeTag::Insert => Style::new().green(),
+                ChangeTag::Equal => Style::new().dim(),
+            };
+            let line = format!("{} {}", change.tag(), printable(change.value().trim_end_matches(['\r', '\n'])));
+            print(&format!("{}\n", style.force_styling(is_fancy()).apply_to(line)));
+        }
+    }
+}
+
+/// A key on a terminal, and else a line of standard input.
+fn choice() -> Result<char> {
+    let unreadable = |error: std::io::Error| Error::Broken(format!("cannot read the answer: {error}"));
+    loop {
+        let key = if std::io::IsTerminal::is_terminal(&std::io::stdin()) && Term::stdout().is_term() {
+            Term::stdout().read_key_raw().map_err(unreadable)?
+        } else {
+            let line = std::io::stdin().lines().next().transpose().map_err(unreadable)?;
+            line.map_or(Key::Escape, |line| Key::Char(line.trim().chars().next().unwrap_or(' ')))
+        };
+        match key {
+            Key::Char(answer @ ('a' | 'r' | 's' | 'q')) => return Ok(answer),
+            Key::Escape | Key::CtrlC => return Ok('q'),
+            _ => {}
+        }
+    }
+}

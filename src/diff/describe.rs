@@ -1,0 +1,146 @@
+//! Says a difference as a person would.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::difference::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use crate::capture::model::{LANDMARK_ROLES, Node, TEXT_ROLE, quoted};
+use crate::support::json::{Json, format_path};
+use crate::support::wording::cut;
+
+const SHOWN: usize = 90;
+/// Characters kept before the first change in a long value.
+const LEAD: usize = 30;
+/// Reports keep this much of a value or subtree.
+const KEPT: usize = 20_000;
+
+impl NodeSubject {
+    /// The ancestors that tell a person where the node is: landmarks, dialogs and frames, and a control around it.
+    pub fn place(&self) -> Vec<&Arc<Node>> {
+        let is_region = |node: &Node| {
+            LANDMARK_ROLES.contains(&&*node.role) || matches!(&*node.role, "dialog" | "alertdialog" | "Iframe")
+        };
+        let is_control = |node: &Node| {
+            matches!(&*node.role, "button" | "link" | "combobox" | "listbox" | "alert" | "status" | "tab")
+        };
+        self.ancestors.iter().filter(|node| is_region(node) || is_control(node)).collect()
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = self.verb.word();
+        let what = match &self.subject {
+            Subject::Section => return write!(f, "{verb} the whole read"),
+            Subject::Node(subject) => return self.describe_node(f, subject),
+            Subject::Body(body) if self.verb == Verb::Moved => {
+                let item = body.item.as_ref().expect("a moved item is kept");
+                return write!(
+                    f,
+                    "moved body {} to {}: {}",
+                    format_path(&body.path),
+                    format_path(&item.paths[1]),
+                    cut(&item.values[0].literal(), SHOWN)
+                );
+            }
+            Subject::Body(body) => format!("body {}", format_path(&body.path)),
+            Subject::Header(name) => format!("header {name}"),
+            Subject::Line | Subject::Text => "text".into(),
+            Subject::Url => "url".into(),
+            Subject::Status => "status".into(),
+            Subject::Request => "request".into(),
+            Subject::Binary => "binary".into(),
+        };
+        write!(f, "{verb} {what} {}", self.values(!matches!(self.subject, Subject::Status)))
+    }
+}
+
+impl Difference {
+    fn describe_node(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
+        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
+        let (verb, node) = (self.verb.word(), &subject.node);
+        match &subject.aspect {
+            Aspect::Whole | Aspect::Rehomed(_) if self.verb == Verb::Moved => {
+                write!(f, "moved {}, now {}", summary(node), self.new.as_ref().map_or("", |place| &place.text))
+            }
+            Aspect::Whole | Aspect::Rehomed(_) => write!(f, "{verb} {}", summary(node)),
+            Aspect::Field { name, .. } if name == "name" && self.verb == Verb::Changed => {
+                write!(f, "changed {} {}", spoken_role(node), self.values(true))
+            }
+            Aspect::Field { name, .. } => {
+                write!(f, "{verb} {} {name} {}", node.headline(), self.values(name == "name" || name == "value"))
+            }
+            Aspect::Look { label, .. } => write!(f, "{}{label}: {}", node.headline(), self.look().unwrap_or_default()),
+        }
+    }
+
+    /// What differs in an element's look, without the element.
+    pub(crate) fn look(&self) -> Option<String> {
+        let Aspect::Look { name, detail, .. } = &self.node()?.aspect else { return None };
+        Some(if detail.is_empty() {
+            format!("{} {}", name.trim_start_matches("style:"), self.values(name == "text"))
+        } else {
+            detail.clone()
+        })
+    }
+
+    /// `OLD -> NEW`, or the one that there is. Long values show the part around their first change.
+    pub(crate) fn values(&self, in_quotes: bool) -> String {
+        let shared = match (&self.old, &self.new) {
+            (Some(old), Some(new)) if old.text.len().max(new.text.len()) > SHOWN => {
+                old.text.chars().zip(new.text.chars()).take_while(|(old, new)| old == new).count()
+            }
+            _ => 0,
+        };
+        let show = |value: &Value| {
+            let skipped = shared.saturating_sub(LEAD);
+            let rest: String = value.text.chars().skip(skipped).take(SHOWN + 1).collect();
+            let text = format!("{}{}", if skipped > 0 { "…" } else { "" }, cut(&rest, SHOWN));
+            if value.form == Form::JsonString || (value.form == Form::Text && in_quotes) { quoted(&text) } else { text }
+        };
+        self.old.iter().chain(&self.new).map(show).collect::<Vec<_>>().join(" -> ")
+    }
+
+    /// The baseline's and the target's value, line or subtree, for a report to show at length.
+    pub(crate) fn details(&self) -> [Option<String>; 2] {
+        let at_length = |value: &Value| match Json::parse(&value.text)
+            .filter(|_| value.form == Form::JsonContainer && value.text.len() < KEPT)
+        {
+            Some(json) => json.pretty(),
+            None => cut(&value.literal(), KEPT),
+        };
+        match self.node().map(|subject| (&subject.aspect, &subject.node)) {
+            Some((Aspect::Whole, node)) if self.verb != Verb::Moved => {
+                let outline = Some(cut(node.outline().trim_end(), KEPT));
+                if self.verb == Verb::Added { [None, outline] } else { [outline, None] }
+            }
+            Some((Aspect::Look { name, .. }, _)) if name == "pixels" => [None, None],
+            _ => [&self.old, &self.new].map(|value| value.as_ref().map(at_length)),
+        }
+    }
+}
+
+fn spoken_role(node: &Node) -> &str {
+    if node.role == TEXT_ROLE { "text" } else { &node.role }
+}
+
+impl Node {
+    /// The one thing inside nameless wrappers, with the wrappers from the outside in.
+    pub(crate) fn unwrapped(&self) -> (Vec<&Node>, &Node) {
+        let (mut wrappers, mut node) = (Vec::new(), self);
+        while node.name.is_empty() && node.value.is_empty() {
+            let mut inside = node.children.iter().filter(|child| !child.is_decoration());
+            let (Some(only), None) = (inside.next(), inside.next()) else { break };
+            wrappers.push(node);
+            node = only;
+        }
+        (wrappers, node)
+    }
+}
+
+fn summary(outer: &Node) -> String {
+    let (wrappers, inner) = outer.unwrapped();
+    let node = if inner.role == TEXT_ROLE { wrappers.last().copied().unwrap_or(inner) } else { inner };
+    let said = if node.name.is_empty() { node.content() } else { node.name.clone() };
+    if said.is_empty() { node.role.clone() } else { format!("{} {}", spoken_role(node), quoted(&cut(&said, SHOWN))) }
+}

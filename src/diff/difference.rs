@@ -1,0 +1,241 @@
+//! One difference, with all that rules need to select it and reports need to tell it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::capture::model::Node;
+use crate::support::geometry::Rect;
+use crate::support::json::{Json, PathStep, quote};
+
+/// Past this many differences in one file, the comparison is refused.
+pub const MAX_DIFFERENCES: usize = 1_000_000;
+
+/// What happened to a thing between the baseline and the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Verb {
+    /// Only the target has it.
+    Added,
+    /// Only the baseline has it.
+    Removed,
+    /// It has another value.
+    Changed,
+    /// It is in another place.
+    Moved,
+}
+
+impl Verb {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Verb::Added => "added",
+            Verb::Removed => "removed",
+            Verb::Changed => "changed",
+            Verb::Moved => "moved",
+        }
+    }
+
+    /// For a value that may be missing on either side.
+    pub(crate) fn between<T>(old: &Option<T>, new: &Option<T>) -> Verb {
+        match (old, new) {
+            (None, _) => Verb::Added,
+            (_, None) => Verb::Removed,
+            _ => Verb::Changed,
+        }
+    }
+}
+
+/// Something that the target has differently from the baseline. It displays as a person would say it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Difference {
+    /// [`by_section`] stores this once for all its differences.
+    #[serde(skip)]
+    pub(crate) section: Arc<SectionName>,
+    pub(crate) verb: Verb,
+    pub(crate) subject: Subject,
+    pub(crate) old: Option<Value>,
+    pub(crate) new: Option<Value>,
+    /// In the baseline and in the target. A side that lacks the thing has the spot of its parent.
+    pub(crate) spots: [Spot; 2],
+    /// Words in it that vary by themselves.
+    pub(crate) varying_words: Vec<String>,
+    /// It varies by itself on both sites.
+    pub(crate) is_noise: bool,
+    pub(crate) shown_in: Option<Sighting>,
+}
+
+/// The pair of sections that a difference lies in.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SectionName {
+    pub heading: String,
+    pub line: usize,
+    /// Its index among the baseline's sections, and among the target's.
+    pub indexes: [usize; 2],
+    pub is_screenshot: bool,
+    /// For a screenshot, the snapshots of the same document, whose `ignore` rules mask its pixels too.
+    pub snapshots: Vec<String>,
+    /// For a text, both in full.
+    pub texts: [String; 2],
+}
+
+/// Child indexes from the top of a section.
+pub type Spot = Vec<u32>;
+
+/// Where a difference shows in a diff image.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub image: usize,
+    pub regions: Vec<Rect>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Subject {
+    Section,
+    Url,
+    Status,
+    Request,
+    Binary,
+    Header(String),
+    /// A text as a whole.
+    Text,
+    /// One line of [`SectionName::texts`].
+    Line,
+    Body(BodySubject),
+    Node(NodeSubject),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BodySubject {
+    pub path: Vec<PathStep>,
+    /// The array item around it, which a rule may call removed and added instead.
+    pub item: Option<Arc<ReplacedItem>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ReplacedItem {
+    pub paths: [Vec<PathStep>; 2],
+    pub values: [Value; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodeSubject {
+    /// From the top, without their children.
+    pub ancestors: Vec<Arc<Node>>,
+    /// The baseline's node, unless only the target has it.
+    pub node: Arc<Node>,
+    pub aspect: Aspect,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Aspect {
+    /// The node with all below it.
+    Whole,
+    /// The same, moved to another parent, whose ancestry in the target this is.
+    Rehomed(Vec<Arc<Node>>),
+    /// `role`, `name`, `value` or an attribute. Both nodes have their children if they are few.
+    Field { name: String, counterpart: Arc<Node>, is_complete: bool },
+    /// Something that only a screenshot shows: `style:color`, `text`, `size` or `pixels`.
+    Look { name: String, label: String, detail: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Value {
+    /// As globs see it: a JSON string without its quotes.
+    pub text: String,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    Text,
+    JsonString,
+    /// A number, a boolean or null.
+    JsonAtom,
+    JsonContainer,
+}
+
+impl Value {
+    pub fn text(text: impl Into<String>) -> Value {
+        Value { text: text.into(), form: Form::Text }
+    }
+
+    pub fn json(json: &Json) -> Value {
+        let form = match json {
+            Json::String(_) => Form::JsonString,
+            Json::Array(_) | Json::Object(_) => Form::JsonContainer,
+            _ => Form::JsonAtom,
+        };
+        Value { text: json.text().into_owned(), form }
+    }
+
+    /// As exact patterns see it: JSON as JSON, so that `1` and `"1"` are told apart.
+    pub fn literal(&self) -> Cow<'_, str> {
+        if self.form == Form::JsonString { quote(&self.text).into() } else { Cow::Borrowed(&self.text) }
+    }
+}
+
+impl Difference {
+    pub(crate) fn new(section: &Arc<SectionName>, verb: Verb, subject: Subject) -> Difference {
+        let (section, spots) = (section.clone(), Default::default());
+        Difference {
+            section,
+            verb,
+            subject,
+            old: None,
+            new: None,
+            spots,
+            varying_words: Vec::new(),
+            is_noise: false,
+            shown_in: None,
+        }
+    }
+
+    /// A value that changed, came or went.
+    pub(crate) fn of_values(
+        section: &Arc<SectionName>,
+        subject: Subject,
+        old: Option<Value>,
+        new: Option<Value>,
+    ) -> Self {
+        let verb = Verb::between(&old, &new);
+        Difference { old, new, ..Difference::new(section, verb, subject) }
+    }
+
+    pub(crate) fn at(self, spots: [Spot; 2]) -> Difference {
+        Difference { spots, ..self }
+    }
+
+    /// What happened.
+    pub fn verb(&self) -> Verb {
+        self.verb
+    }
+
+    pub(crate) fn node(&self) -> Option<&NodeSubject> {
+        if let Subject::Node(subject) = &self.subject { Some(subject) } else { None }
+    }
+}
+
+/// `parent` with one more step.
+pub fn below(parent: &[u32], index: usize) -> Spot {
+    parent.iter().copied().chain([index as u32]).collect()
+}
+
+/// For `#[serde(with)]` on a list of differences.
+pub mod by_section {
+    use serde::{Deserializer, Serializer};
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(differences: &[Difference], serializer: S) -> Result<S::Ok, S::Error> {
+        let sections = differences.chunk_by(|one, next| Arc::ptr_eq(&one.section, &next.section));
+        sections.map(|section| (&section[0].section, section)).collect::<Vec<_>>().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Difference>, D::Error> {
+        let sections = Vec::<(Arc<SectionName>, Vec<Difference>)>::deserialize(deserializer)?;
+        let named = |(section, differences): (Arc<SectionName>, Vec<Difference>)| {
+            differences.into_iter().map(move |difference| Difference { section: section.clone(), ..difference })
+        };
+        Ok(sections.into_iter().flat_map(named).collect())
+    }
+}

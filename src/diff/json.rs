@@ -1,0 +1,149 @@
+//! Differences between two JSON values. Keys have no order, and numbers compare by exact value.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::align::{Pairing, Traits, align};
+use super::difference::{
+    BodySubject, Difference, MAX_DIFFERENCES, ReplacedItem, SectionName, Spot, Subject, Value, Verb, below,
+};
+use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
+use crate::support::json::{Json, PathStep, canonical_number};
+
+/// A changed array item is kept, for rules that call it removed and added, up to this many values.
+const MAX_KEPT_ITEM: usize = 200;
+
+fn hash(json: &Json) -> u64 {
+    match json {
+        Json::Null => 1,
+        Json::Bool(value) => 2 + u64::from(*value),
+        Json::Number(number) => hash_with(4, &canonical_number(number)),
+        Json::String(text) => hash_with(5, text),
+        Json::Array(items) => items.iter().fold(6, |so_far, item| combine(so_far, hash(item))),
+        Json::Object(members) => {
+            combine(7, members.iter().fold(0, |sum, (key, value)| hash_with(hash(value), key).wrapping_add(sum)))
+        }
+    }
+}
+
+fn traits(json: &Json) -> Traits {
+    let (kind, features) = match json {
+        Json::Object(members) => {
+            (1, members.iter().take(MAX_FEATURES).map(|(key, value)| hash_with(hash(value), key)).collect())
+        }
+        Json::Array(items) => (2, items.iter().take(MAX_FEATURES).map(hash).collect()),
+        scalar => (3, word_hashes(&scalar.text()).take(MAX_FEATURES).collect()),
+    };
+    Traits { kind, features, identity: None }
+}
+
+/// Takes `json`'s values out of `allowance`; `None` if there are too many.
+fn fits(json: &Json, allowance: usize) -> Option<usize> {
+    match json {
+        Json::Array(items) => items.iter().try_fold(allowance, |left, item| fits(item, left)),
+        Json::Object(members) => members.iter().try_fold(allowance, |left, (_, value)| fits(value, left)),
+        _ => allowance.checked_sub(1),
+    }
+}
+
+struct Walk<'a> {
+    section: &'a Arc<SectionName>,
+    paths: [Vec<PathStep>; 2],
+    spots: [Spot; 2],
+    item: Option<Arc<ReplacedItem>>,
+    found: Vec<Difference>,
+}
+
+pub fn diff_json(section: &Arc<SectionName>, baseline: &Json, target: &Json) -> Vec<Difference> {
+    let mut walk =
+        Walk { section, paths: Default::default(), spots: Default::default(), item: None, found: Vec::new() };
+    walk.values(baseline, target);
+    walk.found
+}
+
+impl Walk<'_> {
+    fn values(&mut self, old: &Json, new: &Json) {
+        match (old, new) {
+            _ if self.found.len() > MAX_DIFFERENCES => {}
+            (Json::Array(old), Json::Array(new)) => self.arrays(old, new),
+            (Json::Object(old), Json::Object(new)) => {
+                let mut places: HashMap<&str, usize> =
+                    new.iter().enumerate().map(|(j, (key, _))| (&**key, j)).collect();
+                for (i, (key, value)) in old.iter().enumerate() {
+                    let step = || PathStep::Key(key.to_string());
+                    match places.remove(&**key) {
+                        Some(j) => self.inside([step(), step()], [i, j], |walk| walk.values(value, &new[j].1)),
+                        None => self.one_sided(0, step(), i, value),
+                    }
+                }
+                for (j, (key, value)) in new.iter().enumerate().filter(|(_, (key, _))| places.contains_key(&**key)) {
+                    self.one_sided(1, PathStep::Key(key.to_string()), j, value);
+                }
+            }
+            _ if hash(old) == hash(new) => {}
+            _ => self.report(Verb::Changed, self.paths[0].clone(), self.spots.clone(), [Some(old), Some(new)]),
+        }
+    }
+
+    fn arrays(&mut self, old: &[Json], new: &[Json]) {
+        let hashes = |items: &[Json]| items.par_iter().with_min_len(4096).map(hash).collect::<Vec<_>>();
+        let (old_hashes, new_hashes) = (hashes(old), hashes(new));
+        for pairing in align(&old_hashes, &new_hashes, |side, index| traits(&[old, new][side][index])) {
+            match pairing {
+                Pairing::Same(..) => {}
+                Pairing::Removed(i) => self.one_sided(0, PathStep::Index(i), i, &old[i]),
+                Pairing::Added(j) => self.one_sided(1, PathStep::Index(j), j, &new[j]),
+                Pairing::Edited(i, j) | Pairing::Moved(i, j) => {
+                    self.inside([i, j].map(PathStep::Index), [i, j], |walk| {
+                        let is_small = [&old[i], &new[j]].iter().all(|item| fits(item, MAX_KEPT_ITEM).is_some());
+                        let is_move = matches!(pairing, Pairing::Moved(..));
+                        let replaced =
+                            || ReplacedItem { paths: walk.paths.clone(), values: [&old[i], &new[j]].map(Value::json) };
+                        let item = (is_small || is_move).then(|| Arc::new(replaced()));
+                        let outer = std::mem::replace(&mut walk.item, item);
+                        if is_move {
+                            walk.report(Verb::Moved, walk.paths[0].clone(), walk.spots.clone(), [None, None]);
+                            let moved = walk.found.last_mut().expect("just added");
+                            (moved.old, moved.new) =
+                                (Some(Value::text(i.to_string())), Some(Value::text(j.to_string())));
+                        }
+                        if old_hashes[i] != new_hashes[j] {
+                            walk.values(&old[i], &new[j]);
+                        }
+                        walk.item = outer;
+                    })
+                }
+            }
+        }
+    }
+
+    fn inside(&mut self, steps: [PathStep; 2], indexes: [usize; 2], visit: impl FnOnce(&mut Self)) {
+        for (side, step) in steps.into_iter().enumerate() {
+            self.paths[side].push(step);
+            self.spots[side].push(indexes[side] as u32);
+        }
+        visit(self);
+        for side in 0..2 {
+            self.paths[side].pop();
+            self.spots[side].pop();
+        }
+    }
+
+    fn one_sided(&mut self, side: usize, step: PathStep, index: usize, value: &Json) {
+        if self.found.len() > MAX_DIFFERENCES {
+            return;
+        }
+        let (mut spots, mut values) = (self.spots.clone(), [None, None]);
+        (spots[side], values[side]) = (below(&self.spots[side], index), Some(value));
+        let path = self.paths[side].iter().cloned().chain([step]).collect();
+        self.report([Verb::Removed, Verb::Added][side], path, spots, values);
+    }
+
+    fn report(&mut self, verb: Verb, path: Vec<PathStep>, spots: [Spot; 2], [old, new]: [Option<&Json>; 2]) {
+        let difference =
+            Difference::new(self.section, verb, Subject::Body(BodySubject { path, item: self.item.clone() }));
+        self.found.push(Difference { old: old.map(Value::json), new: new.map(Value::json), spots, ..difference });
+    }
+}

@@ -1,0 +1,189 @@
+//! Tells noise from change, by comparing each site with later readings of itself.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::difference::{Aspect, Difference, Form, Spot, Subject, Value, Verb};
+use super::words::{changed_words, steady_parts};
+
+/// A section's index in its capture, a spot in it, and which of the values there.
+type Place = (usize, Spot, String);
+
+/// What was seen to vary in one site's first reading.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Variation {
+    values: HashMap<Place, VaryingValue>,
+    /// Things that were missing or elsewhere in a later reading.
+    unsteady: HashSet<(usize, Spot)>,
+    /// Lists whose members came, went or moved.
+    churning: HashSet<(usize, Spot)>,
+    /// Every spot with something varying at or below it, and the words that varied there.
+    touched: HashMap<(usize, Spot), Vec<String>>,
+    /// How many later readings this comes from.
+    pub readings: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct VaryingValue {
+    words: Vec<Range<usize>>,
+    later: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    Noise,
+    /// Nothing varies there.
+    Steady,
+    /// Something varies there, but not so as to account for the difference. More readings may.
+    Unclear,
+}
+
+/// The name of the value that a difference is about; `None` if it is about a whole member of a list.
+fn value_name(difference: &Difference) -> Option<String> {
+    let is_edit = difference.verb == Verb::Changed;
+    match &difference.subject {
+        Subject::Node(subject) => match &subject.aspect {
+            Aspect::Field { name, .. } | Aspect::Look { name, .. } => Some(name.clone()),
+            Aspect::Whole | Aspect::Rehomed(_) => None,
+        },
+        Subject::Line | Subject::Body(_) => is_edit.then(String::new),
+        Subject::Header(name) => Some(format!("header {name}")),
+        other => Some(format!("{other:?}")),
+    }
+}
+
+fn text(value: &Option<Value>) -> &str {
+    value.as_ref().map_or("", |value| &value.text)
+}
+
+fn parent(spot: &[u32]) -> Spot {
+    spot[..spot.len().saturating_sub(1)].to_vec()
+}
+
+impl Variation {
+    /// Takes in the differences between the first reading and a later one.
+    pub fn learn(&mut self, differences: &[Difference]) {
+        self.readings += 1;
+        for difference in differences {
+            let (section, spot) = (difference.section.indexes[0], &difference.spots[0]);
+            let mut varied = Vec::new();
+            if let Some(name) = value_name(difference) {
+                let (first, later) = (text(&difference.old), text(&difference.new));
+                let words = changed_words(first, later);
+                varied.extend(words.iter().map(|word| first[word.clone()].to_owned()));
+                let value = self.values.entry((section, spot.clone(), name)).or_default();
+                value.words.extend(words);
+                value.later.push(later.to_owned());
+            } else if difference.verb == Verb::Added {
+                self.churning.insert((section, spot.clone()));
+            } else {
+                self.churning.insert((section, parent(spot)));
+                self.unsteady.insert((section, spot.clone()));
+            }
+            for length in 0..=spot.len() {
+                let words = self.touched.entry((section, spot[..length].to_vec())).or_default();
+                words.extend(varied.iter().take(MAX_REMEMBERED_WORDS.saturating_sub(words.len())).cloned());
+            }
+        }
+    }
+
+    /// The list that holds `spot`, or one above it, from which it or an ancestor has been missing.
+    fn unsteady_list(&self, section: usize, spot: &[u32]) -> Option<usize> {
+        (1..=spot.len())
+            .find(|length| self.unsteady.contains(&(section, spot[..*length].to_vec())))
+            .map(|length| length - 1)
+    }
+
+    fn churns(&self, section: usize, spot: &[u32]) -> bool {
+        self.churning.contains(&(section, spot.to_vec()))
+    }
+}
+
+const MAX_REMEMBERED_WORDS: usize = 64;
+
+/// Also notes in `difference` which of its words vary, so that its suggested rule can leave them open.
+pub fn judge(difference: &mut Difference, sides: [&Variation; 2]) -> Judgement {
+    let (sections, spots) = (difference.section.indexes, &difference.spots);
+    let name = value_name(difference);
+    let values = [0, 1].map(|side| sides[side].values.get(&(sections[side], spots[side].clone(), name.clone()?)));
+    let is_here = [difference.verb != Verb::Added, difference.verb != Verb::Removed].map(|it| it || name.is_some());
+    let touched = [0, 1].map(|side| sides[side].touched.get(&(sections[side], spots[side].clone())));
+
+    // It is a member of a list whose members come and go on both sites.
+    let is_churn = (0..2).filter(|side| is_here[*side]).any(|side| {
+        let Some(depth) = sides[side].unsteady_list(sections[side], &spots[side]) else { return false };
+        let other = 1 - side;
+        let list = &spots[other][..depth.min(spots[other].len())];
+        let comes_and_goes = sides[other].churns(sections[other], list);
+        comes_and_goes
+            && (!is_here[other]
+                || difference.verb == Verb::Moved
+                || touched[other].is_some()
+                || sides[other].unsteady_list(sections[other], &spots[other]).is_some())
+    });
+    // In a shuffled list, which member counts as the one that moved is arbitrary.
+    let is_shuffle =
+        difference.verb == Verb::Moved && (0..2).all(|side| sides[side].churns(sections[side], &parent(&spots[side])));
+    let may_be_noise = !matches!(difference.subject, Subject::Status | Subject::Section);
+    if may_be_noise && (is_churn || is_shuffle || varies_alike(difference, values)) {
+        difference.varying_words = varying_words(difference, values);
+        return Judgement::Noise;
+    }
+    let is_unsteady = (0..2).any(|side| sides[side].unsteady_list(sections[side], &spots[side]).is_some());
+    let (varies, words) = match name {
+        Some(_) => (
+            values.iter().any(Option::is_some),
+            varying_words(difference, values).into_iter().filter(|_| values.iter().all(Option::is_some)).collect(),
+        ),
+        None => {
+            let own = (0..2).filter(|side| is_here[*side]).filter_map(|side| touched[side]);
+            (touched.iter().any(Option::is_some), own.flatten().cloned().collect())
+        }
+    };
+    difference.varying_words = words;
+    if varies || is_unsteady { Judgement::Unclear } else { Judgement::Steady }
+}
+
+fn varying_words(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> Vec<String> {
+    let texts = [text(&difference.old), text(&difference.new)];
+    let of_side = |side: usize| {
+        values[side]
+            .into_iter()
+            .flat_map(move |value| value.words.iter().filter_map(move |word| texts[side].get(word.clone())))
+    };
+    of_side(0).chain(of_side(1)).map(str::to_owned).collect()
+}
+
+fn varies_alike(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> bool {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d:\d\d").expect("a valid expression"));
+    let (old, new) = (text(&difference.old), text(&difference.new));
+    let kind = |value: &Option<Value>| value.as_ref().map(|value| value.form).filter(|form| *form != Form::Text);
+    match values {
+        // A random number that became a random string has changed.
+        _ if kind(&difference.old) != kind(&difference.new) => false,
+        [Some(baseline), Some(target)] => {
+            let is_interchangeable =
+                baseline.later.iter().any(|it| it == new) && target.later.iter().any(|it| it == old);
+            let parts = |text, value: &VaryingValue| {
+                steady_parts(text, &value.words).iter().map(|part| trim_token(part)).collect::<Vec<_>>()
+            };
+            is_interchangeable || parts(old, baseline) == parts(new, target)
+        }
+        // The minute turned between the two sites' readings, and the earlier one has caught up since.
+        [Some(behind), None] | [None, Some(behind)] => {
+            let ahead = if values[0].is_some() { new } else { old };
+            behind.later.iter().all(|later| later == ahead)
+                && changed_words(old, new).into_iter().all(|word| TIME.is_match(&old[word]))
+        }
+        [None, None] => false,
+    }
+}
+
+/// A token in Base64 may begin or end with a mark.
+fn trim_token(part: &str) -> &str {
+    part.trim_matches(['_', '+', '/', '=', '-'])
+}

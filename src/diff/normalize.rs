@@ -1,0 +1,113 @@
+//! Takes out of a capture what differs between any two deployments, and means nothing.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::capture::model::{Capture, Content};
+use crate::sources::site::Site;
+
+/// Rewrites the addresses of the sites under comparison as `{base}` and `{origin}`.
+///
+/// Each capture is scrubbed of both sites' addresses, so a fixed link to production is equal on both.
+pub struct Addresses {
+    /// Longest first.
+    spellings: Vec<(String, &'static str)>,
+    any: Regex,
+}
+
+impl Addresses {
+    pub fn of_comparison(bases: [&url::Url; 2]) -> Addresses {
+        let has_path = bases.map(|base| base.path() != "/");
+        let mut plain = Vec::new();
+        for base in bases {
+            // Where only one site has a path, the other's origin is its base too, and the two must read alike.
+            let origin = if has_path[0] == has_path[1] { "{origin}" } else { "{base}" };
+            plain.push((base.origin().ascii_serialization(), origin));
+            plain.extend((base.path() != "/").then(|| (base.as_str().trim_end_matches('/').to_owned(), "{base}")));
+        }
+        let spellings = plain.into_iter().flat_map(|(address, name)| {
+            let encoded = address.replace(':', "%3A").replace('/', "%2F");
+            let schemeless = address.split_once(':').map_or("", |(_, rest)| rest).to_owned();
+            [address.replace('/', r"\/"), encoded, schemeless, address].map(|spelling| (spelling, name))
+        });
+        Addresses::new(spellings.collect())
+    }
+
+    /// Verified transcripts have only `{origin}`.
+    pub fn of_transcript(site: &Site) -> Addresses {
+        Addresses::new(vec![(site.origin(), "{origin}")])
+    }
+
+    fn new(mut spellings: Vec<(String, &'static str)>) -> Addresses {
+        spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+        let choices: Vec<String> = spellings.iter().map(|(spelling, _)| regex::escape(spelling)).collect();
+        // What follows must not go on with the host, port or folder name. Another scheme before it makes another origin.
+        let any = Regex::new(&format!(r"(\w+:)??({})($|[^\w.:~-]|[.:](?:$|\W))", choices.join("|")));
+        Addresses { spellings, any: any.expect("escaped text is a valid expression") }
+    }
+
+    pub fn scrub(&self, capture: &mut Capture, site: &Site) {
+        let uses_base = self.spellings.iter().any(|(_, name)| *name == "{base}");
+        for section in capture.sections.iter_mut().filter(|_| uses_base) {
+            // A redirect names the site's own path with no host.
+            if let Content::Response(response) = &mut section.content
+                && let Some(location) =
+                    response.headers.get_mut("location").filter(|it| it.starts_with('/') && !it.starts_with("//"))
+            {
+                location.insert_str(0, &site.origin());
+            }
+        }
+        capture.edit_text(&|text| self.scrub_text(text));
+    }
+
+    pub fn scrub_text(&self, text: &mut String) {
+        let rename = |found: &Captures| {
+            let (_, name) = self.spellings.iter().find(|(spelling, _)| *spelling == found[2]).expect("one of ours");
+            match found.get(1) {
+                Some(scheme) if found[2].starts_with("//") => format!("{}//{name}{}", scheme.as_str(), &found[3]),
+                before => format!("{}{name}{}", before.map_or("", |it| it.as_str()), &found[3]),
+            }
+        };
+        if self
+            .spellings
+            .iter()
+            .any(|(spelling, _)| memchr::memmem::find(text.as_bytes(), spelling.as_bytes()).is_some())
+            && let Cow::Owned(scrubbed) = self.any.replace_all(text, rename)
+        {
+            *text = scrubbed;
+        }
+    }
+}
+
+static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r":\d+:\d+(\)|$)").expect("a valid expression"));
+static FINGERPRINT: LazyLock<Regex> = LazyLock::new(|| {
+    let file = r"[./_-]([\w-]{8}|[0-9a-f]{6,64}|\w{8,32})(?:\.(?:chunk|bundle|min))?\.(?:m?js|css|woff2?|svg|png|jpe?g|webp|avif|wasm)\b";
+    Regex::new(&format!(r"{file}|\.(?:m?js|css)\?(?:\w+=)?([\w.-]+)")).expect("a valid expression")
+});
+
+/// Logs are compared without their order, line numbers, or the hashes that bundlers put in file names.
+pub fn tidy_logs(capture: &mut Capture) {
+    for section in &mut capture.sections {
+        let is_log =
+            matches!(&*section.heading, "console" | "errors") || section.heading.starts_with("network requests");
+        if let (true, Content::Text(log)) = (is_log, &mut section.content) {
+            let tidy = |line| FINGERPRINT.replace_all(&POSITION.replace_all(line, "$1"), without_hash).into_owned();
+            let mut lines: Vec<String> = log.lines().map(tidy).collect();
+            lines.sort();
+            *log = lines.join("\n");
+        }
+    }
+}
+
+fn without_hash(found: &Captures) -> String {
+    let looks_random = |name: &str| {
+        let capitals = name.chars().filter(char::is_ascii_uppercase).count();
+        name.contains(|c: char| c.is_ascii_digit()) || capitals >= 3 || name.chars().all(|c| c.is_ascii_hexdigit())
+    };
+    match found.get(1).filter(|name| looks_random(name.as_str())).or(found.get(2)) {
+        Some(hash) => found[0].replace(hash.as_str(), "{hash}"),
+        None => found[0].to_owned(),
+    }
+}

@@ -1,0 +1,88 @@
+//! Differences between two HTTP responses.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::difference::{BodySubject, Difference, SectionName, Subject, Value};
+use super::json::diff_json;
+use super::lines::{TextKind, diff_lines};
+use crate::capture::model::{Binary, Body, Response};
+use crate::support::json::Json;
+
+enum Parsed<'a> {
+    Empty,
+    Json(Json<'a>),
+    Text(&'a str),
+    TextType(&'a str),
+    Binary(&'a Binary),
+}
+
+impl<'a> Parsed<'a> {
+    fn of(body: &'a Body) -> Parsed<'a> {
+        match body {
+            Body::Empty => Parsed::Empty,
+            Body::Json(text) | Body::Events(text) => Json::parse(text).map_or(Parsed::Text(text), Parsed::Json),
+            Body::Text(text) => Parsed::Text(text),
+            Body::TextType(media_type) => Parsed::TextType(media_type),
+            Body::Binary(binary) => Parsed::Binary(binary),
+        }
+    }
+
+    fn whole(&self) -> Option<(Subject, Value)> {
+        Some(match self {
+            Parsed::Empty => return None,
+            Parsed::Json(json) => (Subject::Body(BodySubject { path: Vec::new(), item: None }), Value::json(json)),
+            Parsed::Text(text) | Parsed::TextType(text) => (Subject::Text, Value::text(*text)),
+            Parsed::Binary(Binary { length, media_type, digest, .. }) => {
+                let digest = digest.as_ref().map(|digest| format!(", sha256 {digest}")).unwrap_or_default();
+                (Subject::Binary, Value::text(format!("{length} bytes, {media_type}{digest}")))
+            }
+        })
+    }
+}
+
+pub fn diff_responses(section: &Arc<SectionName>, baseline: &Response, target: &Response) -> Vec<Difference> {
+    let mut found = Vec::new();
+    // HTTP/2 has no reason phrase.
+    let has_reasons = !baseline.reason.is_empty() && !target.reason.is_empty();
+    if baseline.status != target.status || (has_reasons && baseline.reason != target.reason) {
+        let [old, new] = [baseline, target].map(|response| Some(Value::text(response.status_line())));
+        found.push(Difference::of_values(section, Subject::Status, old, new));
+    }
+    for name in baseline.headers.keys().chain(target.headers.keys()).collect::<BTreeSet<_>>() {
+        let [old, new] = [baseline, target].map(|response| response.headers.get(name).map(Value::text));
+        if old != new {
+            found.push(Difference::of_values(section, Subject::Header(name.clone()), old, new));
+        }
+    }
+    if baseline.body != target.body {
+        let is_markup = target.headers.get("content-type").is_some_and(|it| it.contains("html") || it.contains("xml"));
+        found.extend(diff_bodies(
+            section,
+            &baseline.body,
+            &target.body,
+            if is_markup { TextKind::Markup } else { TextKind::Plain },
+        ));
+    }
+    found
+}
+
+fn diff_bodies(section: &Arc<SectionName>, baseline: &Body, target: &Body, kind: TextKind) -> Vec<Difference> {
+    let (old, new) = rayon::join(|| Parsed::of(baseline), || Parsed::of(target));
+    let of = |subject, old, new| Difference::of_values(section, subject, old, new);
+    match (&old, &new) {
+        (Parsed::Json(old), Parsed::Json(new)) => diff_json(section, old, new),
+        (Parsed::Text(old), Parsed::Text(new)) => diff_lines(section, old, new, kind),
+        _ => match (old.whole(), new.whole()) {
+            (Some((one, old)), Some((other, new)))
+                if std::mem::discriminant(&one) == std::mem::discriminant(&other) =>
+            {
+                (old != new).then(|| of(one, Some(old), Some(new))).into_iter().collect()
+            }
+            (old, new) => {
+                let removed = old.map(|(subject, old)| of(subject, Some(old), None));
+                removed.into_iter().chain(new.map(|(subject, new)| of(subject, None, Some(new)))).collect()
+            }
+        },
+    }
+}

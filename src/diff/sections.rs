@@ -1,0 +1,167 @@
+//! Pairs the sections of two captures, and hands each pair to its differ.
+
+use std::sync::Arc;
+
+use super::align::{Pairing, Traits, align};
+use super::difference::{Difference, MAX_DIFFERENCES, SectionName, Sighting, Subject, Value, Verb};
+use super::lines::{TextKind, diff_lines};
+use super::pixels::{diff_pictures, picture_from_png};
+use super::response::diff_responses;
+use super::tree::diff_trees;
+use super::visual::diff_shots;
+use super::words::hash_with;
+use crate::capture::model::{Body, Capture, Content, Picture, Response, Section};
+use crate::support::geometry::Rect;
+
+#[derive(Clone, Copy, Default)]
+pub struct DiffOptions {
+    /// The largest difference in a colour channel that counts as none.
+    pub threshold: u8,
+    /// A lost or new page is one difference, not one for everything on it.
+    pub is_page: bool,
+}
+
+#[derive(Default)]
+pub struct CaptureDiff {
+    pub differences: Vec<Difference>,
+    pub images: Vec<ChangedImage>,
+}
+
+pub struct ChangedImage {
+    /// A relative path without its `.png`.
+    pub name: String,
+    pub pictures: [Picture; 2],
+    pub diff_png: Vec<u8>,
+    pub changed_pixels: u64,
+    pub regions: Vec<Rect>,
+}
+
+pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions) -> Result<CaptureDiff, String> {
+    let mut lists = [&baseline.sections[..], &target.sections[..]];
+    // What a failed run did not reach is not missing from the site.
+    if baseline.failure.is_some() || target.failure.is_some() {
+        let reached = lists[0].iter().zip(lists[1]).take_while(|(old, new)| old.heading == new.heading).count();
+        lists = lists.map(|list| &list[..reached]);
+    } else if options.is_page && !is_the_same_sort_of_page(lists) {
+        lists = lists.map(|list| &list[..list.len().min(1)]);
+    }
+    let [old, new] = lists.map(|list| list.iter().map(|section| hash_with(0, &section.heading)).collect::<Vec<_>>());
+    // Only a request may be reworded and still be the same one.
+    let traits = |side: usize, index: usize| match lists[side][index].content {
+        Content::Response(_) => Traits::default(),
+        _ => Traits { kind: 1 + side as u64, ..Traits::default() },
+    };
+
+    let mut diff = CaptureDiff::default();
+    let mut screenshots = Vec::new();
+    for pairing in align(&old, &new, traits) {
+        let mut one_sided = |side: usize, index: usize| {
+            let name = name_of(&lists[side][index], [index; 2], Vec::new());
+            diff.differences.push(Difference::new(&name, [Verb::Removed, Verb::Added][side], Subject::Section));
+        };
+        match pairing {
+            Pairing::Removed(i) => one_sided(0, i),
+            Pairing::Added(j) => one_sided(1, j),
+            Pairing::Moved(i, j) => [(0, i), (1, j)].into_iter().for_each(|(side, index)| one_sided(side, index)),
+            Pairing::Same(i, j) if matches!(lists[0][i].content, Content::Screenshot(_)) => screenshots.push([i, j]),
+            Pairing::Same(i, j) | Pairing::Edited(i, j) => diff.add_pair(&lists[0][i], &lists[1][j], [i, j], options),
+        }
+    }
+    if diff.differences.len() > MAX_DIFFERENCES {
+        return Err(format!("there are over {MAX_DIFFERENCES} differences, too many to judge"));
+    }
+    // Last, since what they show is tied to the differences in the trees.
+    for [i, j] in screenshots {
+        let (Content::Screenshot(old), Content::Screenshot(new)) = (&lists[0][i].content, &lists[1][j].content) else {
+            continue;
+        };
+        let shows_the_same = |index: &usize| {
+            matches!(lists[1][*index].content, Content::Tree(_)) && lists[1][*index].document == lists[1][j].document
+        };
+        let mut snapshots: Vec<usize> = (0..lists[1].len()).filter(shows_the_same).collect();
+        snapshots.sort_by_key(|index| index.abs_diff(j));
+        let name =
+            name_of(&lists[1][j], [i, j], snapshots.iter().map(|index| lists[1][*index].heading.clone()).collect());
+        diff_shots(&name, [old, new], &snapshots, options.threshold, &mut diff)?;
+    }
+    Ok(diff)
+}
+
+fn is_the_same_sort_of_page(lists: [&[Section]; 2]) -> bool {
+    let is_error = |list: &[Section]| matches!(list.first().map(|it| &it.content), Some(Content::Status(400..)));
+    is_error(lists[0]) == is_error(lists[1]) && lists[0].len() == lists[1].len()
+}
+
+fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Arc<SectionName> {
+    let is_screenshot = matches!(section.content, Content::Screenshot(_));
+    Arc::new(SectionName {
+        heading: section.heading.clone(),
+        line: section.line,
+        indexes,
+        is_screenshot,
+        snapshots,
+        ..Default::default()
+    })
+}
+
+impl CaptureDiff {
+    fn add_pair(&mut self, baseline: &Section, target: &Section, indexes: [usize; 2], options: DiffOptions) {
+        let name = Arc::new(SectionName {
+            heading: baseline.heading.clone(),
+            line: target.line,
+            indexes,
+            ..Default::default()
+        });
+        let changed = |subject, old: Option<String>, new: Option<String>| {
+            (old != new).then(|| Difference::of_values(&name, subject, old.map(Value::text), new.map(Value::text)))
+        };
+        self.differences.extend(changed(
+            Subject::Request,
+            Some(baseline.heading.clone()),
+            Some(target.heading.clone()),
+        ));
+        self.differences.extend(changed(Subject::Url, baseline.url.clone(), target.url.clone()));
+        let found = match (&baseline.content, &target.content) {
+            (Content::Status(old), Content::Status(new)) => {
+                changed(Subject::Status, Some(old.to_string()), Some(new.to_string())).into_iter().collect()
+            }
+            (Content::Tree(old), Content::Tree(new)) => diff_trees(&name, old, new),
+            (Content::Text(old), Content::Text(new)) => diff_lines(
+                &name,
+                old,
+                new,
+                if name.heading.starts_with("get html") { TextKind::Markup } else { TextKind::Plain },
+            ),
+            (Content::Response(old), Content::Response(new)) => {
+                let mut found = diff_responses(&name, old, new);
+                if let Some(binary) = found.iter_mut().find(|it| matches!(it.subject, Subject::Binary)) {
+                    binary.shown_in =
+                        self.draw_image_bodies(format!("response-{}", indexes[1] + 1), [old, new], options);
+                }
+                found
+            }
+            _ => [Verb::Removed, Verb::Added].map(|verb| Difference::new(&name, verb, Subject::Section)).into(),
+        };
+        self.differences.extend(found);
+    }
+
+    /// The bodies differ by their digests already, so an image that cannot be decoded only goes without a picture.
+    fn draw_image_bodies(&mut self, name: String, responses: [&Response; 2], options: DiffOptions) -> Option<Sighting> {
+        let [old, new] = responses.map(|response| match &response.body {
+            Body::Binary(binary) => picture_from_png(binary.image.clone()).ok(),
+            _ => None,
+        });
+        let pictures = [old?, new?];
+        let drawn = diff_pictures(&pictures[0], &pictures[1], options.threshold).ok()??;
+        let sighting = Sighting { image: self.images.len(), regions: drawn.regions.clone() };
+        self.images.push(ChangedImage::from_plain(name, pictures, drawn));
+        Some(sighting)
+    }
+}
+
+impl ChangedImage {
+    pub(super) fn from_plain(name: String, pictures: [Picture; 2], drawn: super::pixels::ImageDiff) -> ChangedImage {
+        let changed_pixels = drawn.added + drawn.removed + drawn.changed;
+        ChangedImage { name, pictures, diff_png: drawn.png, changed_pixels, regions: drawn.regions }
+    }
+}

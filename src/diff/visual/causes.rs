@@ -1,0 +1,230 @@
+//! What differs between the paired boxes, and so may be why their pixels differ.
+
+use std::collections::HashMap;
+
+use sha2::{Digest, Sha256};
+
+use super::page::Page;
+use super::styles::{StyleChange, sizing, style_changes};
+use crate::diff::pixels::RegionFinder;
+use crate::support::geometry::Rect;
+
+pub enum Reason {
+    /// A box with all below it is on one side only; `boxes` says which.
+    OneSided,
+    /// The same, for a box around content that both sides have.
+    Wrapper,
+    Reordered,
+    Text,
+    Style(StyleChange),
+    /// A picture or a line of text takes another amount of room, and nothing in its styles says why.
+    Size,
+    /// Pixels differ, and nothing else about the element does.
+    Pixels,
+    /// Text that shows each site's own address, or the numbers of a list that grew.
+    Harmless,
+}
+
+pub struct Cause {
+    pub reason: Reason,
+    /// In the baseline and in the target.
+    pub boxes: [Option<usize>; 2],
+    /// It may have moved other boxes.
+    pub displaces: bool,
+    pub evidence: Evidence,
+}
+
+/// What a sweep found of a cause.
+#[derive(Default)]
+pub struct Evidence {
+    pub is_seen: bool,
+    pub pixels: u64,
+    /// The first diff image that shows it, and where.
+    pub image: Option<usize>,
+    pub finder: RegionFinder,
+    pub regions: Vec<Rect>,
+    /// Over its pixels, measured from its own corner, so that it stays the same when the element moves.
+    pub fingerprint: Sha256,
+    pub likeness: Option<f64>,
+}
+
+pub struct Causes {
+    pub all: Vec<Cause>,
+    /// For each side and box, the causes that may change its pixels.
+    pub painting: [Vec<Vec<usize>>; 2],
+    unexplained: HashMap<usize, usize>,
+}
+
+impl Causes {
+    pub fn find(pages: &[Page; 2], reordered: &[usize]) -> Causes {
+        let painting = [0, 1].map(|side| vec![Vec::new(); pages[side].partner.len()]);
+        let mut causes = Causes { all: Vec::new(), painting, unexplained: HashMap::new() };
+        (0..2).for_each(|side| causes.find_one_sided(&pages[side], side));
+        for new in reordered {
+            causes.add(Reason::Reordered, [pages[1].partner[*new], Some(*new)], true);
+        }
+        // What each box hands down to its children: causes, each with the change as that box has it.
+        let mut handed_down: Vec<Vec<(usize, StyleChange)>> = vec![Vec::new(); pages[1].partner.len()];
+        for new in 1..handed_down.len() {
+            let inherited = handed_down[pages[1].at(new).parent].clone();
+            handed_down[new] = match pages[1].partner[new] {
+                Some(old) => causes.compare(pages, [old, new], inherited),
+                None => inherited,
+            };
+        }
+        causes
+    }
+
+    fn add(&mut self, reason: Reason, boxes: [Option<usize>; 2], displaces: bool) -> usize {
+        self.all.push(Cause { reason, boxes, displaces, evidence: Evidence::default() });
+        self.all.len() - 1
+    }
+
+    fn paints(&mut self, pair: [usize; 2], cause: usize) {
+        (0..2).for_each(|side| self.painting[side][pair[side]].push(cause));
+    }
+
+    fn find_one_sided(&mut self, page: &Page, side: usize) {
+        let mut pending = vec![0];
+        while let Some(index) = pending.pop() {
+            if page.partner[index].is_some() {
+                pending.extend(page.children[index].iter().rev());
+                continue;
+            }
+            let mut boxes = [None, None];
+            boxes[side] = Some(index);
+            if page.partner[index..page.end[index]].iter().any(Option::is_some) {
+                let cause = self.add(Reason::Wrapper, boxes, !page.at(index).sizing.is_empty());
+                self.painting[side][index].push(cause);
+                pending.extend(page.children[index].iter().rev());
+            } else {
+                let takes_room = page.has_area(index)
+                    || page.at(index).tag == "br"
+                    || sizing(page, index).keys().any(|name| name.starts_with("margin"));
+                let cause = self.add(Reason::OneSided, boxes, takes_room && page.is_in_flow(index));
+                self.painting[side][index..page.end[index]].iter_mut().for_each(|causes| causes.push(cause));
+            }
+        }
+    }
+
+    /// Returns what the box hands down.
+    fn compare(
+        &mut self,
+        pages: &[Page; 2],
+        pair: [usize; 2],
+        inherited: Vec<(usize, StyleChange)>,
+    ) -> Vec<(usize, StyleChange)> {
+        let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
+        let boxes = pair.map(Some);
+        let mut handed_down: Vec<_> = inherited.iter().filter(|(_, change)| change.reaches_inside()).cloned().collect();
+        handed_down.iter().for_each(|(cause, _)| self.paints(pair, *cause));
+        let is_text = pages[1].is_text(pair[1]);
+        for change in style_changes(pages, pair).into_iter().filter(|change| !is_text || change.is_inherited()) {
+            let source = inherited
+                .iter()
+                .find(|(_, above)| above.is_inherited() && above.accounts_for(&change))
+                .map(|(cause, _)| *cause);
+            let cause = source.unwrap_or_else(|| {
+                self.add(
+                    Reason::Style(change.clone()),
+                    boxes,
+                    change.may_move_things() && geometry_differs(pages, pair),
+                )
+            });
+            // A container's own fill owes nothing to the colour or font of its text.
+            let shows_itself = !change.is_inherited()
+                || pages[1].children[pair[1]].is_empty()
+                || change.name == "color"
+                || change.name == "visibility";
+            if !change.only_places() && shows_itself {
+                self.paints(pair, cause);
+            }
+            if change.is_inherited() || change.reaches_inside() {
+                handed_down.push((cause, change));
+            }
+        }
+
+        let reason = if !old.text.split_whitespace().eq(new.text.split_whitespace())
+            || (old.text != new.text && is_resized(pages, pair))
+        {
+            if new.tag == "::marker" && is_renumbered(pages, pair) { Reason::Harmless } else { Reason::Text }
+        } else if new.text.contains("{origin}") || new.text.contains("{base}") {
+            Reason::Harmless
+        } else if handed_down.is_empty()
+            && self.all.last().is_none_or(|last| last.boxes != boxes)
+            && resized_by_itself(pages, pair)
+        {
+            Reason::Size
+        } else {
+            return handed_down;
+        };
+        let cause = self.add(reason, boxes, is_resized(pages, pair));
+        self.paints(pair, cause);
+        handed_down
+    }
+
+    /// The cause that stands for the differing pixels of the target's box `new`, when nothing else does.
+    pub fn unexplained_in(&mut self, pages: &[Page; 2], new: usize) -> usize {
+        if let Some(cause) = self.unexplained.get(&new) {
+            return *cause;
+        }
+        let cause = self.add(Reason::Pixels, [pages[1].partner[new], Some(new)], false);
+        *self.unexplained.entry(new).or_insert(cause)
+    }
+
+    pub fn into_seen(self) -> Vec<Cause> {
+        self.all.into_iter().filter(|cause| cause.evidence.is_seen).collect()
+    }
+}
+
+impl Evidence {
+    pub fn digest(&self) -> String {
+        crate::support::digest::short_digest(self.fingerprint.clone().finalize())
+    }
+}
+
+fn is_resized(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+    let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]).bounds);
+    (old[2] - new[2]).abs() > 0.01 || (old[3] - new[3]).abs() > 0.01
+}
+
+/// Whether the box, or one that touches it, is not where or as large as it was among the others.
+fn geometry_differs(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+    let shift = |new: usize| {
+        let (old, new) = (pages[0].at(pages[1].partner[new]?).bounds, pages[1].at(new).bounds);
+        Some([new[0] - old[0], new[1] - old[1]].map(|distance| (distance * 16.0).round() as i32))
+    };
+    let parents = [0, 1].map(|side| pages[side].at(pair[side]).parent);
+    let following = (pages[1].end[pair[1]]..pages[1].end.len()).find(|index| pages[1].partner[*index].is_some());
+    let inside = (pair[1] + 1..pages[1].end[pair[1]]).take(1000);
+    let is_shifted =
+        inside.chain(following).chain([parents[1], 0]).filter_map(shift).any(|other| Some(other) != shift(pair[1]));
+    is_shifted || is_resized(pages, pair) || is_resized(pages, parents)
+}
+
+fn resized_by_itself(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+    let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
+    let grew = |axis: usize| (old.bounds[axis] - new.bounds[axis]).abs() > 1.0;
+    if pages[1].is_text(pair[1]) {
+        // A space at either end is dropped or kept according to what stands beside it.
+        let is_one_line = old.fragments.len() == 1 && new.fragments.len() == 1 && new.text.trim() == new.text;
+        return is_one_line
+            && grew(2)
+            && pages[1].style(pair[1], "text-align") != "justify"
+            && !new.text.contains('\t');
+    }
+    let follows_its_parent = new.sizing.contains('%')
+        && pages[1].lineage(pair[1]).skip(1).take(4).any(|outer| {
+            pages[1].partner[outer]
+                .is_some_and(|old| (pages[0].at(old).bounds[2] - pages[1].at(outer).bounds[2]).abs() > 0.01)
+        });
+    pages[1].is_replaced(pair[1]) && (grew(2) || grew(3)) && !follows_its_parent
+}
+
+fn is_renumbered(pages: &[Page; 2], markers: [usize; 2]) -> bool {
+    let place = |side: usize| {
+        let item = pages[side].at(markers[side]).parent;
+        pages[side].children[pages[side].at(item).parent].binary_search(&item)
+    };
+    place(0) != place(1)
+}

@@ -1,0 +1,104 @@
+//! Pairs the boxes of two layouts.
+
+use super::page::Page;
+use crate::diff::align::{Pairing, Traits, align};
+use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
+
+/// How many layers of new or lost wrapper elements are seen through.
+const MAX_UNWRAPPING: usize = 4;
+
+/// Sets each box's partner. Returns the target's boxes that changed places with their siblings.
+pub fn pair_boxes(pages: &mut [Page; 2]) -> Vec<usize> {
+    let mut reordered = Vec::new();
+    let mut pending = vec![(0, 0)];
+    while let Some((old, new)) = pending.pop() {
+        (pages[0].partner[old], pages[1].partner[new]) = (Some(new), Some(old));
+        let lists = [pages[0].children[old].clone(), pages[1].children[new].clone()];
+        if pages[0].hash[old] == pages[1].hash[new] && lists[0].len() == lists[1].len() {
+            pending.extend(lists[0].iter().copied().zip(lists[1].iter().copied()));
+        } else {
+            pair_lists(pages, lists, 0, &mut pending, &mut reordered);
+        }
+    }
+    reordered
+}
+
+fn pair_lists(
+    pages: &[Page; 2],
+    lists: [Vec<usize>; 2],
+    depth: usize,
+    pairs: &mut Vec<(usize, usize)>,
+    reordered: &mut Vec<usize>,
+) {
+    // Among boxes with no text, such as spacers and pictures, the class is all that tells one from the next.
+    let hash = |side: usize, index: usize| {
+        let page = &pages[side];
+        if page.children[index].is_empty() {
+            combine(page.hash[index], hash_with(0, &page.at(index).label))
+        } else {
+            page.hash[index]
+        }
+    };
+    let [old, new] = [0, 1].map(|side| lists[side].iter().map(|index| hash(side, *index)).collect::<Vec<_>>());
+    let mut gap: [Vec<usize>; 2] = Default::default();
+    let mut gaps = Vec::new();
+    for pairing in align(&old, &new, |side, place| traits(&pages[side], lists[side][place])) {
+        match pairing {
+            Pairing::Removed(i) => gap[0].push(lists[0][i]),
+            Pairing::Added(j) => gap[1].push(lists[1][j]),
+            Pairing::Edited(i, j) if depth < MAX_UNWRAPPING && is_wrapping(pages, [lists[0][i], lists[1][j]]) => {
+                gap[0].push(lists[0][i]);
+                gap[1].push(lists[1][j]);
+            }
+            Pairing::Same(i, j) | Pairing::Edited(i, j) | Pairing::Moved(i, j) => {
+                pairs.push((lists[0][i], lists[1][j]));
+                reordered.extend(matches!(pairing, Pairing::Moved(..)).then_some(lists[1][j]));
+                gaps.push(std::mem::take(&mut gap));
+            }
+        }
+    }
+    for gap in
+        gaps.into_iter().chain([gap]).filter(|gap| depth < MAX_UNWRAPPING && gap.iter().all(|side| !side.is_empty()))
+    {
+        let opened = [0, 1].map(|side| {
+            gap[side].iter().flat_map(|index| unwrap(pages, side, *index, &gap[1 - side])).collect::<Vec<_>>()
+        });
+        if opened != gap {
+            pair_lists(pages, opened, depth + 1, pairs, reordered);
+        } else if gap.iter().all(|side| side.len() == 1) && is_wrapping(pages, [gap[0][0], gap[1][0]]) {
+            pairs.push((gap[0][0], gap[1][0]));
+        }
+    }
+}
+
+/// Whether one of the two holds the other's equal, and so is a wrapper around it and not the same element.
+fn is_wrapping(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+    (0..2).any(|side| {
+        pages[side].children[pair[side]]
+            .iter()
+            .any(|child| pages[side].hash[*child] == pages[1 - side].hash[pair[1 - side]])
+    })
+}
+
+/// The box's children if it wraps something that the other side has bare; else the box.
+fn unwrap(pages: &[Page; 2], side: usize, index: usize, others: &[usize]) -> Vec<usize> {
+    let (page, other) = (&pages[side], &pages[1 - side]);
+    let is_bare = |inner: usize| {
+        others
+            .iter()
+            .take(MAX_FEATURES)
+            .any(|it| other.hash[*it] == page.hash[inner] || other.at(*it).tag == page.at(inner).tag)
+    };
+    let wraps = !page.is_replaced(index)
+        && (index + 1..page.end[index]).take(MAX_FEATURES).any(|inner| page.hash[inner] != 0 && is_bare(inner));
+    if wraps { page.children[index].clone() } else { vec![index] }
+}
+
+fn traits(page: &Page, index: usize) -> Traits {
+    let inside = (index..page.end[index]).take(4 * MAX_FEATURES);
+    let label = Some(&page.at(index).label).filter(|label| !label.is_empty()).map(|label| hash_with(1, label));
+    // Text is never mistaken for the element around it.
+    let seed = u64::from(page.is_text(index));
+    let words = inside.flat_map(|inner| word_hashes(&page.at(inner).text)).take(MAX_FEATURES).map(|word| word ^ seed);
+    Traits { kind: hash_with(0, &page.at(index).tag), features: words.chain(label).collect(), identity: None }
+}

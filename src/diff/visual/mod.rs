@@ -1,0 +1,134 @@
+//! Explains why two screenshots differ, from the boxes and styles behind them.
+//!
+//! The boxes of the two pages are paired ([`matching`]), and what differs between a pair is a possible cause
+//! ([`causes`]). Each pixel is then compared with the place that its box came from ([`sweep`]), so that a shift leaves
+//! nothing, and a pixel that still differs is put down to a cause or else to its element. A cause that a difference in
+//! the accessibility tree tells already is tied to that difference ([`ties`]) and shares its fate.
+//!
+//! Aligning rows of pixels alone was rejected here: it cannot tell which rule a changed region belongs to.
+
+mod causes;
+mod matching;
+mod naming;
+mod page;
+mod scene;
+mod styles;
+mod sweep;
+mod ties;
+
+use std::sync::Arc;
+
+use super::difference::{Aspect, Difference, NodeSubject, SectionName, Sighting, Subject, Value, Verb};
+use super::pixels::{diff_pictures, differs};
+use super::sections::{CaptureDiff, ChangedImage};
+use crate::capture::model::{Layout, Node, Pane, Shot};
+use crate::support::digest::short_digest;
+use causes::Causes;
+use page::Page;
+use sweep::Sweep;
+
+/// Adds to `diff` what the screenshots show. `snapshots` are the target's sections with a tree of the same document.
+pub fn diff_shots(
+    section: &Arc<SectionName>,
+    shots: [&Shot; 2],
+    snapshots: &[usize],
+    threshold: u8,
+    diff: &mut CaptureDiff,
+) -> Result<(), String> {
+    let mut are_equal = shots[0].panes.len() == shots[1].panes.len();
+    for (old, new) in shots[0].panes.iter().zip(&shots[1].panes) {
+        are_equal = are_equal && !differs(&old.picture, &new.picture, threshold)?;
+    }
+    if are_equal {
+        return Ok(());
+    }
+    let first_image = diff.images.len();
+    if let (Some(old), Some(new)) = (&shots[0].layout, &shots[1].layout)
+        && [old, new].iter().all(|layout| !layout.boxes.is_empty())
+        && explain(section, shots, [old, new], snapshots, threshold, diff)?
+    {
+        return Ok(());
+    }
+    diff.images.truncate(first_image);
+    unexplained(section, shots, threshold, diff)
+}
+
+fn image_name(shot: &Shot, pane: usize) -> String {
+    let stem = &shot.path[..shot.path.len() - ".png".len()];
+    if pane == 0 { stem.to_owned() } else { format!("{stem}.scroller-{pane}") }
+}
+
+/// Returns whether any cause was found.
+fn explain(
+    section: &Arc<SectionName>,
+    shots: [&Shot; 2],
+    layouts: [&Layout; 2],
+    snapshots: &[usize],
+    threshold: u8,
+    diff: &mut CaptureDiff,
+) -> Result<bool, String> {
+    let mut pages = layouts.map(Page::new);
+    let reordered = matching::pair_boxes(&mut pages);
+    let mut causes = Causes::find(&pages, &reordered);
+    for (index, new) in shots[1].panes.iter().enumerate() {
+        let is_counterpart = |(place, old): &(usize, &Pane)| match pages[1].index_of(new.scroller).filter(|_| index > 0)
+        {
+            Some(scroller) => {
+                pages[1].partner[scroller].is_some() && pages[1].partner[scroller] == pages[0].index_of(old.scroller)
+            }
+            None => *place == index,
+        };
+        let Some((_, old)) = shots[0].panes.iter().enumerate().find(is_counterpart) else { continue };
+        if differs(&old.picture, &new.picture, threshold)? {
+            let drawn = Sweep::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
+            let pictures = [old.picture.clone(), new.picture.clone()];
+            let (diff_png, changed_pixels, regions) = (drawn.png, drawn.changed_pixels, drawn.regions);
+            diff.images.push(ChangedImage {
+                name: image_name(shots[1], index),
+                pictures,
+                diff_png,
+                changed_pixels,
+                regions,
+            });
+        }
+    }
+    let seen = causes.into_seen();
+    let is_explained = !seen.is_empty();
+    ties::tell(section, &pages, seen, snapshots, &mut diff.differences);
+    Ok(is_explained)
+}
+
+/// With no cause to name, the difference is the pictures themselves.
+fn unexplained(
+    section: &Arc<SectionName>,
+    shots: [&Shot; 2],
+    threshold: u8,
+    diff: &mut CaptureDiff,
+) -> Result<(), String> {
+    let mut report = |detail: String, pixels: [u64; 2], shown_in| {
+        let aspect = Aspect::Look { name: "pixels".into(), label: String::new(), detail };
+        let subject = NodeSubject { ancestors: Vec::new(), node: Arc::new(Node::new("page", "")), aspect };
+        let new = Some(Value::text(short_digest(pixels.map(u64::to_le_bytes).concat())));
+        diff.differences.push(Difference {
+            new,
+            shown_in,
+            ..Difference::new(section, Verb::Changed, Subject::Node(subject))
+        });
+    };
+    let fingerprints = shots.map(Shot::quick_hash);
+    if shots[0].panes.len() != shots[1].panes.len() {
+        let [old, new] = shots.map(|shot| shot.panes.len() - 1);
+        report(format!("the areas that scroll inside it went from {old} to {new}"), fingerprints, None);
+    }
+    for (index, (old, new)) in shots[0].panes.iter().zip(&shots[1].panes).enumerate() {
+        let Some(drawn) = diff_pictures(&old.picture, &new.picture, threshold)? else { continue };
+        let image =
+            ChangedImage::from_plain(image_name(shots[1], index), [old.picture.clone(), new.picture.clone()], drawn);
+        let area = image.regions.iter().copied().reduce(|all, region| all.union(region)).unwrap_or_default();
+        let alike = sweep::likeness([&old.picture, &new.picture], [area; 2]);
+        let sighting = Sighting { image: diff.images.len(), regions: image.regions.clone() };
+        report(sweep::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(sighting));
+        diff.images.push(image);
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! Turns a cause into a difference that names its element as rules name nodes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::causes::{Cause, Reason};
+use super::page::Page;
+use super::sweep::{describe_pixels, no_cause_found};
+use crate::capture::model::{Node, TEXT_ROLE};
+use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
+use crate::support::digest::short_digest;
+use crate::support::geometry::Rect;
+use crate::support::wording::cut;
+
+pub struct Namer<'a> {
+    pages: &'a [Page<'a>; 2],
+    /// For each side, the accessibility nodes by DOM id.
+    nodes: [HashMap<u32, &'a Node>; 2],
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(pages: &'a [Page<'a>; 2]) -> Namer<'a> {
+        let nodes = [0, 1].map(|side| {
+            pages[side].layout.tree.iter().flat_map(Node::descendants).map(|node| (node.dom, node)).collect()
+        });
+        Namer { pages, nodes }
+    }
+
+    pub fn is_in_the_tree(&self, side: usize, index: usize) -> bool {
+        self.nodes[side].contains_key(&self.pages[side].at(index).dom)
+    }
+
+    pub fn difference(&self, section: &Arc<SectionName>, cause: &Cause) -> Difference {
+        let side = usize::from(cause.boxes[0].is_none());
+        let (page, index) = (&self.pages[side], cause.boxes[side].expect("a cause has a box"));
+        let both = |tell: &dyn Fn(usize, usize) -> String| {
+            [0, 1].map(|side| cause.boxes[side].map(|index| Value::text(tell(side, index))))
+        };
+        let evidence = &cause.evidence;
+        let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
+        let verb = Verb::between(&cause.boxes[0], &cause.boxes[1]);
+        let pixels = |detail: String, digest: String| ("pixels".to_owned(), detail, [None, Some(Value::text(digest))]);
+        let (name, detail, [old, new]) = match &cause.reason {
+            Reason::Style(change) => (
+                format!("style:{}", change.name),
+                String::new(),
+                [&change.old, &change.new].map(|it| Some(Value::text(it))),
+            ),
+            Reason::Text | Reason::Harmless => {
+                ("text".into(), String::new(), both(&|side, index| self.pages[side].at(index).text.clone()))
+            }
+            Reason::Size => (
+                "size".into(),
+                String::new(),
+                both(&|side, index| {
+                    let [.., width, height] = self.pages[side].at(index).bounds;
+                    format!("{width:.0}x{height:.0}")
+                }),
+            ),
+            Reason::Reordered => {
+                let place = self.pages[1].children[self.pages[1].at(cause.boxes[1].unwrap_or(0)).parent]
+                    .iter()
+                    .position(|it| Some(*it) == cause.boxes[1]);
+                pixels(
+                    "moved among its neighbours".into(),
+                    short_digest(format!("{place:?} {}", self.text_inside(side, index))),
+                )
+            }
+            Reason::OneSided | Reason::Wrapper => {
+                let ([.., width, height], text) = (page.at(index).bounds, self.text_inside(side, index));
+                let saying = if text.is_empty() { text } else { format!(" with \"{}\"", cut(&text, 60)) };
+                pixels(format!("{} a box of {width:.0}x{height:.0}{saying}", verb.word()), evidence.digest())
+            }
+            Reason::Pixels if page.is_replaced(index) => pixels(
+                format!("another picture, {}", describe_pixels(evidence.pixels, area, evidence.likeness)),
+                evidence.digest(),
+            ),
+            Reason::Pixels => pixels(no_cause_found(evidence.pixels, area, evidence.likeness), evidence.digest()),
+        };
+
+        // Text is named by its element.
+        let element = page.lineage(index).find(|outer| !page.is_text(*outer)).unwrap_or(0);
+        let node_of = |index: usize| self.nodes[side].get(&page.at(index).dom).filter(|node| node.role != TEXT_ROLE);
+        let mut ancestors: Vec<Arc<Node>> =
+            page.lineage(element).skip(1).filter_map(node_of).map(|node| Arc::new(node.without_children())).collect();
+        ancestors.reverse();
+        let (node, label) = match node_of(element) {
+            Some(node) => (node.without_children(), String::new()),
+            None if element == 0 => (Node::new("page", ""), String::new()),
+            None => (Node::new(&page.at(element).tag, ""), page.at(element).label.clone()),
+        };
+        let subject = NodeSubject { ancestors, node: Arc::new(node), aspect: Aspect::Look { name, label, detail } };
+        let spot = |side: usize| {
+            let own = cause.boxes[side].or_else(|| page.lineage(index).find_map(|outer| page.partner[outer]));
+            // Apart from the spots of the screenshot's own tree.
+            vec![u32::MAX, own.unwrap_or(0) as u32]
+        };
+        Difference { old, new, spots: [spot(0), spot(1)], ..Difference::new(section, verb, Subject::Node(subject)) }
+    }
+
+    fn text_inside(&self, side: usize, index: usize) -> String {
+        let page = &self.pages[side];
+        (index..page.end[index])
+            .flat_map(|inner| page.at(inner).text.split_whitespace())
+            .take(40)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}

@@ -1,0 +1,79 @@
+//! One side's layout, indexed for walking.
+
+use std::collections::HashMap;
+
+use crate::capture::model::{Layout, LayoutBox};
+use crate::diff::words::{combine, hash_with};
+
+/// Elements whose pixels come from somewhere other than their styles.
+const REPLACED: [&str; 7] = ["img", "canvas", "video", "svg", "embed", "object", "iframe"];
+
+pub struct Page<'a> {
+    pub layout: &'a Layout,
+    pub children: Vec<Vec<usize>>,
+    /// One past the last box below each.
+    pub end: Vec<usize>,
+    /// Of tags and text only, so that a restyled subtree is still the same one.
+    pub hash: Vec<u64>,
+    /// The same box on the other side.
+    pub partner: Vec<Option<usize>>,
+    by_dom: HashMap<u32, usize>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(layout: &'a Layout) -> Page<'a> {
+        let count = layout.boxes.len();
+        let mut children = vec![Vec::new(); count];
+        // Spaces between elements paint nothing, and only get in the way of pairing.
+        let is_blank = |it: &LayoutBox| it.tag == "#text" && it.text.trim().is_empty();
+        (1..count)
+            .filter(|index| !is_blank(&layout.boxes[*index]))
+            .for_each(|index| children[layout.boxes[index].parent].push(index));
+        let (mut end, mut hash): (Vec<usize>, _) = ((1..=count).collect(), vec![0; count]);
+        for (index, it) in layout.boxes.iter().enumerate().rev() {
+            end[it.parent] = end[it.parent].max(end[index]);
+            // A list's numbers change with every insertion above them.
+            let words = it.text.split_whitespace().filter(|_| it.tag != "::marker");
+            let own = words.fold(hash_with(0, &it.tag), hash_with);
+            hash[index] = children[index].iter().fold(own, |so_far, child| combine(so_far, hash[*child]));
+        }
+        let by_dom = layout.boxes.iter().enumerate().map(|(index, it)| (it.dom, index)).collect();
+        Page { layout, children, end, hash, partner: vec![None; count], by_dom }
+    }
+
+    pub fn at(&self, index: usize) -> &'a LayoutBox {
+        &self.layout.boxes[index]
+    }
+
+    pub fn style(&self, index: usize, name: &str) -> &'a str {
+        self.layout.style_of(index, name)
+    }
+
+    pub fn index_of(&self, dom: u32) -> Option<usize> {
+        self.by_dom.get(&dom).copied().filter(|_| dom != 0)
+    }
+
+    /// The box itself, then each ancestor.
+    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |index| (*index > 0).then(|| self.at(*index).parent))
+    }
+
+    pub fn is_text(&self, index: usize) -> bool {
+        self.at(index).tag == "#text"
+    }
+
+    /// A frame whose document is in the layout is looked into instead.
+    pub fn is_replaced(&self, index: usize) -> bool {
+        let tag = self.at(index).tag.as_str();
+        REPLACED.contains(&tag) && (tag != "iframe" || self.children[index].is_empty())
+    }
+
+    pub fn has_area(&self, index: usize) -> bool {
+        let [.., width, height] = self.at(index).bounds;
+        width > 0.0 && height > 0.0
+    }
+
+    pub fn is_in_flow(&self, index: usize) -> bool {
+        self.is_text(index) || !matches!(self.style(index, "position"), "absolute" | "fixed")
+    }
+}

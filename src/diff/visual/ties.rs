@@ -1,0 +1,216 @@
+//! Ties a cause to the differences in the accessibility tree that tell the same change.
+//!
+//! A tied cause needs no rule of its own: the rule that explains the node explains its pixels.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::causes::{Cause, Reason};
+use super::naming::Namer;
+use super::page::Page;
+use crate::capture::model::Node;
+use crate::diff::difference::{Aspect, Difference, SectionName, Sighting, Verb};
+use crate::diff::tree::diff_trees;
+
+/// A change of state, such as `expanded`, restyles the parts of a control, but not a whole region.
+const MAX_BOXES_IN_CONTROL: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tells {
+    /// The node came, went or moved.
+    Presence,
+    /// Its name or value changed.
+    Wording,
+    /// Its role or a state changed.
+    State,
+}
+
+/// Differences in a tree, by the boxes and the text that they are about.
+#[derive(Default)]
+struct Told<'a> {
+    by_box: [HashMap<usize, Vec<(usize, Tells)>>; 2],
+    by_text: [HashMap<&'a str, usize>; 2],
+    moves: Vec<(usize, usize)>,
+}
+
+pub fn tell(
+    section: &Arc<SectionName>,
+    pages: &[Page; 2],
+    causes: Vec<Cause>,
+    snapshots: &[usize],
+    differences: &mut Vec<Difference>,
+) {
+    let namer = Namer::new(pages);
+    let causes: Vec<&Cause> = causes.iter().filter(|cause| !matches!(cause.reason, Reason::Harmless)).collect();
+    let in_snapshot = |difference: &Difference| {
+        !difference.section.is_screenshot && snapshots.contains(&difference.section.indexes[1])
+    };
+    let (untied, _) = tie(pages, &namer, causes, differences, in_snapshot);
+    if untied.is_empty() {
+        return;
+    }
+    // The journey may have no snapshot of this part of the page; the screenshot has one of its own.
+    let mut own = diff_trees(section, &pages[0].layout.tree, &pages[1].layout.tree);
+    let (untied, used) = tie(pages, &namer, untied, &mut own, |_| true);
+    differences.extend(
+        own.into_iter().enumerate().filter(|(number, _)| used.contains(number)).map(|(_, difference)| difference),
+    );
+    differences.extend(untied.into_iter().map(|cause| {
+        let mut difference = namer.difference(section, cause);
+        show_in(&mut difference, cause);
+        difference
+    }));
+}
+
+/// Returns the causes that are left, and the differences that took one.
+fn tie<'c>(
+    pages: &[Page; 2],
+    namer: &Namer,
+    causes: Vec<&'c Cause>,
+    differences: &mut [Difference],
+    counts: impl Fn(&Difference) -> bool,
+) -> (Vec<&'c Cause>, BTreeSet<usize>) {
+    let told = Told::new(pages, differences.iter().enumerate().filter(|(_, difference)| counts(difference)));
+    let ties: Vec<(&Cause, BTreeSet<usize>)> =
+        causes.into_iter().map(|cause| (cause, told.about(pages, namer, cause))).collect();
+    let (mut untied, mut used) = (Vec::new(), BTreeSet::new());
+    for (cause, numbers) in ties {
+        untied.extend(numbers.is_empty().then_some(cause));
+        numbers.iter().for_each(|number| show_in(&mut differences[*number], cause));
+        used.extend(numbers);
+    }
+    (untied, used)
+}
+
+fn show_in(difference: &mut Difference, cause: &Cause) {
+    let Some(image) = cause.evidence.image else { return };
+    let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new() });
+    if sighting.image == image {
+        sighting.regions.extend(&cause.evidence.regions);
+    }
+}
+
+impl<'a> Told<'a> {
+    fn new(pages: &[Page; 2], differences: impl Iterator<Item = (usize, &'a Difference)>) -> Told<'a> {
+        let mut told = Told::default();
+        for (number, difference) in differences {
+            let Some(subject) = difference.node() else { continue };
+            let mut note = |side: usize, node: &'a Node, tells: Tells| {
+                let index = pages[side].index_of(node.dom);
+                index.iter().for_each(|index| told.by_box[side].entry(*index).or_default().push((number, tells)));
+                if tells != Tells::State {
+                    told.by_text[side].insert(node.name.trim(), number);
+                }
+            };
+            match (&subject.aspect, difference.verb) {
+                (Aspect::Field { name, .. }, _) if name == "url" => {}
+                (Aspect::Field { name, counterpart, .. }, _) => {
+                    let tells = if name == "name" || name == "value" { Tells::Wording } else { Tells::State };
+                    note(0, &subject.node, tells);
+                    note(1, counterpart, tells);
+                }
+                (Aspect::Look { .. }, _) => {}
+                (Aspect::Rehomed(_), _) => {
+                    subject.node.descendants().for_each(|node| note(0, node, Tells::Presence));
+                    told.by_text[1].extend(subject.node.descendants().map(|node| (node.name.trim(), number)));
+                }
+                (Aspect::Whole, Verb::Moved) => {
+                    told.moves.extend(
+                        subject
+                            .node
+                            .descendants()
+                            .find_map(|node| pages[0].index_of(node.dom))
+                            .map(|index| (index, number)),
+                    );
+                }
+                (Aspect::Whole, verb) => subject
+                    .node
+                    .descendants()
+                    .for_each(|node| note(usize::from(verb == Verb::Added), node, Tells::Presence)),
+            }
+        }
+        told
+    }
+
+    fn on(&self, side: usize, index: usize, wanted: &[Tells]) -> BTreeSet<usize> {
+        self.by_box[side]
+            .get(&index)
+            .into_iter()
+            .flatten()
+            .filter(|(_, tells)| wanted.contains(tells))
+            .map(|(number, _)| *number)
+            .collect()
+    }
+
+    /// The differences that tell of the box's content: on itself, on the nearest node around it, or with its words.
+    fn covering(&self, page: &Page, namer: &Namer, side: usize, index: usize) -> BTreeSet<usize> {
+        let wanted = [Tells::Presence, Tells::Wording];
+        let has_node = namer.is_in_the_tree(side, index);
+        // Text with no node of its own is in the name of a node around it.
+        let around = page.lineage(index).take(if has_node { 1 } else { 6 }).map(|outer| self.on(side, outer, &wanted));
+        let by_words = || {
+            self.by_text[side]
+                .get(page.at(index).text.trim())
+                .filter(|_| !page.at(index).text.trim().is_empty())
+                .copied()
+        };
+        around.into_iter().find(|found| !found.is_empty()).unwrap_or_else(|| by_words().into_iter().collect())
+    }
+
+    fn about(&self, pages: &[Page; 2], namer: &Namer, cause: &Cause) -> BTreeSet<usize> {
+        let sides = || (0..2).filter_map(|side| Some((side, cause.boxes[side]?)));
+        let by_state = |side: usize, index: usize| {
+            let control = pages[side]
+                .lineage(index)
+                .take_while(|outer| *outer == index || pages[side].end[*outer] - outer <= MAX_BOXES_IN_CONTROL);
+            control.flat_map(move |outer| self.on(side, outer, &[Tells::State])).collect::<Vec<_>>()
+        };
+        match &cause.reason {
+            Reason::Harmless => BTreeSet::new(),
+            Reason::Text => sides().flat_map(|(side, index)| self.covering(&pages[side], namer, side, index)).collect(),
+            Reason::Wrapper => sides().flat_map(|(side, index)| self.on(side, index, &[Tells::Presence])).collect(),
+            Reason::Style(_) => {
+                // Boxes may pair where their nodes do not; a node that is told as new may look as it likes.
+                let is_new = sides().flat_map(|(side, index)| {
+                    self.on(side, index, &[Tells::Presence]).into_iter().filter(move |_| side == 1)
+                });
+                sides().flat_map(|(side, index)| by_state(side, index)).chain(is_new).collect()
+            }
+            Reason::Size | Reason::Pixels => sides()
+                .flat_map(|(side, index)| {
+                    self.on(side, index, &[Tells::Presence, Tells::Wording]).into_iter().chain(by_state(side, index))
+                })
+                .collect(),
+            Reason::Reordered => {
+                let parent = pages[0].at(cause.boxes[0].unwrap_or(0)).parent;
+                self.moves
+                    .iter()
+                    .filter(|(index, _)| (parent..pages[0].end[parent]).contains(index))
+                    .map(|(_, number)| *number)
+                    .collect()
+            }
+            Reason::OneSided => {
+                let (side, index) = sides().next().expect("a cause has a box");
+                let page = &pages[side];
+                let mut found: BTreeSet<usize> = by_state(side, index).into_iter().collect();
+                for inner in index..page.end[index] {
+                    let says_something = page.is_text(inner) && page.at(inner).text.contains(char::is_alphanumeric);
+                    let covering = self.covering(page, namer, side, inner);
+                    // A block with content that no difference tells of is more than those differences.
+                    if covering.is_empty()
+                        && (says_something
+                            || (page.is_replaced(inner) && namer.is_in_the_tree(side, inner) && index == inner))
+                    {
+                        return BTreeSet::new();
+                    }
+                    if says_something || namer.is_in_the_tree(side, inner) || page.is_text(inner) {
+                        found.extend(covering);
+                    }
+                }
+                // A decoration inside a node that came or went.
+                found.extend(page.lineage(index).flat_map(|outer| self.on(side, outer, &[Tells::Presence])).take(1));
+                found
+            }
+        }
+    }
+}

@@ -1,0 +1,355 @@
+//! `journeys compare`.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::sync::Semaphore;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Observer;
+use super::artifacts::Artifacts;
+use super::context::{settle, share_features};
+use super::finish::{Finished, Finisher, announce, note_early_end};
+use super::kept::Keep;
+use super::options::{CompareOptions, RunOptions, Variant};
+use super::outcomes::skipped;
+use super::page_queue::PageQueue;
+use super::pair::{Comparer, Job, Origin};
+use super::recording::{check_record_target, load_rules, owner_at, owner_of, pages_owner};
+use super::session::{DEFAULT_PARALLEL, Session};
+use super::sites::NamedSite;
+use crate::capture::model::Link;
+use crate::diff::normalize::Addresses;
+use crate::rules::RuleSet;
+use crate::sources::discovery::Suite;
+use crate::sources::http::DEFAULT_HOST_VARIABLE;
+use crate::sources::pages::{page_script, parse_page_list};
+use crate::sources::project::Project;
+use crate::sources::script::{Script, ScriptBody};
+use crate::support::error::{Error, Result};
+use crate::support::files::read_text;
+use crate::verdict::examined::{Examined, ExaminedRun, ImageMode, Owner};
+
+pub const COMPARE_FOLDER: &str = "journeys/compare";
+const DEFAULT_SITES: [&str; 2] = ["prod", "edge"];
+/// Jobs that wait for a clock to tick hold no slot, so more are begun than there are slots.
+const JOBS_PER_SLOT: usize = 3;
+
+/// All that can be known before a site is visited.
+struct Plan<'a> {
+    project: &'a Project,
+    run: &'a RunOptions,
+    options: &'a CompareOptions,
+    named: [NamedSite<'a>; 2],
+    scripts: Vec<Script>,
+    page_list: Option<(String, String)>,
+    crawls: bool,
+    rules: BTreeMap<Owner, RuleSet>,
+}
+
+pub async fn compare(
+    project: &Project,
+    run: &RunOptions,
+    options: &CompareOptions,
+    observer: &dyn Observer,
+) -> Result<Finished> {
+    let finisher = Finisher::begin("compare", project, &run.outputs);
+    let plan = Plan::make(project, run, options)?;
+    if plan.scripts.is_empty() && !plan.has_pages() {
+        observer.say("No journey has changed.");
+        return finisher.finish_unchanged(&plan.named[1].label);
+    }
+    let session = Session::open(project, &plan.named.each_ref(), run).await?;
+    let listed = match &plan.page_list {
+        Some((text, file)) => parse_page_list(text, file, [0, 1].map(|side| &session.readers[side].site))?,
+        None => Vec::new(),
+    };
+    let artifacts = Arc::new(Artifacts::open(project, &run.outputs)?);
+    let examined = session.closing(plan.examine_all(&session, listed, &artifacts, observer)).await?;
+    finisher.finish(&examined, plan.rules, &options.edits, &artifacts)
+}
+
+impl<'a> Plan<'a> {
+    fn make(project: &'a Project, run: &'a RunOptions, options: &'a CompareOptions) -> Result<Plan<'a>> {
+        let [baseline, target] =
+            [0, 1].map(|side| NamedSite::find(project, options.sites[side].as_deref().unwrap_or(DEFAULT_SITES[side])));
+        let named = [baseline?, target?];
+        if named[0].address == named[1].address && (options.sites[1].is_none() || options.sites[0] != options.sites[1])
+        {
+            let [baseline, target] = named.each_ref().map(|site| &site.label);
+            return Err(Error::Usage(format!(
+                "the baseline, {baseline}, and the target, {target}, are the same site. Name two, or the same one twice"
+            )));
+        }
+
+        let wants_pages = options.pages.crawl || options.pages.list.is_some();
+        let suite = Suite::load(project, &run.selection, if wants_pages { &[] } else { &[COMPARE_FOLDER] })?;
+        let crawls = options.pages.crawl || (!wants_pages && suite.is_empty());
+        let picks = run.selection.areas.len() + run.selection.ids.len() + run.selection.tags.len() > 0
+            || run.selection.changed_since.is_some();
+        if suite.is_empty() && picks {
+            return Err(Error::Usage(format!(
+                "there are no journeys in {COMPARE_FOLDER} to pick from; pages are picked with --include"
+            )));
+        }
+        let suite = if suite.is_empty() { suite } else { suite.select(project, &run.selection)? };
+        let page_list = options.pages.list.as_ref().map(|path| {
+            let (path, name) = (project.locate(path), path.display().to_string());
+            if path.exists() {
+                Ok((read_text(&path, &name)?, name))
+            } else {
+                Err(Error::Usage(format!("--pages: there is no file {name}")))
+            }
+        });
+        let mut errors = suite.errors();
+        let mut plan = Plan {
+            project,
+            run,
+            options,
+            named,
+            scripts: suite.scripts,
+            page_list: page_list.transpose()?,
+            crawls,
+            rules: BTreeMap::new(),
+        };
+
+        let host = run.http.host_variable.as_deref().unwrap_or(DEFAULT_HOST_VARIABLE);
+        for script in &plan.scripts {
+            if let ScriptBody::Http(file) = &script.body
+                && !file.depends_on_site(host)
+            {
+                let message = format!(
+                    "no request here goes to the sites, so nothing would be compared. Start a URL with {{{{{host}}}}} or /, or name the variable with --host-variable"
+                );
+                errors.push(script.error(file.requests.first().map_or(1, |request| request.line), message));
+            }
+        }
+        let broken = suite.invalid.iter().map(|(path, _)| owner_at(project, path));
+        let owners =
+            plan.scripts.iter().map(owner_of).chain(broken).chain(plan.has_pages().then(|| pages_owner(project)));
+        match load_rules(project, owners) {
+            Ok(rules) => plan.rules = rules,
+            Err(Error::Invalid(found)) => errors.extend(found),
+            Err(other) => return Err(other),
+        }
+        if !errors.is_empty() {
+            return Err(errors.into());
+        }
+        check_record_target(project, &options.edits, &plan.rules)?;
+        let has_screenshots =
+            plan.has_pages() || plan.scripts.is_empty() || plan.scripts.iter().any(Script::takes_screenshots);
+        if options.image_mode == ImageMode::Fail && !has_screenshots {
+            return Err(Error::Usage(
+                "--image-diff fail has no screenshot to compare: add `screenshot NAME.png --full` to a journey".into(),
+            ));
+        }
+        Ok(plan)
+    }
+
+    fn has_pages(&self) -> bool {
+        self.crawls || self.page_list.is_some()
+    }
+
+    fn is_in_shard(&self, id: &str) -> bool {
+        self.options
+            .shard
+            .is_none_or(|(number, shards)| xxh3_64(id.as_bytes()) % u64::from(shards) + 1 == u64::from(number))
+    }
+
+    async fn examine_all(
+        &self,
+        session: &Session,
+        listed: Vec<String>,
+        artifacts: &Arc<Artifacts>,
+        observer: &dyn Observer,
+    ) -> Result<ExaminedRun> {
+        let Plan { project, run, options, named, scripts, .. } = self;
+        let [baseline, target] = [0, 1].map(|side| &session.readers[side]);
+        let site = &baseline.site;
+        let conditions = format!(
+            "{:?}",
+            (
+                &named[0].address,
+                &site.headers,
+                &site.cookies,
+                &site.user_agent,
+                &site.allow,
+                &site.env,
+                options.image_mode,
+                run.http.shapes,
+                &run.http.variables,
+                &run.http.record_headers,
+                (&run.http.host_variable, target.site.base.path())
+            )
+        );
+        let keep = Keep::new(&artifacts.folder, conditions, options.reuse_baseline);
+        let browser_version =
+            session.start_browser(self.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
+        // A kept baseline signs in only if it is visited after all.
+        Session::sign_in(&session.readers[usize::from(options.reuse_baseline)..]).await?;
+
+        let asked = format!(
+            "{:?}",
+            (
+                &run.context.features,
+                &run.context.build_type,
+                &run.context.probe,
+                &named[0].config.features,
+                &project.config.features,
+                scripts.iter().flat_map(Script::conditions).collect::<Vec<_>>()
+            )
+        );
+        let (old, new) = tokio::join!(
+            keep.reuse_or("context", &asked, settle(project, &named[0], Some(baseline), &run.context, scripts)),
+            settle(project, &named[1], Some(target), &run.context, scripts),
+        );
+        let mut settled = [old?, new];
+        let context = if settled[0].told == settled[1].told {
+            settled[1].told.clone()
+        } else {
+            format!("baseline: {}; target: {}", settled[0].told, settled[1].told)
+        };
+        observer.say(&format!("context: {context}"));
+        let mut result = ExaminedRun {
+            baseline: Some(named[0].label.clone()),
+            target: named[1].label.clone(),
+            context: Some(context),
+            image_mode: options.image_mode,
+            shard: options.shard,
+            notes: share_features(&mut settled, named.each_ref().map(|site| &*site.label)),
+            may_skip_everything: run.allow_all_skipped,
+            // With its features unknown, journeys would be skipped for no good reason.
+            problems: settled.iter().filter_map(|it| it.probe_failure.clone()).collect(),
+            ..ExaminedRun::default()
+        };
+
+        let mut queue = PageQueue::listed(&options.pages, listed);
+        let listed_pages = queue.known_pages().len();
+        if self.crawls {
+            let (old, new) =
+                tokio::join!(keep.reuse_or("sitemap", "", baseline.site_map(&target.site)), target.site_map(site));
+            queue.crawl([site, &target.site], [&old?, &new]);
+        } else if self.has_pages() && listed_pages == 0 {
+            return Err(Error::Usage("--pages leaves no page to compare".into()));
+        }
+        let is_only_pages = scripts.is_empty();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let slots = run.parallel.unwrap_or(if is_only_pages {
+            (cores + 1).clamp(DEFAULT_PARALLEL, 8)
+        } else {
+            DEFAULT_PARALLEL
+        });
+        let comparer = Comparer {
+            session,
+            options,
+            contexts: settled.map(|it| it.context).into(),
+            rules: &self.rules,
+            artifacts: artifacts.clone(),
+            keep: &keep,
+            browser_version,
+            addresses: Addresses::of_comparison([&site.base, &target.site.base]),
+            retries: run.retries,
+            slots: Semaphore::new(slots),
+            confirmed: Default::default(),
+        };
+        artifacts.clear()?;
+        self.work_through(&comparer, &mut queue, listed_pages, &mut result, observer).await?;
+        let ids = scripts.iter().map(|script| &script.id).chain(queue.known_pages());
+        result.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
+        result.notes.extend(queue.notes());
+        result.has_only_some_pages = queue.left_some_out();
+        Ok(result)
+    }
+
+    async fn work_through(
+        &self,
+        comparer: &Comparer<'_>,
+        queue: &mut PageQueue<'_>,
+        listed_pages: usize,
+        result: &mut ExaminedRun,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let variants = self.run.variants();
+        let mut files = Vec::new();
+        for script in self.scripts.iter().filter(|script| self.is_in_shard(&script.id)) {
+            match comparer.session.skip_reason(script, &comparer.contexts) {
+                Some(reason) => {
+                    result.examined.push(Examined { owner: Some(owner_of(script)), ..skipped(script, reason) })
+                }
+                None => files.extend(self.run.variants_for(script).into_iter().map(|variant| Job {
+                    script: script.clone(),
+                    variant,
+                    owner: owner_of(script),
+                    origin: Origin::File,
+                })),
+            }
+        }
+        let file_jobs = files.len();
+        let mut waiting: VecDeque<(Job, Option<usize>, bool)> =
+            files.into_iter().map(|job| (job, None, true)).collect();
+        // For each page under way: how many of its variants are, and the links that the others found.
+        let mut open_pages: HashMap<usize, (usize, Vec<Link>)> = HashMap::new();
+        let work = async |job: Job, page: Option<usize>, is_compared: bool| {
+            let found = if is_compared {
+                comparer.examine(&job).await?.map(|(it, links)| (Some(it), links))
+            } else {
+                Some((None, comparer.links_of(&job).await))
+            };
+            Ok::<_, Error>((page, found.unwrap_or_default()))
+        };
+        let most_at_once = comparer.slots.available_permits() * if self.run.fail_fast { 1 } else { JOBS_PER_SLOT };
+        let mut running = FuturesUnordered::new();
+        let (mut has_failed, mut pages_planned, mut pages_counted) = (false, 0, 0);
+        loop {
+            pages_planned += queue.known_pages()[pages_counted..]
+                .iter()
+                .filter(|page| self.is_in_shard(&format!("/{page}")))
+                .count();
+            pages_counted = queue.known_pages().len();
+            observer.planned(file_jobs + pages_planned * variants.len());
+            while running.len() < most_at_once
+                && !self.run.interrupted.is_cancelled()
+                && !(has_failed && self.run.fail_fast)
+            {
+                if let Some((job, page, is_compared)) = waiting.pop_front() {
+                    running.push(work(job, page, is_compared));
+                    continue;
+                }
+                let Some((number, page)) = queue.next_page() else { break };
+                let is_compared = self.is_in_shard(&format!("/{page}")) && queue.is_wanted(&page);
+                if is_compared || queue.follows_links {
+                    let origin = if number < listed_pages { Origin::PageList } else { Origin::Crawl };
+                    let job = |variant: &Variant| Job {
+                        script: page_script(&page),
+                        variant: variant.clone(),
+                        owner: pages_owner(self.project),
+                        origin,
+                    };
+                    waiting.extend(variants.iter().map(|variant| (job(variant), Some(number), is_compared)));
+                    open_pages.insert(number, (variants.len(), Vec::new()));
+                }
+            }
+            let Some(done) = running.next().await else { break };
+            let (page, (examined, links)) = done?;
+            if let Some((number, (unfinished, all_links))) =
+                page.and_then(|number| Some((number, open_pages.get_mut(&number)?)))
+            {
+                *unfinished -= 1;
+                all_links.extend(links);
+                if *unfinished == 0 {
+                    let mut links = open_pages.remove(&number).unwrap_or_default().1;
+                    links.sort_by(|one, other| one.url.cmp(&other.url));
+                    queue.take_links(number, links);
+                }
+            }
+            if let Some(examined) = examined {
+                has_failed |= announce(&examined, &self.rules, self.options.image_mode, observer);
+                result.examined.push(examined);
+            }
+        }
+        note_early_end(result, self.run, !waiting.is_empty() || queue.next_page().is_some());
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! The commands that read the project's files and visit nothing: `list`, `check` and `export synthetics`.
+
+use serde::Serialize;
+use url::Url;
+
+use super::check::load_suite;
+use super::context::{Settled, needs_probe, settle};
+use super::options::{ContextOptions, RunOptions};
+use super::recording::{load_rules, owner_at, owner_of, pages_owner};
+use super::session::Session;
+use super::sites::{Address, NamedSite};
+use crate::export::{MonitorBody, MonitorSource, SyntheticsOptions, export_synthetics};
+use crate::sources::discovery::{Selection, Suite};
+use crate::sources::metadata::Monitor;
+use crate::sources::project::Project;
+use crate::sources::script::{Script, ScriptBody};
+use crate::support::error::{Error, Result};
+use crate::support::wording::count;
+
+/// A line of `list --json`.
+#[derive(Serialize)]
+pub struct Listed<'a> {
+    pub id: &'a str,
+    pub area: &'a str,
+    pub file: &'a str,
+    pub tags: &'a [String],
+    pub requires: Vec<String>,
+    pub monitor: &'a Option<Monitor>,
+    pub alerts: &'a [String],
+    pub mutates: bool,
+}
+
+impl<'a> Listed<'a> {
+    pub fn of(script: &'a Script) -> Listed<'a> {
+        let metadata = script.metadata();
+        let (tags, monitor, alerts, mutates) = (&metadata.tags, &metadata.monitor, &metadata.alerts, metadata.mutates);
+        let requires = metadata.requires.iter().map(ToString::to_string).collect();
+        Listed { id: &script.id, area: script.area(), file: &script.file, tags, requires, monitor, alerts, mutates }
+    }
+
+    /// All but the id.
+    pub fn details(&self) -> String {
+        let list = |name: &str, words: &[String]| (!words.is_empty()).then(|| format!("@{name} {}", words.join(" ")));
+        let monitor = self.monitor.as_ref().map(|Monitor { schedule, locations, .. }| {
+            let places =
+                if locations.is_empty() { String::new() } else { format!(" locations={}", locations.join(",")) };
+            format!("@monitor{}{places}", schedule.map(|minutes| format!(" schedule={minutes}")).unwrap_or_default())
+        });
+        let parts = [
+            list("tags", self.tags),
+            list("requires", &self.requires),
+            monitor,
+            list("alert", self.alerts),
+            self.mutates.then(|| "@mutates".into()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+    }
+}
+
+/// Parses every journey, `.http` file and rule, and says how many there are.
+pub fn check_files(project: &Project, selection: &Selection) -> Result<String> {
+    let suite = Suite::load(project, selection, &super::check::SUITE_FOLDERS)?;
+    let logins = project.config.sites.values().filter_map(|site| site.get_ref().login.as_ref());
+    let broken = suite.invalid.iter().map(|(path, _)| owner_at(project, path));
+    let rules = load_rules(project, suite.scripts.iter().map(owner_of).chain(broken).chain([pages_owner(project)]));
+    let rule_count = rules.as_ref().map_or(0, |rules| {
+        rules
+            .values()
+            .flat_map(|set| &set.rules)
+            .map(|(rule, _)| &rule.location)
+            .collect::<std::collections::HashSet<_>>()
+            .len()
+    });
+    let mut errors = suite.errors();
+    for checked in
+        logins.map(|path| Script::load_helper(project, &project.home.join(path)).map(drop)).chain([rules.map(drop)])
+    {
+        match checked {
+            Err(Error::Invalid(found)) => errors.extend(found),
+            other => other?,
+        }
+    }
+    errors.sort();
+    errors.dedup();
+    match errors.is_empty() {
+        true if suite.is_empty() && rule_count == 0 => {
+            Err(Error::Usage("there are no journeys in journeys/ or http/, and no rules".into()))
+        }
+        true => Ok(format!("{} and {} parse", count(suite.scripts.len(), "journey"), count(rule_count, "rule"))),
+        false => Err(errors.into()),
+    }
+}
+
+/// The URL that monitors visit, and what is known of that site.
+pub async fn monitor_context(
+    project: &Project,
+    site: &str,
+    selection: &Selection,
+    context: ContextOptions,
+) -> Result<(Url, Settled)> {
+    let named = NamedSite::find(project, site)?;
+    let Address::Url(url) = named.address.clone() else {
+        return Err(Error::Usage("monitors need a site with a URL".into()));
+    };
+    let mut scripts = load_suite(project, selection)?.1.scripts;
+    scripts.retain(|script| script.metadata().monitor.is_some());
+    let options = RunOptions { context, ..RunOptions::default() };
+    // Only a probe needs the site's secrets.
+    let settled = match needs_probe(project, &named, &options.context, &scripts) {
+        true => {
+            settle(
+                project,
+                &named,
+                Some(&Session::open(project, &[&named], &options).await?.readers[0]),
+                &options.context,
+                &scripts,
+            )
+            .await
+        }
+        false => settle(project, &named, None, &options.context, &scripts).await,
+    };
+    // With its features unknown, monitors would be left out, and deleted by the next push.
+    settled.probe_failure.clone().map_or(Ok((url, settled)), |failure| Err(Error::Broken(failure)))
+}
+
+pub fn export_monitors(project: &Project, selection: &Selection, options: &SyntheticsOptions) -> Result<Vec<String>> {
+    let (_, suite) = load_suite(project, selection)?;
+    if !suite.invalid.is_empty() {
+        return Err(suite.errors().into());
+    }
+    let sources = suite.scripts.iter().map(|script| {
+        let body = match &script.body {
+            ScriptBody::Journey(journey) => MonitorBody::Journey(journey),
+            ScriptBody::Http(file) => MonitorBody::Http(file),
+        };
+        MonitorSource { name: script.id.clone(), file: script.file.clone(), folder: script.folder().to_owned(), body }
+    });
+    export_synthetics(&sources.collect::<Vec<_>>(), options)
+}

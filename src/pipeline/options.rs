@@ -1,0 +1,145 @@
+//! What a run is asked to do, as checked values.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::capture::chrome::Evidence;
+use crate::capture::http::HttpOptions;
+use crate::sources::discovery::Selection;
+use crate::sources::journey::{ColorScheme, Viewport};
+use crate::sources::patterns::{HostPattern, UrlGlob};
+use crate::sources::script::Script;
+use crate::sources::site::UserAgent;
+use crate::verdict::examined::ImageMode;
+
+/// For every command that visits a site.
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub selection: Selection,
+    pub context: ContextOptions,
+    pub site: SiteOptions,
+    pub http: HttpOptions,
+    pub evidence: Evidence,
+    pub outputs: Outputs,
+    pub viewports: Vec<Viewport>,
+    pub color_schemes: Vec<ColorScheme>,
+    pub parallel: Option<usize>,
+    pub retries: u32,
+    pub fail_fast: bool,
+    pub allow_all_skipped: bool,
+    pub wait_for: Option<Duration>,
+    pub browser: Option<Url>,
+    pub interrupted: CancellationToken,
+}
+
+#[derive(Clone, Default)]
+pub struct ContextOptions {
+    pub env: Option<String>,
+    pub build_type: Option<String>,
+    pub features: Option<Vec<String>>,
+    pub probe: Option<String>,
+}
+
+/// These beat `journeys.toml`.
+#[derive(Clone, Default)]
+pub struct SiteOptions {
+    pub headers: Vec<(String, String)>,
+    pub user_agent: Option<UserAgent>,
+    pub allow: Vec<HostPattern>,
+    pub writable: Vec<UrlGlob>,
+    pub writing: Writing,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Writing {
+    /// Only what `writable` allows.
+    #[default]
+    AsConfigured,
+    /// Nothing, whatever `journeys.toml` says.
+    Never,
+    /// The same as configured, and anything on this machine if the site is there too.
+    Locally,
+    /// Files marked `@mutates` run, and may write.
+    WhereMarked,
+    Always,
+}
+
+#[derive(Clone, Default)]
+pub struct Outputs {
+    pub artifacts: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    /// A folder of earlier `report.json` files.
+    pub history: Option<PathBuf>,
+}
+
+#[derive(Clone, Default)]
+pub struct CompareOptions {
+    /// A name, a URL or a folder; by default `prod` and `edge`.
+    pub sites: [Option<String>; 2],
+    pub pages: PageOptions,
+    pub image_mode: ImageMode,
+    pub threshold: u8,
+    /// Nothing is read again, and whatever varies fails.
+    pub noise_fails: bool,
+    pub reuse_baseline: bool,
+    /// This shard's number from 1, and how many there are.
+    pub shard: Option<(u32, u32)>,
+    pub edits: Edits,
+}
+
+#[derive(Clone, Default)]
+pub struct PageOptions {
+    pub list: Option<PathBuf>,
+    pub crawl: bool,
+    pub include: Vec<UrlGlob>,
+    pub exclude: Vec<UrlGlob>,
+    pub max_pages: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Edits {
+    pub record: Option<RuleFile>,
+    pub prune: Option<RuleFile>,
+}
+
+#[derive(Clone)]
+pub enum RuleFile {
+    /// The compared file's own path under `rules/`.
+    Own,
+    /// From the root; `{name}` is the compared file's name.
+    Named(String),
+}
+
+/// One viewport and colour scheme of a run.
+#[derive(Clone)]
+pub struct Variant {
+    pub viewport: Viewport,
+    pub color_scheme: ColorScheme,
+    /// What goes after an id; empty if the run has one variant.
+    pub suffix: String,
+}
+
+impl RunOptions {
+    /// An `.http` file has no window, and runs once.
+    pub fn variants_for(&self, script: &Script) -> Vec<Variant> {
+        if script.journey().is_some() { self.variants() } else { RunOptions::default().variants() }
+    }
+
+    pub fn variants(&self) -> Vec<Variant> {
+        let viewports = if self.viewports.is_empty() { &[Viewport::DESKTOP] } else { &self.viewports[..] };
+        let schemes = if self.color_schemes.is_empty() { &[ColorScheme::Light] } else { &self.color_schemes[..] };
+        let variant = |viewport: &Viewport, scheme: &ColorScheme| {
+            let size = Some(format!("@{viewport}")).filter(|_| viewports.len() > 1);
+            let suffix = size.into_iter().chain(Some(format!("@{scheme}")).filter(|_| schemes.len() > 1)).collect();
+            Variant { viewport: *viewport, color_scheme: *scheme, suffix }
+        };
+        let mut variants: Vec<Variant> =
+            viewports.iter().flat_map(|viewport| schemes.iter().map(move |scheme| variant(viewport, scheme))).collect();
+        variants.sort_by(|one, other| one.suffix.cmp(&other.suffix));
+        variants.dedup_by(|one, other| one.suffix == other.suffix);
+        variants
+    }
+}

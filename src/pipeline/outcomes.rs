@@ -1,0 +1,151 @@
+//! From captures to the outcome of one journey or page, and its files.
+
+use std::sync::Arc;
+
+use super::artifacts::{Artifacts, folder_of};
+use crate::capture::chrome::BROWSER_DIED;
+use crate::capture::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind};
+use crate::diff::ChangedImage;
+use crate::diff::pixels::to_png;
+use crate::sources::script::Script;
+use crate::support::diagnostic::Location;
+use crate::support::error::{Error, Result};
+use crate::verdict::examined::Examined;
+use crate::verdict::model::{Compared, ImageSet, Outcome, Side, Status, StepFailure};
+
+pub fn blank(script: &Script, id: String) -> Examined {
+    let outcome = Outcome { id, file: Some(script.file.clone()).filter(|file| !file.is_empty()), ..Outcome::default() };
+    Examined { outcome, takes_screenshots: script.takes_screenshots(), ..Examined::default() }
+}
+
+pub fn skipped(script: &Script, reason: String) -> Examined {
+    let mut examined = blank(script, script.id.clone());
+    (examined.outcome.status, examined.outcome.skip_reason) = (Status::Skipped, Some(reason));
+    examined
+}
+
+/// Reads again, while `read` fails, as often as `retries` allows; and once more if the browser died under it.
+/// Gives the captures, and whether a retry was needed.
+pub async fn with_retries<const N: usize>(retries: u32, read: impl AsyncFn() -> [Capture; N]) -> ([Capture; N], bool) {
+    let (mut attempt, mut may_restart) = (0, true);
+    loop {
+        let captures = read().await;
+        let failures = || captures.iter().filter_map(|capture| capture.failure.as_ref());
+        let lost_browser =
+            failures().any(|failure| failure.message.contains(BROWSER_DIED)) && !captures.iter().any(|it| it.wrote);
+        if lost_browser && std::mem::take(&mut may_restart) {
+            continue;
+        }
+        if failures().next().is_none() || failures().any(Failure::is_interruption) || attempt == retries {
+            return (captures, attempt > 0);
+        }
+        attempt += 1;
+    }
+}
+
+impl Outcome {
+    pub(crate) fn add_failure(
+        &mut self,
+        script: &Script,
+        side: Option<Side>,
+        failure: Failure,
+        screenshot: Option<String>,
+    ) {
+        self.status = self.status.max(match failure.kind {
+            FailureKind::Step => Status::Failed,
+            FailureKind::Blocked => Status::Blocked,
+            FailureKind::Broken => Status::Broken,
+        });
+        let source = script.with_hooks().find(|part| Some(&part.file) == failure.file.as_ref()).unwrap_or(script);
+        let location = (failure.line > 0)
+            .then(|| Location { file: failure.file.clone().unwrap_or(script.file.clone()), line: failure.line });
+        self.failures.push(StepFailure { side, location, excerpt: source.excerpt(failure.line), failure, screenshot });
+    }
+}
+
+/// Moves a capture's failure, notes, timeline and attachments into the outcome.
+pub fn take_in(
+    examined: &mut Examined,
+    script: &Script,
+    capture: &mut Capture,
+    side: Option<Side>,
+    artifacts: &Artifacts,
+) -> Result<()> {
+    let folder = folder_of(&examined.outcome.id) + if side == Some(Side::Baseline) { "/baseline" } else { "" };
+    let mut screenshot = None;
+    for attachment in std::mem::take(&mut capture.attachments) {
+        let written = artifacts.write(&format!("{folder}/{}", attachment.path), &attachment.content)?;
+        screenshot = screenshot.or(Some(written).filter(|_| attachment.path == FAILURE_SCREENSHOT));
+    }
+    if let Some(failure) = capture.failure.clone() {
+        let is_the_same =
+            |it: &&mut StepFailure| (it.failure.line, &it.failure.message) == (failure.line, &failure.message);
+        match examined.outcome.failures.iter_mut().find(is_the_same) {
+            Some(on_both) => on_both.side = None,
+            None => examined.outcome.add_failure(script, side, failure, screenshot),
+        }
+    }
+    examined.notes.extend(capture.notes.iter().cloned());
+    examined.notes.sort();
+    examined.notes.dedup();
+    let mut timeline = std::mem::take(&mut capture.timeline);
+    if side != Some(Side::Baseline) {
+        timeline.iter_mut().filter_map(|event| event.file.as_mut()).for_each(|file| *file = format!("{folder}/{file}"));
+        examined.outcome.timeline.extend(timeline);
+    }
+    Ok(())
+}
+
+pub fn count_reads(capture: &Capture) -> Compared {
+    let mut compared = Compared::default();
+    for section in &capture.sections {
+        *match section.content {
+            Content::Tree(_) => &mut compared.trees,
+            Content::Text(_) => &mut compared.texts,
+            Content::Status(_) | Content::Response(_) => &mut compared.responses,
+            Content::Screenshot(_) => &mut compared.screenshots,
+        } += 1;
+    }
+    compared
+}
+
+pub fn save_screenshots(id: &str, capture: &Capture, artifacts: &Artifacts) -> Result<()> {
+    capture.shots().try_for_each(|shot| {
+        let png = to_png(&shot.panes[0].picture).map_err(Error::Broken)?;
+        artifacts.write(&format!("{}/{}", folder_of(id), shot.path), &png).map(drop)
+    })
+}
+
+pub async fn save_images(id: &str, images: Vec<ChangedImage>, artifacts: &Arc<Artifacts>) -> Result<Vec<ImageSet>> {
+    let (folder, artifacts) = (folder_of(id), artifacts.clone());
+    let save = move || {
+        let mut sets: Vec<ImageSet> = Vec::new();
+        for ChangedImage { name, pictures, diff_png, changed_pixels, regions } in images {
+            // A journey may give two screenshots one name.
+            let is_repeated = sets.iter().any(|set| set.name == format!("{name}.png"));
+            let name = if is_repeated { format!("{name}.{}", sets.len() + 1) } else { name };
+            let write = |kind: &str, png: &[u8]| artifacts.write(&format!("{folder}/{name}.{kind}.png"), png);
+            let [baseline_size, target_size] = pictures.each_ref().map(|picture| (picture.width, picture.height));
+            let [old, new] = pictures.each_ref().map(|picture| to_png(picture).map_err(Error::Broken));
+            let (baseline, target, diff) =
+                (write("baseline", &old?)?, write("target", &new?)?, write("diff", &diff_png)?);
+            sets.push(ImageSet {
+                name: format!("{name}.png"),
+                baseline,
+                target,
+                diff,
+                baseline_size,
+                target_size,
+                changed_pixels,
+                regions,
+            });
+        }
+        Ok(sets)
+    };
+    off_thread(save).await
+}
+
+/// Keeps long work off the thread that answers the browser.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -1,0 +1,394 @@
+//! The terminal's view: results as they come, then a summary that says what to do next.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::Write as _;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+
+use console::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{phrases, terminal_image};
+use crate::support::wording::{count, cut, printable};
+use crate::verdict::model::{Change, Outcome, Report, Standing, Status, StepFailure};
+
+/// Lists end here unless the run is verbose; `report.html` has the rest.
+const MAX_CHANGES: usize = 20;
+const MAX_MINOR_CHANGES: usize = 8;
+const MAX_NAMED_PAGES: usize = 400;
+/// A reason for skipping is told with its journeys' names up to this many.
+const MAX_NAMED_SKIPS: usize = 3;
+const WIDTH: usize = 110;
+
+pub struct Terminal {
+    is_verbose: bool,
+    is_fancy: bool,
+    progress: ProgressBar,
+    /// Changes that a journey has told already, by step and summary.
+    told: RefCell<HashSet<(String, String)>>,
+}
+
+/// Writes to standard output. If nobody reads it any more, the run still ends as it would have.
+pub fn print(text: &str) {
+    let _ = std::io::stdout().lock().write_all(text.as_bytes());
+}
+
+pub fn is_fancy() -> bool {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    std::io::stdout().is_terminal()
+        && !is_set("CI")
+        && !is_set("NO_COLOR")
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// Lines under construction. Whatever goes in is made printable.
+struct Page<'a> {
+    terminal: &'a Terminal,
+    text: String,
+}
+
+impl Page<'_> {
+    fn line(&mut self, indent: usize, style: Style, text: &str) {
+        self.parts(indent, [(style, text)]);
+    }
+
+    fn parts<const N: usize>(&mut self, indent: usize, parts: [(Style, &str); N]) {
+        self.text.push_str(&" ".repeat(indent));
+        for (style, text) in parts.into_iter().filter(|(_, text)| !text.is_empty()) {
+            write!(self.text, "{}", style.force_styling(self.terminal.is_fancy).apply_to(printable(text)))
+                .expect("a string takes any text");
+        }
+        self.text.push('\n');
+    }
+
+    fn heading(&mut self, text: &str) {
+        self.text.push('\n');
+        self.line(0, Style::new().bold(), text);
+    }
+
+    fn limited<T>(&mut self, indent: usize, items: &[T], limit: usize, mut show: impl FnMut(&mut Self, &T)) {
+        let limit = if self.terminal.is_verbose { usize::MAX } else { limit };
+        items.iter().take(limit).for_each(|item| show(self, item));
+        if items.len() > limit {
+            self.line(indent, dim(), &format!("and {} more, in the report", items.len() - limit));
+        }
+    }
+
+    fn change(&mut self, indent: usize, change: &Change, place: &str) {
+        let (style, label) = match change.standing {
+            Standing::Unexplained => (Style::new().red(), String::new()),
+            Standing::Reported => (Style::new().yellow(), "pixels: ".to_owned()),
+            Standing::Noise => (dim(), "noise: ".to_owned()),
+            Standing::Explained => (dim(), "explained: ".to_owned()),
+        };
+        let by = change.explained_by.first().map(|rule| format!("  by {}", rule.location)).unwrap_or_default();
+        self.parts(indent, [(dim(), &label), (style, &change.summary), (dim(), &format!("  {place}{by}"))]);
+        if let Some(suggestion) =
+            change.suggestion.as_ref().filter(|_| change.standing != Standing::Reported || self.terminal.is_verbose)
+        {
+            self.line(indent + 4, Style::new().cyan(), &format!("## {}", suggestion.heading));
+            suggestion.rule.lines().for_each(|rule| self.line(indent + 4, Style::new().cyan(), rule));
+        }
+    }
+
+    fn failure(&mut self, outcome: &Outcome, failed: &StepFailure) {
+        let place = failed.location.as_ref().map_or(outcome.id.clone(), ToString::to_string);
+        let side = failed.side.map(|side| format!(" (on the {})", side.label())).unwrap_or_default();
+        self.parts(2, [(Style::new().bold(), &place), (Style::new(), &format!(": {}{side}", failed.failure.step))]);
+        for (number, text) in &failed.excerpt {
+            let is_the_step = *number == failed.failure.line;
+            let line = format!("{} {number:>3} | {}", if is_the_step { ">" } else { " " }, text.replace('\t', " "));
+            self.line(2, if is_the_step { Style::new() } else { dim() }, &line);
+        }
+        failed.failure.message.lines().take(40).for_each(|line| self.line(4, Style::new().red(), &cut(line, 600)));
+        failed.failure.url.iter().for_each(|url| self.line(4, dim(), &format!("last page: {url}")));
+    }
+
+    fn wrapped<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
+        let mut line = String::new();
+        for word in words {
+            if !line.is_empty() && line.len() + word.len() > WIDTH {
+                self.line(1, Style::new(), &std::mem::take(&mut line));
+            }
+            line.extend([" ", word]);
+        }
+        self.line(1, Style::new(), &line);
+    }
+}
+
+fn dim() -> Style {
+    Style::new().dim()
+}
+
+impl Terminal {
+    pub fn new(is_verbose: bool) -> Terminal {
+        let is_fancy = is_fancy();
+        let progress = if is_fancy { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        progress.set_style(
+            ProgressStyle::with_template("{spinner} {pos}/{len} {bar:24.dim} {elapsed}").expect("a valid template"),
+        );
+        Terminal { is_verbose, is_fancy, progress, told: RefCell::default() }
+    }
+
+    fn write(&self, fill: impl FnOnce(&mut Page)) {
+        let mut page = Page { terminal: self, text: String::new() };
+        fill(&mut page);
+        self.progress.suspend(|| print(&page.text));
+    }
+
+    pub fn say(&self, line: &str) {
+        self.write(|page| page.line(0, dim(), line));
+    }
+
+    pub fn planned(&self, total: usize) {
+        if self.is_fancy && self.progress.length().is_none() {
+            self.progress.enable_steady_tick(std::time::Duration::from_millis(120));
+        }
+        self.progress.set_length(total as u64);
+    }
+
+    pub fn finished(&self, outcome: &Outcome, changes: &[Change]) {
+        self.progress.inc(1);
+        let is_page = outcome.file.is_none();
+        // A whole site has too many pages for a line each; a log still shows that the run is alive.
+        if is_page && !self.is_verbose && (self.progress.position() > 10 || outcome.status == Status::Skipped) {
+            if !self.is_fancy && self.progress.position().is_multiple_of(250) {
+                self.say(&format!("{} pages so far", self.progress.position()));
+            }
+            return;
+        }
+        let (word, style) = match outcome.status {
+            Status::Passed => ("ok", Style::new().green()),
+            Status::Skipped => ("skip", dim()),
+            Status::Flaky => ("flaky", Style::new().yellow()),
+            Status::Failed => ("FAIL", Style::new().red().bold()),
+            Status::Blocked => ("BLOCKED", Style::new().red().bold()),
+            Status::Broken => ("BROKEN", Style::new().red().bold()),
+        };
+        self.write(|page| {
+            page.parts(
+                0,
+                [
+                    (style, &format!("{word:<5} ")),
+                    (Style::new(), &outcome.id),
+                    (dim(), &format!("  {:.1}s", outcome.seconds)),
+                ],
+            );
+            for event in outcome.timeline.iter().filter(|_| self.is_verbose) {
+                page.line(6, dim(), &format!("{:>5} ms  {}", event.at_ms, event.text));
+            }
+            let is_new =
+                |change: &&Change| self.told.borrow_mut().insert((change.step.clone(), change.summary.clone()));
+            let (new, repeated): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_new);
+            let (failing, others): (Vec<&Change>, Vec<&Change>) =
+                new.into_iter().partition(|it| it.standing == Standing::Unexplained);
+            for (changes, limit) in [(failing, MAX_CHANGES), (others, MAX_MINOR_CHANGES)] {
+                page.limited(6, &changes, limit, |page, change| {
+                    let times = Some(change.occurrences[0].count)
+                        .filter(|times| *times > 1)
+                        .map(|times| format!("{times} times, "))
+                        .unwrap_or_default();
+                    page.change(6, change, &format!("({times}{})", cut(&change.step, 50)));
+                });
+            }
+            if !repeated.is_empty() {
+                page.line(6, dim(), &format!("{} as told above", count(repeated.len(), "change")));
+            }
+        });
+    }
+
+    /// `folder` is the artifacts folder, and `shown` its name for the user.
+    pub fn summarize(&self, report: &Report, folder: &Path, shown: &str) {
+        self.progress.finish_and_clear();
+        self.write(|page| {
+            page.skips(report);
+            page.changes_on_pages(report);
+            page.images(report, shown);
+            page.findings(report);
+            let failures: Vec<_> = report
+                .outcomes
+                .iter()
+                .flat_map(|outcome| outcome.failures.iter().map(move |failed| (outcome, failed)))
+                .collect();
+            if !failures.is_empty() {
+                page.heading("Failures");
+            }
+            page.limited(2, &failures, MAX_CHANGES, |page, (outcome, failed)| {
+                page.failure(outcome, failed);
+                if let Some(screenshot) = &failed.screenshot {
+                    page.line(4, dim(), &format!("{shown}/{screenshot}"));
+                    if self.is_fancy {
+                        print(&std::mem::take(&mut page.text));
+                        terminal_image::draw(&folder.join(screenshot));
+                    }
+                }
+            });
+            page.rules_and_gaps(report);
+            page.verdict(report, shown);
+        });
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.progress.finish_and_clear();
+    }
+}
+
+impl Page<'_> {
+    fn skips(&mut self, report: &Report) {
+        let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for outcome in report.outcomes.iter().filter(|outcome| outcome.file.is_some()) {
+            outcome.skip_reason.iter().for_each(|reason| by_reason.entry(reason).or_default().push(&outcome.id));
+        }
+        for (reason, ids) in by_reason {
+            let who = if ids.len() > MAX_NAMED_SKIPS && !self.terminal.is_verbose {
+                count(ids.len(), "journey")
+            } else {
+                ids.join(", ")
+            };
+            self.line(0, dim(), &format!("skip  {who}: {reason}"));
+        }
+    }
+
+    fn changes_on_pages(&mut self, report: &Report) {
+        let is_on_pages = |change: &&Change| change.occurrences[0].outcome.starts_with('/');
+        let sections = [
+            (Standing::Unexplained, "Unexplained changes", MAX_CHANGES),
+            (Standing::Reported, "Visual changes, which do not fail the run", MAX_MINOR_CHANGES),
+            (Standing::Noise, "Noise, which varies by itself on both sites", MAX_MINOR_CHANGES),
+        ];
+        for (standing, title, limit) in sections {
+            let changes: Vec<&Change> =
+                report.changes.iter().filter(is_on_pages).filter(|change| change.standing == standing).collect();
+            if changes.is_empty() {
+                continue;
+            }
+            self.heading(title);
+            self.limited(2, &changes, limit, |page, change| {
+                let (first, others) = (&change.occurrences[0].outcome, change.occurrences.len());
+                page.change(
+                    2,
+                    change,
+                    &if others > 1 {
+                        format!("({}, such as {first})", count(others, "page"))
+                    } else {
+                        format!("({first})")
+                    },
+                );
+            });
+            // Pages that only share a change with many others need no mention of their own.
+            let is_common = |change: &&&Change| change.occurrences.len() > MAX_NAMED_PAGES / 4;
+            let pages: BTreeSet<&str> = changes
+                .iter()
+                .filter(|it| !is_common(it))
+                .flat_map(|it| &it.occurrences)
+                .map(|it| &*it.outcome)
+                .collect();
+            if standing == Standing::Unexplained
+                && (changes.len() > limit || changes.iter().any(|it| it.occurrences.len() > 1))
+                && !pages.is_empty()
+            {
+                self.heading(&format!(
+                    "{} with those changes{}",
+                    count(pages.len(), "page"),
+                    if changes.iter().any(|it| is_common(&it)) { ", apart from the widespread ones" } else { "" }
+                ));
+                self.wrapped(
+                    pages.iter().copied().take(MAX_NAMED_PAGES).chain((pages.len() > MAX_NAMED_PAGES).then_some("…")),
+                );
+            }
+        }
+    }
+
+    fn images(&mut self, report: &Report, shown: &str) {
+        let mut images: Vec<_> = report.outcomes.iter().flat_map(|outcome| &outcome.images).collect();
+        images.sort_by_key(|image| std::cmp::Reverse(image.changed_pixels));
+        if !images.is_empty() {
+            self.heading("Diff images");
+        }
+        self.limited(2, &images, MAX_MINOR_CHANGES, |page, image| {
+            let [(old_width, old_height), (width, height)] = [image.baseline_size, image.target_size];
+            let resized = if image.baseline_size == image.target_size {
+                String::new()
+            } else {
+                format!(", {old_width}x{old_height} -> {width}x{height}")
+            };
+            page.parts(
+                2,
+                [
+                    (Style::new(), &format!("{shown}/{}", image.diff)),
+                    (dim(), &format!("  {}{resized}", count(image.changed_pixels as usize, "pixel"))),
+                ],
+            );
+        });
+    }
+
+    fn findings(&mut self, report: &Report) {
+        for outcome in report.outcomes.iter().filter(|outcome| !outcome.findings.is_empty()) {
+            self.heading(&format!("Findings in {}", outcome.id));
+            self.limited(2, &outcome.findings, MAX_CHANGES, |page, finding| {
+                let severity = format!("{}  ", phrases::severity(&finding.severity));
+                page.parts(
+                    2,
+                    [
+                        (Style::new().yellow(), &severity),
+                        (dim(), &format!("{}: ", finding.place)),
+                        (Style::new(), &cut(&finding.message, 200)),
+                    ],
+                );
+            });
+        }
+    }
+
+    fn rules_and_gaps(&mut self, report: &Report) {
+        if !report.stale_rules.is_empty() {
+            self.heading("Stale rules, which explained nothing");
+        }
+        self.limited(2, &report.stale_rules, MAX_CHANGES, |page, rule| {
+            page.line(2, Style::new().red(), &format!("{}: {}", rule.location, cut(&rule.text, 200)))
+        });
+        if !report.not_covered.is_empty() {
+            self.heading("Not covered");
+        }
+        let mut gaps: Vec<_> = report.not_covered.iter().collect();
+        gaps.sort_by_key(|gap| gap.count > 0);
+        self.limited(2, &gaps, MAX_CHANGES, |page, gap| {
+            let times = if gap.count > 1 { format!(" ({} times)", gap.count) } else { String::new() };
+            page.line(2, dim(), &format!("{}: {}{times}", gap.note.kind.label(), cut(&gap.note.detail, 300)));
+        });
+    }
+
+    fn verdict(&mut self, report: &Report, shown: &str) {
+        self.text.push('\n');
+        report.edits.iter().for_each(|edit| self.line(0, Style::new().cyan(), edit));
+        report.problems.iter().for_each(|problem| self.line(0, Style::new().red(), problem));
+        let style = if report.exit_code == 0 { Style::new().green().bold() } else { Style::new().red().bold() };
+        let (headline, tally) = (phrases::headline(report), phrases::tally(report));
+        self.parts(0, [(style, phrases::verdict(report)), (Style::new(), &format!(": {headline}"))]);
+        let compared = Some(phrases::compared(&report.outcomes))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("Compared {it}. "))
+            .unwrap_or_default();
+        let tally = if tally == headline { String::new() } else { format!("{tally}. ") };
+        self.line(0, dim(), &format!("{tally}{compared}Took {:.1}s.", report.seconds));
+        let has_unexplained = phrases::unexplained(report).next().is_some();
+        let awaits_review =
+            has_unexplained || report.outcomes.iter().flat_map(|it| &it.failures).any(|it| it.failure.step == "verify");
+        let advice = [
+            (
+                report.command == "test" && awaits_review,
+                "To look at the transcripts, run `journeys review`; to take them all, `journeys accept --all`.",
+            ),
+            (
+                report.baseline.is_some() && has_unexplained,
+                "If the changes are meant, paste their rules into a .differences file, or add --record.",
+            ),
+            (!report.stale_rules.is_empty(), "Delete the stale rules, or add --prune for those that were recorded."),
+        ];
+        advice.iter().filter(|(applies, _)| *applies).for_each(|(_, text)| self.line(0, Style::new(), text));
+        let summary = if report.command == "tour" { format!(" and {shown}/summary.md") } else { String::new() };
+        self.line(0, dim(), &format!("Report: {shown}/report.html{summary}"));
+    }
+}

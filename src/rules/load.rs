@@ -1,0 +1,199 @@
+//! Gathers the rules of one journey: folder files, its sidecar, and what they include.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::parse::parse;
+use super::syntax::{Dialect, Include, Rule, RuleFile, Target};
+use crate::support::diagnostic::Diagnostic;
+use crate::support::error::{Error, Result};
+use crate::support::files::{display_path, read_text, resolve_within};
+
+const MAX_INCLUDE_CHAIN: usize = 16;
+
+/// When a rule that explained nothing fails the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Staleness {
+    /// Folder files and `include` files.
+    Never,
+    /// `include?` files: only if the run has a section under its heading.
+    WhereItApplies,
+    /// The sidecar.
+    Always,
+}
+
+#[derive(Clone, Debug)]
+pub struct RuleSet {
+    pub dialect: Dialect,
+    pub rules: Vec<(Arc<Rule>, Staleness)>,
+    /// The files that an `include?` names, whether or not they exist. Rules are recorded only into these.
+    pub optional_files: BTreeSet<PathBuf>,
+}
+
+/// Reads each file once, however many journeys load it.
+pub struct Loader {
+    root: PathBuf,
+    files: HashMap<PathBuf, Option<Arc<RuleFile>>>,
+    errors: BTreeSet<Diagnostic>,
+}
+
+struct Gathering {
+    set: RuleSet,
+    chain: Vec<PathBuf>,
+    visited: HashSet<(PathBuf, Staleness)>,
+    takes_both_kinds: bool,
+}
+
+impl Gathering {
+    fn new(dialect: Option<Dialect>) -> Gathering {
+        let set = RuleSet {
+            dialect: dialect.unwrap_or(Dialect::Journey),
+            rules: Vec::new(),
+            optional_files: BTreeSet::new(),
+        };
+        Gathering { set, chain: Vec::new(), visited: HashSet::new(), takes_both_kinds: dialect.is_none() }
+    }
+}
+
+pub fn sidecar_of(file: &Path) -> PathBuf {
+    file.with_extension("differences")
+}
+
+impl RuleSet {
+    /// Rules that stand in no file of the project, with no includes.
+    pub fn from_text(text: &str, name: &str) -> Result<RuleSet> {
+        let ((file, mut errors), dialect) = (parse(text, name), Dialect::Journey);
+        let refuse =
+            |it: &Include| Diagnostic::new(name, it.line, "only a file on disk can include another", &it.source);
+        errors.extend(file.includes.iter().map(refuse));
+        errors.extend(
+            file.rules.iter().filter(|rule| rule.http_target.is_err()).filter_map(|rule| target_error(rule, dialect)),
+        );
+        let rules = file.rules.into_iter().map(|rule| (rule, Staleness::Always)).collect();
+        if errors.is_empty() {
+            Ok(RuleSet { dialect, rules, optional_files: BTreeSet::new() })
+        } else {
+            Err(errors.into())
+        }
+    }
+}
+
+fn target_error(rule: &Rule, dialect: Dialect) -> Option<Diagnostic> {
+    let message = rule.target(dialect).as_ref().err()?;
+    Some(Diagnostic::new(&rule.location.file, rule.location.line, message, &rule.text))
+}
+
+impl Loader {
+    pub fn new(root: &Path) -> Loader {
+        Loader { root: root.to_owned(), files: HashMap::new(), errors: BTreeSet::new() }
+    }
+
+    /// The rules for the journey or `.http` file at `path`. What is wrong with them is kept for [`Loader::finish`].
+    pub fn load(&mut self, path: &Path, dialect: Dialect) -> Result<RuleSet> {
+        let mut gathering = Gathering::new(Some(dialect));
+        let folders: Vec<&Path> =
+            path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root)).collect();
+        for folder in folders.iter().rev() {
+            self.gather(&folder.join(".differences"), Staleness::Never, &mut gathering)?;
+        }
+        // A journey and an `.http` file of one name share their sidecar, and so do the fences of a Markdown file.
+        let others: &[&str] = if dialect == Dialect::Journey { &["http", "rest", "md"] } else { &["journey", "md"] };
+        let sidecar = sidecar_of(path);
+        let is_shared =
+            self.read(&sidecar)?.is_some() && others.iter().any(|extension| path.with_extension(extension).is_file());
+        self.gather(&sidecar, if is_shared { Staleness::WhereItApplies } else { Staleness::Always }, &mut gathering)?;
+
+        // A file that is loaded in two ways counts once, in the stricter.
+        let mut rules = gathering.set.rules;
+        rules.sort_by_key(|(_, staleness)| std::cmp::Reverse(*staleness));
+        let mut seen = HashSet::new();
+        rules.retain(|(rule, _)| seen.insert(Arc::as_ptr(rule)));
+        Ok(RuleSet { rules, ..gathering.set })
+    }
+
+    /// One file with what it includes, for either kind of target.
+    pub fn load_file(&mut self, path: &Path) -> Result<RuleSet> {
+        let mut gathering = Gathering::new(None);
+        self.gather(path, Staleness::Always, &mut gathering).map(|()| gathering.set)
+    }
+
+    /// Every error in every file that was loaded.
+    pub fn finish(self) -> Vec<Diagnostic> {
+        self.errors.into_iter().collect()
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Option<Arc<RuleFile>>> {
+        if let Some(known) = self.files.get(path) {
+            return Ok(known.clone());
+        }
+        let name = display_path(path, &self.root);
+        let read = path.is_file().then(|| match read_text(path, &name) {
+            Ok(text) => Ok(parse(&text, &name)),
+            Err(Error::Invalid(errors)) => Ok((RuleFile::default(), errors)),
+            Err(other) => Err(other),
+        });
+        let file = read.transpose()?.map(|(file, errors)| {
+            self.errors.extend(errors);
+            Arc::new(file)
+        });
+        self.files.insert(path.to_owned(), file.clone());
+        Ok(file)
+    }
+
+    fn gather(&mut self, path: &Path, staleness: Staleness, gathering: &mut Gathering) -> Result<()> {
+        let Some(file) = self.read(path)?.filter(|_| gathering.visited.insert((path.to_owned(), staleness))) else {
+            return Ok(());
+        };
+        let dialect = gathering.set.dialect;
+        for rule in &file.rules {
+            // `header NAME` and `body PATH` happen to read as selectors too.
+            let is_for_http =
+                matches!(rule.http_target, Ok(Target::Header(_) | Target::Body(_) | Target::Binary | Target::Request))
+                    && !rule.names_a_look();
+            let is_for_the_other = if dialect == Dialect::Journey {
+                is_for_http
+            } else {
+                rule.http_target.is_err() && rule.journey_target.is_ok()
+            };
+            if staleness == Staleness::Always || gathering.takes_both_kinds || !is_for_the_other {
+                self.errors
+                    .extend(target_error(rule, dialect).filter(|_| !(gathering.takes_both_kinds && is_for_the_other)));
+                gathering.set.rules.push((rule.clone(), staleness));
+            }
+        }
+        gathering.chain.push(path.to_owned());
+        for include in &file.includes {
+            match self.resolve(include, &gathering.chain) {
+                Ok(included) if include.is_optional => {
+                    self.gather(&included, Staleness::WhereItApplies, gathering)?;
+                    gathering.set.optional_files.insert(included);
+                }
+                Ok(included) => self.gather(&included, Staleness::Never, gathering)?,
+                Err(message) => drop(self.errors.insert(Diagnostic::new(
+                    &display_path(path, &self.root),
+                    include.line,
+                    message,
+                    &include.source,
+                ))),
+            }
+        }
+        gathering.chain.pop();
+        Ok(())
+    }
+
+    fn resolve(&self, include: &Include, chain: &[PathBuf]) -> Result<PathBuf, String> {
+        let path = resolve_within(&self.root, chain.last().expect("the including file"), &include.path)?;
+        if chain.contains(&path) {
+            Err(format!("{} includes itself", display_path(&path, &self.root)))
+        } else if chain.len() >= MAX_INCLUDE_CHAIN {
+            Err(format!("includes are nested more than {MAX_INCLUDE_CHAIN} deep"))
+        } else if path.is_dir() {
+            Err(format!("{} is a folder", include.path))
+        } else if !include.is_optional && !path.is_file() {
+            Err(format!("there is no file {}; write include? if it may be missing", display_path(&path, &self.root)))
+        } else {
+            Ok(path)
+        }
+    }
+}

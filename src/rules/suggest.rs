@@ -1,0 +1,241 @@
+//! Writes the rule that would explain a difference, and no difference with other content.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::pattern::{DIGEST_PREFIX, exactly, in_backticks, with_open_words};
+use super::select::node_digest;
+use crate::capture::model::Node;
+use crate::diff::words::{steady_parts, word_ranges};
+use crate::diff::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use crate::support::digest::short_digest;
+use crate::support::json::{PathStep, format_path};
+use crate::support::wording::{is_unprintable, printable};
+
+/// Longer values are named by their digest.
+const LONGEST_IN_FULL: usize = 200;
+const PREVIEW: usize = 60;
+/// This many items of an array with the same change share one rule.
+const FEWEST_FOR_ANY_INDEX: usize = 3;
+
+/// A suggested rule, in the forms that let several differences share one.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Likeness {
+    /// One line; two for an edited line of text.
+    pub rule: String,
+    /// For a change of style: its element's role, and the rule's end, which is the same wherever that change is seen.
+    pub style: Option<(String, String)>,
+}
+
+pub fn suggest_all(differences: &[&Difference]) -> Vec<Likeness> {
+    let mut suggestions: Vec<Likeness> = differences.iter().map(|difference| suggest(difference, false)).collect();
+    let mut by_general_rule: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, difference) in differences.iter().enumerate().filter(|(_, it)| matches!(it.subject, Subject::Body(_))) {
+        by_general_rule
+            .entry((Arc::as_ptr(&difference.section), suggest(difference, true).rule))
+            .or_default()
+            .push(index);
+    }
+    for ((_, rule), indexes) in by_general_rule.iter().filter(|(_, indexes)| indexes.len() >= FEWEST_FOR_ANY_INDEX) {
+        indexes.iter().for_each(|index| suggestions[*index].rule = rule.clone());
+    }
+    suggestions
+}
+
+/// What goes after `## ` to match `heading` alone.
+pub fn suggest_heading(heading: &str) -> String {
+    let would_be_misread = heading.contains(|c| c == '*' || is_unprintable(c))
+        || heading.starts_with(['`', '#'])
+        || heading.trim() != heading
+        || heading.split(char::is_whitespace).any(|word| word == "#");
+    if would_be_misread { in_backticks(heading) } else { heading.to_owned() }
+}
+
+fn suggest(difference: &Difference, any_index: bool) -> Likeness {
+    let writer = Writer { difference, varying: &difference.varying_words };
+    let verb = difference.verb.word();
+    let keyed = |key: &str| format!("{verb} {key}{}", writer.values());
+    let is_whole = |line: &Option<Value>, side: usize| {
+        line.as_ref().is_some_and(|line| line.text == difference.section.texts[side])
+    };
+    let mut style = None;
+    let rule = match &difference.subject {
+        Subject::Section => verb.to_owned(),
+        Subject::Url => keyed("url"),
+        Subject::Status => {
+            let [old, new] = [&difference.old, &difference.new].map(|it| it.as_ref().map_or("", |it| &it.text));
+            let [old_code, new_code] = [old, new].map(|status| status.split(' ').next().unwrap_or_default());
+            if old_code == new_code { keyed("status") } else { format!("changed status {old_code} -> {new_code}") }
+        }
+        Subject::Request => keyed("request"),
+        Subject::Binary => keyed("binary"),
+        Subject::Text => keyed("text"),
+        Subject::Header(name) => {
+            keyed(&format!("header {}", if name.contains(['*', '`', '#']) { in_backticks(name) } else { name.clone() }))
+        }
+        Subject::Line if is_whole(&difference.old, 0) && is_whole(&difference.new, 1) => keyed("text"),
+        Subject::Line => {
+            let lines = [("removed", &difference.old), ("added", &difference.new)];
+            let rules = lines
+                .iter()
+                .filter_map(|(verb, line)| Some(format!("{verb} text {}", writer.text(&line.as_ref()?.text))));
+            rules.collect::<Vec<_>>().join("\n")
+        }
+        Subject::Body(body) => {
+            let open = |step: &PathStep| {
+                if any_index && matches!(step, PathStep::Index(_)) { PathStep::AnyIndex } else { step.clone() }
+            };
+            let path = format_path(&body.path.iter().map(open).collect::<Vec<_>>());
+            keyed(&format!(
+                "body {}",
+                if path.contains(|c: char| c.is_whitespace() || is_unprintable(c)) {
+                    in_backticks(&path)
+                } else {
+                    path
+                }
+            ))
+        }
+        Subject::Node(subject) => {
+            if let Aspect::Look { name, .. } = &subject.aspect
+                && name.starts_with("style:")
+            {
+                style = Some((role_word(&subject.node), format!("[{name}]{}", writer.values())));
+            }
+            format!("{verb} {}", writer.node_rule(subject))
+        }
+    };
+    Likeness { rule, style }
+}
+
+struct Writer<'a> {
+    difference: &'a Difference,
+    varying: &'a [String],
+}
+
+impl Writer<'_> {
+    /// A pattern with the varying words of `text` left open, if it has any.
+    fn open_pattern(&self, text: &str) -> Option<String> {
+        if self.varying.is_empty() {
+            return None;
+        }
+        let mut words = word_ranges(text);
+        words.retain(|word| self.varying.iter().any(|varying| *varying == text[word.clone()]));
+        let parts = steady_parts(text, &words);
+        let spaces = |text: &str| text.matches(char::is_whitespace).count();
+        (!words.is_empty()).then(|| with_open_words(&parts, spaces(text) > parts.iter().map(|part| spaces(part)).sum()))
+    }
+
+    fn text(&self, text: &str) -> String {
+        self.open_pattern(text).unwrap_or_else(|| exactly(text))
+    }
+
+    fn value(&self, value: &Value) -> String {
+        let literal = value.literal();
+        match self.open_pattern(&value.text).filter(|_| value.form != Form::JsonContainer) {
+            Some(pattern) => pattern,
+            None if literal.len() > LONGEST_IN_FULL => format!("{DIGEST_PREFIX}{}", short_digest(&*literal)),
+            None if value.form == Form::Text => exactly(&literal),
+            None => in_backticks(&literal),
+        }
+    }
+
+    /// ` OLD -> NEW` or ` = VALUE`, with a comment where a digest hides what it stands for.
+    fn values(&self) -> String {
+        let Difference { verb, old, new, .. } = self.difference;
+        let text = match (old, new, verb) {
+            (Some(old), Some(new), Verb::Changed) => format!(" {} -> {}", self.value(old), self.value(new)),
+            // A new object with a varying field in it has no one content.
+            (_, Some(value), _) | (Some(value), None, _)
+                if value.form == Form::JsonContainer && !self.varying.is_empty() =>
+            {
+                String::new()
+            }
+            (_, Some(value), _) | (Some(value), None, _) => format!(" = {}", self.value(value)),
+            (None, None, _) => String::new(),
+        };
+        if text.contains(&format!(" {DIGEST_PREFIX}")) {
+            format!("{text}  # {}", printable(&self.difference.values(true)))
+        } else {
+            text
+        }
+    }
+
+    fn term(&self, node: &Node) -> String {
+        match &*node.name {
+            "" => role_word(node),
+            name if name.len() > LONGEST_IN_FULL && self.varying.is_empty() => {
+                format!("{} {}", role_word(node), starting_like(name))
+            }
+            name => format!("{} {}", role_word(node), self.text(name)),
+        }
+    }
+
+    fn node_rule(&self, subject: &NodeSubject) -> String {
+        // A control's name may hold the very words that vary, or change with them.
+        let outer = |node: &&Arc<Node>| if self.varying.is_empty() { self.term(node) } else { role_word(node) };
+        let place: String = subject.place().iter().map(|node| outer(node) + " ").collect();
+        let node = &*subject.node;
+        let rule = match &subject.aspect {
+            Aspect::Whole | Aspect::Rehomed(_) => {
+                self.whole(node, matches!(subject.aspect, Aspect::Whole)) + &self.values()
+            }
+            Aspect::Field { name, .. } if name == "name" && self.difference.verb == Verb::Changed => {
+                // Only a node with a value has another text that these two could be taken for.
+                let field = if node.value.is_empty() && node.attrs.is_empty() { "" } else { " [name]" };
+                format!("{}{field}{}", role_word(node), self.values())
+            }
+            Aspect::Field { name, .. } | Aspect::Look { name, .. } => {
+                format!("{} [{name}]{}", self.term(node), self.values())
+            }
+        };
+        // Alone, these words are targets of their own.
+        let is_keyword = place.is_empty() && matches!(&*node.role, "text" | "url") && !rule.contains(" [");
+        format!(
+            "{place}{}",
+            if is_keyword { rule.replacen(&node.role, &format!("{} [role={0}]", node.role), 1) } else { rule }
+        )
+    }
+
+    fn whole(&self, outer: &Node, may_unwrap: bool) -> String {
+        let (wrappers, inner) = if may_unwrap { outer.unwrapped() } else { (Vec::new(), outer) };
+        let is_plain = inner.children.is_empty() && inner.value.is_empty() && inner.name.len() <= LONGEST_IN_FULL;
+        let terms = wrappers.iter().copied().chain([inner]).map(|node| Some(self.term(node) + &self.filters(node)?));
+        if let Some(terms) = terms.collect::<Option<Vec<_>>>().filter(|_| is_plain) {
+            return format!("{} exactly", terms.join(" "));
+        }
+        let content = outer.content();
+        match self.open_pattern(&content) {
+            Some(pattern) => format!("{} containing {pattern}", role_word(outer)),
+            None if !self.varying.is_empty() => format!("{} containing {}", role_word(outer), exactly(&content)),
+            None if outer.name.is_empty() && !content.is_empty() => {
+                format!("{} containing {} [digest={}]", role_word(outer), starting_like(&content), node_digest(outer))
+            }
+            None => format!("{} [digest={}]", self.term(outer), node_digest(outer)),
+        }
+    }
+
+    /// `None` if an attribute cannot be written as one word.
+    fn filters(&self, node: &Node) -> Option<String> {
+        let filter = |(key, value): &(String, String)| {
+            let is_word = !value.contains(|c: char| c == '*' || c.is_whitespace() || is_unprintable(c))
+                && value.len() <= LONGEST_IN_FULL;
+            let mut words = word_ranges(value);
+            words.retain(|word| self.varying.iter().any(|varying| *varying == value[word.clone()]));
+            is_word.then(|| format!(" [{key}={}]", steady_parts(value, &words).join("*")))
+        };
+        node.attrs.iter().map(filter).collect()
+    }
+}
+
+/// A pattern that shows how `text` begins. A digest beside it makes the rule exact.
+fn starting_like(text: &str) -> String {
+    let start: String = text.chars().take_while(|c| *c != '*' && !is_unprintable(*c)).take(PREVIEW).collect();
+    if start == text { exactly(text) } else { crate::capture::model::quoted(&(start + "*")) }
+}
+
+/// Roles come from Chrome, but tags come from the page.
+fn role_word(node: &Node) -> String {
+    let is_word = node.role.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+        && !matches!(&*node.role, "" | "exactly" | "containing" | "->");
+    if is_word { node.role.clone() } else { "*".into() }
+}

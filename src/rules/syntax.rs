@@ -1,0 +1,135 @@
+//! A parsed `.differences` file.
+
+use std::sync::Arc;
+
+use super::pattern::Pattern;
+use crate::diff::Verb;
+use crate::support::diagnostic::Location;
+use crate::support::json::PathStep;
+
+/// The two kinds of file that rules are written for. A target means something else in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub enum Dialect {
+    /// Journeys and pages.
+    Journey,
+    /// `.http` files.
+    Http,
+}
+
+#[derive(Debug, Default)]
+pub struct RuleFile {
+    pub includes: Vec<Include>,
+    pub rules: Vec<Arc<Rule>>,
+    /// The lines that start a section.
+    pub heading_lines: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub struct Include {
+    pub path: String,
+    pub is_optional: bool,
+    pub line: usize,
+    pub source: String,
+}
+
+#[derive(Debug)]
+pub struct Heading {
+    pub text: String,
+    pub pattern: Pattern,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub location: Location,
+    /// As written, without its comment.
+    pub text: String,
+    pub heading: Option<Arc<Heading>>,
+    pub maybe: bool,
+    /// `None` is `ignore`.
+    pub verb: Option<Verb>,
+    pub values: Values,
+    pub journey_target: Result<Target, String>,
+    pub http_target: Result<Target, String>,
+}
+
+#[derive(Debug)]
+pub enum Values {
+    Any,
+    /// `OLD -> NEW`.
+    Both(Pattern, Pattern),
+    /// `= VALUE`: the target's value, or the baseline's if the target has none.
+    One(Pattern),
+}
+
+#[derive(Debug)]
+pub enum Target {
+    /// The section as a whole.
+    None,
+    Url,
+    Text,
+    Line(Pattern),
+    Status,
+    Header(Pattern),
+    Body(Vec<PathStep>),
+    Binary,
+    Request,
+    Nodes(Selector),
+}
+
+/// The last term is the subject; the others are its ancestors, at any distance.
+#[derive(Debug)]
+pub struct Selector(pub Vec<Term>);
+
+#[derive(Debug)]
+pub struct Term {
+    pub role: Pattern,
+    pub name: Option<Pattern>,
+    pub filters: Vec<Filter>,
+    /// `containing TEXT`.
+    pub content: Option<Pattern>,
+    /// `exactly`: the node has nothing that the term does not list.
+    pub is_closed: bool,
+}
+
+#[derive(Debug)]
+pub struct Filter {
+    pub key: String,
+    pub value: Option<Pattern>,
+}
+
+impl Filter {
+    /// It names something that only a screenshot shows.
+    pub fn is_about_looks(&self) -> bool {
+        matches!(&*self.key, "pixels" | "size" | "text") || self.key.starts_with("style:")
+    }
+}
+
+impl Rule {
+    pub fn target(&self, dialect: Dialect) -> &Result<Target, String> {
+        if dialect == Dialect::Journey { &self.journey_target } else { &self.http_target }
+    }
+
+    pub fn heading_text(&self) -> &str {
+        self.heading.as_ref().map_or("", |heading| &heading.text)
+    }
+
+    /// Its heading and text, by which it is found again in a file that has been edited since.
+    pub fn identity(&self) -> (String, String) {
+        (self.heading_text().to_owned(), self.text.clone())
+    }
+
+    pub fn applies_under(&self, heading: &str) -> bool {
+        self.heading.as_ref().is_none_or(|own| own.pattern.matches(heading))
+    }
+
+    pub fn names_a_look(&self) -> bool {
+        let Ok(Target::Nodes(Selector(terms))) = &self.journey_target else { return false };
+        terms.iter().flat_map(|term| &term.filters).any(Filter::is_about_looks)
+    }
+
+    /// Whether it may be there for a screenshot's sake alone.
+    pub fn may_be_about_pixels(&self) -> bool {
+        let masks = self.verb.is_none() && matches!(self.journey_target, Ok(Target::Nodes(_)));
+        masks || self.names_a_look() || self.heading_text().contains("screenshot")
+    }
+}

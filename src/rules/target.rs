@@ -1,0 +1,73 @@
+//! Reads a rule's target, once as a journey's and once as an `.http` file's.
+
+use super::parse::Token;
+use super::pattern::Pattern;
+use super::syntax::{Filter, Selector, Target, Term};
+use crate::support::json::parse_path;
+
+pub fn journey_target(tokens: &[Token]) -> Result<Target, String> {
+    Ok(match tokens {
+        [] => Target::None,
+        [Token::Word("url")] => Target::Url,
+        [Token::Word("text")] => Target::Text,
+        [Token::Word("text"), Token::Enclosed(line, _)] => Target::Line(line.clone()),
+        _ => Target::Nodes(selector(tokens)?),
+    })
+}
+
+pub fn http_target(tokens: &[Token]) -> Result<Target, String> {
+    Ok(match tokens {
+        [] => Target::None,
+        [Token::Word("status")] => Target::Status,
+        [Token::Word("binary")] => Target::Binary,
+        [Token::Word("request")] => Target::Request,
+        [Token::Word("text")] => Target::Text,
+        [Token::Word("text"), Token::Enclosed(line, _)] => Target::Line(line.clone()),
+        [Token::Word("header"), Token::Enclosed(Pattern::Literal(name), _)] => Target::Header(Pattern::Literal(name.to_lowercase())),
+        [Token::Word("header"), name] => {
+            Target::Header(Pattern::glob(&name.text().ok_or("a header is named by a glob, not a regular expression")?.to_lowercase()))
+        }
+        [Token::Word("body")] => Target::Body(Vec::new()),
+        [Token::Word("body"), path] => Target::Body(parse_path(path.text().unwrap_or_default())?),
+        _ => return Err("the target of a rule for an .http file is status, header NAME, body [PATH], text [\"LINE\"], binary or request".into()),
+    })
+}
+
+fn selector(tokens: &[Token]) -> Result<Selector, String> {
+    let mut terms: Vec<Term> = Vec::new();
+    let mut tokens = tokens.iter();
+    while let Some(token) = tokens.next() {
+        match (token, terms.last_mut()) {
+            (Token::Word("exactly"), Some(term)) => term.is_closed = true,
+            (Token::Word("containing"), Some(term)) => {
+                term.content = Some(tokens.next().ok_or("containing needs the text after it")?.pattern());
+            }
+            (Token::Word(word), Some(term)) if word.starts_with('[') => term.filters.push(filter(word)?),
+            (Token::Word(role), _) if !role.starts_with('[') => {
+                terms.push(Term {
+                    role: Pattern::glob(role),
+                    name: None,
+                    filters: Vec::new(),
+                    content: None,
+                    is_closed: false,
+                });
+            }
+            (_, None) => return Err("a selector starts with a role, such as link, or * for any".into()),
+            (_, Some(Term { name: Some(_), .. })) => {
+                return Err("a role takes one name; a change is written OLD -> NEW".into());
+            }
+            (name, Some(term)) => term.name = Some(name.pattern()),
+        }
+    }
+    Ok(Selector(terms))
+}
+
+fn filter(word: &str) -> Result<Filter, String> {
+    let inside =
+        word[1..].strip_suffix(']').ok_or_else(|| format!("{word} needs a ] at its end, and may hold no spaces"))?;
+    let (key, value) = inside.split_once('=').map_or((inside, None), |(key, value)| (key, Some(Pattern::glob(value))));
+    if key.is_empty() {
+        return Err("[] needs an attribute in it, as in [level=2]".into());
+    }
+    Ok(Filter { key: key.to_owned(), value })
+}

@@ -1,0 +1,120 @@
+//! `journeys.toml`.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer};
+use url::Url;
+
+use super::patterns::{HostPattern, UrlGlob, user_regex};
+use crate::support::diagnostic::Diagnostic;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    pub sites: BTreeMap<String, toml::Spanned<SiteConfig>>,
+    /// For the sites that have no list of their own.
+    pub allow: Vec<Parsed<HostPattern>>,
+    pub build_type: Option<String>,
+    pub features: Option<Vec<String>>,
+    pub probe: ProbeConfig,
+    pub scrubbers: Vec<Scrubber>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SiteConfig {
+    pub url: Option<Parsed<SiteUrl>>,
+    pub path: Option<PathBuf>,
+    pub aliases: Vec<String>,
+    pub credentials: Option<CredentialsConfig>,
+    pub headers: BTreeMap<String, String>,
+    pub cookies: BTreeMap<String, String>,
+    pub user_agent: Option<String>,
+    pub allow: Option<Vec<Parsed<HostPattern>>>,
+    pub writable: Vec<Parsed<UrlGlob>>,
+    pub ca_file: Option<PathBuf>,
+    pub env: Option<String>,
+    pub build_type: Option<String>,
+    pub features: Option<Vec<String>>,
+    pub login: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CredentialsConfig {
+    pub user: String,
+    pub password: String,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ProbeConfig {
+    pub page: Option<String>,
+    pub build_type_meta: String,
+    pub features_meta: String,
+}
+
+impl Default for ProbeConfig {
+    fn default() -> Self {
+        ProbeConfig { page: None, build_type_meta: "docs:build-type".into(), features_meta: "docs:features".into() }
+    }
+}
+
+/// Rewrites what varies in a verified transcript.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scrubber {
+    pub regex: Parsed<UserRegex>,
+    pub replacement: String,
+}
+
+pub struct UserRegex(pub fancy_regex::Regex);
+
+impl FromStr for UserRegex {
+    type Err = String;
+
+    fn from_str(source: &str) -> Result<Self, String> {
+        user_regex(source).map(UserRegex)
+    }
+}
+
+pub struct SiteUrl(pub Url);
+
+impl FromStr for SiteUrl {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(SiteUrl).ok_or_else(|| "a site's URL starts with http:// or https:// and a host".into())
+    }
+}
+
+/// A string that is checked as it is read, so that its error has a line.
+pub struct Parsed<T>(pub T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map(Parsed).map_err(serde::de::Error::custom)
+    }
+}
+
+impl Config {
+    pub fn parse(text: &str, file: &str) -> Result<Config, Diagnostic> {
+        let error_at = |offset: usize, message: &str| {
+            let line = text.as_bytes()[..offset.min(text.len())].iter().filter(|byte| **byte == b'\n').count();
+            // The line is not shown, as it may hold a password.
+            Diagnostic::new(file, line + 1, message, "")
+        };
+        let config: Config = toml::from_str(text)
+            .map_err(|error| error_at(error.span().map_or(0, |span| span.start), error.message()))?;
+        match config.sites.iter().find(|(_, site)| site.get_ref().url.is_some() == site.get_ref().path.is_some()) {
+            Some((name, site)) => {
+                Err(error_at(site.span().start, &format!("the site {name} needs either url or path")))
+            }
+            None => Ok(config),
+        }
+    }
+}

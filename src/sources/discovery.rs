@@ -1,0 +1,204 @@
+//! Finds the files of a run, and picks among them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use globset::GlobBuilder;
+use rayon::prelude::*;
+
+use super::project::Project;
+use super::script::{Script, is_markdown, language_of};
+use crate::support::diagnostic::Diagnostic;
+use crate::support::error::{Error, Result};
+use crate::support::wording::did_you_mean;
+
+const BUILD_FOLDERS: [&str; 3] = ["node_modules", "bin", "obj"];
+
+/// Which journeys to run. Each list that is not empty narrows the choice.
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Files, folders or globs, in place of the command's own folders.
+    pub journeys: Vec<String>,
+    pub areas: Vec<String>,
+    pub ids: Vec<String>,
+    pub tags: Vec<String>,
+    /// A git revision.
+    pub changed_since: Option<String>,
+    pub allow_programs: bool,
+}
+
+pub struct Suite {
+    /// Ordered by id.
+    pub scripts: Vec<Script>,
+    /// The files that do not parse, each with its errors.
+    pub invalid: Vec<(PathBuf, Vec<Diagnostic>)>,
+}
+
+/// Every file below `folder`, without hidden folders and those that builds fill.
+pub fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).hidden(true).follow_links(true);
+    walk.filter_entry(|entry| !BUILD_FOLDERS.iter().any(|name| entry.file_name() == *name));
+    walk.build()
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .map(ignore::DirEntry::into_path)
+}
+
+fn is_script(path: &Path) -> bool {
+    let kind = path.file_stem().map(Path::new).and_then(Path::extension).and_then(|kind| kind.to_str());
+    language_of(path).is_some() && !matches!(kind, Some("verified" | "received"))
+}
+
+fn files_named(project: &Project, pattern: &str) -> Result<Vec<PathBuf>> {
+    let path = project.locate(pattern);
+    let found: Vec<PathBuf> = if path.is_file() {
+        Some(path).into_iter().filter(|path| language_of(path).is_some() || is_markdown(path)).collect()
+    } else if path.is_dir() {
+        files_below(&path).filter(|path| is_script(path)).collect()
+    } else {
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
+        let glob = GlobBuilder::new(&path.strip_prefix(folder).unwrap_or(&path).to_string_lossy())
+            .literal_separator(true)
+            .build();
+        let glob =
+            glob.map_err(|error| Error::Usage(format!("--journeys {pattern}: {}", error.kind())))?.compile_matcher();
+        let fits = |file: &PathBuf| file.strip_prefix(folder).is_ok_and(|rest| glob.is_match(rest));
+        files_below(folder)
+            .filter(|file| is_script(file) || (is_markdown(file) && is_markdown(&path)))
+            .filter(fits)
+            .collect()
+    };
+    if found.is_empty() {
+        Err(Error::Usage(format!("--journeys {pattern} names no journey, .http or Markdown file")))
+    } else {
+        Ok(found)
+    }
+}
+
+impl Suite {
+    /// Loads what `selection.journeys` names, or else all in `folders` of the home folder.
+    pub fn load(project: &Project, selection: &Selection, folders: &[&str]) -> Result<Suite> {
+        let mut paths = BTreeSet::new();
+        for pattern in &selection.journeys {
+            paths.extend(files_named(project, pattern)?);
+        }
+        if selection.journeys.is_empty() {
+            paths.extend(
+                folders
+                    .iter()
+                    .flat_map(|folder| files_below(&project.home.join(folder)))
+                    .filter(|path| is_script(path)),
+            );
+        }
+        let loaded: Vec<_> =
+            paths.into_par_iter().map(|path| (Script::load(project, &path, selection.allow_programs), path)).collect();
+        let mut suite = Suite { scripts: Vec::new(), invalid: Vec::new() };
+        for (scripts, path) in loaded {
+            match scripts {
+                Ok(scripts) => suite.scripts.extend(scripts),
+                Err(Error::Invalid(errors)) => suite.invalid.push((path, errors)),
+                Err(other) => return Err(other),
+            }
+        }
+        // Files that serve others are not journeys of their own, unless they are named.
+        let logins =
+            project.config.sites.values().filter_map(|site| Some(project.home.join(site.get_ref().login.as_ref()?)));
+        let mut helpers: HashSet<PathBuf> = suite
+            .scripts
+            .iter()
+            .flat_map(|it| it.with_hooks().skip(1))
+            .map(|hook| hook.path.clone())
+            .chain(logins)
+            .collect();
+        helpers.retain(|path| selection.journeys.iter().all(|named| project.locate(named) != *path));
+        suite.scripts.retain(|script| !helpers.contains(&script.path));
+
+        // `a.http` beside `a.journey` keeps its extension.
+        let mut uses = HashMap::new();
+        suite.scripts.iter().for_each(|script| *uses.entry(script.id.clone()).or_insert(0) += 1);
+        for script in suite.scripts.iter_mut().filter(|script| script.journey().is_none() && uses[&script.id] > 1) {
+            script.id = format!("{}.{}", script.id, script.path.extension().unwrap_or_default().display());
+        }
+        suite.scripts.sort_by(|one, other| one.id.cmp(&other.id));
+        Ok(suite)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.scripts.is_empty() && self.invalid.is_empty()
+    }
+
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        self.invalid.iter().flat_map(|(_, errors)| errors.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// What `selection` asks for. It is empty only when nothing has changed.
+    pub fn select(&self, project: &Project, selection: &Selection) -> Result<Suite> {
+        let invalid_ids: Vec<String> = self.invalid.iter().map(|(path, _)| project.id_of(path)).collect();
+        let ids = || self.scripts.iter().map(|script| script.id.as_str()).chain(invalid_ids.iter().map(String::as_str));
+        let area_of = |id: &'_ str| id.split_once('/').map_or(String::new(), |(area, _)| area.to_owned());
+        // `area/name` names a journey in a folder below its area too, and in a comparison the name will do.
+        let names = |wanted: &String, id: &str| {
+            let in_its_area = format!("{}/{}", area_of(id), id.rsplit('/').next().unwrap_or(id));
+            wanted == id || *wanted == in_its_area || id.strip_prefix("compare/") == Some(wanted)
+        };
+        if let Some(unknown) = selection.ids.iter().find(|wanted| !ids().any(|id| names(wanted, id))) {
+            return Err(Error::Usage(format!("there is no journey {unknown}{}", did_you_mean(unknown, ids()))));
+        }
+        let areas: BTreeSet<String> = ids().map(area_of).collect();
+        if let Some(unknown) = selection.areas.iter().find(|area| !areas.contains(*area)) {
+            return Err(Error::Usage(format!(
+                "there is no area {unknown}; there are: {}",
+                Vec::from_iter(areas.clone()).join(", ")
+            )));
+        }
+        let is_chosen = |id: &str| {
+            (selection.areas.is_empty() || selection.areas.contains(&area_of(id)))
+                && (selection.ids.is_empty() || selection.ids.iter().any(|wanted| names(wanted, id)))
+        };
+        let has_tag = |script: &Script| {
+            selection.tags.is_empty() || script.metadata().tags.iter().any(|tag| selection.tags.contains(tag))
+        };
+        let mut chosen = Suite {
+            scripts: self.scripts.iter().filter(|script| is_chosen(&script.id) && has_tag(script)).cloned().collect(),
+            invalid: self
+                .invalid
+                .iter()
+                .zip(&invalid_ids)
+                .filter(|(_, id)| is_chosen(id))
+                .map(|(file, _)| file.clone())
+                .collect(),
+        };
+        if chosen.is_empty() {
+            return Err(Error::Usage("no journey has all that --area, --only and --tag ask for".into()));
+        }
+        if let Some(revision) = &selection.changed_since {
+            let changed = changed_files(&project.root, revision)?;
+            let has_changed =
+                |path: &Path| changed.contains(path) || changed.contains(&path.with_extension("differences"));
+            chosen.scripts.retain(|script| script.with_hooks().any(|part| has_changed(&part.path)));
+            chosen.invalid.retain(|(path, _)| has_changed(path));
+        }
+        Ok(chosen)
+    }
+}
+
+/// Since the branch left `revision`, with what is not committed yet.
+fn changed_files(root: &Path, revision: &str) -> Result<HashSet<PathBuf>> {
+    let git = |arguments: &[&str]| {
+        let output = Command::new("git").args(arguments).current_dir(root).output();
+        let output = output.map_err(|error| Error::Broken(format!("--changed-only needs git: {error}")))?;
+        if !output.status.success() {
+            return Err(Error::Usage(format!(
+                "--changed-only {revision}: {}",
+                String::from_utf8_lossy(&output.stderr).trim()
+            )));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    };
+    let start = git(&["merge-base", "--end-of-options", revision, "HEAD"])?;
+    let listed = git(&["diff", "--name-only", "--relative", "-z", start.trim()])?
+        + &git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+    Ok(listed.split_terminator('\0').map(|name| root.join(name)).collect())
+}

@@ -1,0 +1,75 @@
+//! What was found on one journey or page, before any rule is applied. Shards and `--rejudge` store this.
+
+use serde::{Deserialize, Serialize};
+
+use super::model::{Outcome, Status};
+use crate::capture::model::Note;
+use crate::diff::Difference;
+use crate::rules::Dialect;
+
+/// What a difference in pixels means for the verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageMode {
+    /// It is listed with its diff image, and does not fail.
+    #[default]
+    Report,
+    /// It fails unless a rule explains it.
+    Fail,
+    /// No screenshots are taken.
+    Off,
+}
+
+/// The file whose rules apply, by its path from the root.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Owner {
+    pub file: String,
+    pub dialect: Dialect,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Examined {
+    /// Its status tells only of its steps so far.
+    pub outcome: Outcome,
+    /// None where no rules apply, as in `run` and `test`.
+    pub owner: Option<Owner>,
+    /// A page's path, which goes before its headings.
+    pub page: Option<String>,
+    pub headings: Vec<String>,
+    #[serde(with = "crate::diff::by_section")]
+    pub differences: Vec<Difference>,
+    pub notes: Vec<Note>,
+    pub takes_screenshots: bool,
+    /// On the baseline and on the target: what it only opened and read, and where that led if elsewhere.
+    pub landings: [Vec<[String; 2]>; 2],
+}
+
+impl Examined {
+    pub fn prefix(&self) -> String {
+        self.page.as_ref().map(|page| format!("{page}: ")).unwrap_or_default()
+    }
+
+    /// Whether every read was made on both sites.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.outcome.status, Status::Passed | Status::Flaky)
+    }
+}
+
+/// A whole run, or one shard of it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ExaminedRun {
+    pub baseline: Option<String>,
+    pub target: String,
+    pub context: Option<String>,
+    pub image_mode: ImageMode,
+    /// This shard's number from 1, and how many there are.
+    pub shard: Option<(u32, u32)>,
+    /// A hash of the ids of all shards together, as this one found them.
+    pub all_ids: u64,
+    /// Some of the site's pages were left out, so a rule for any page may be needed on one of those.
+    pub has_only_some_pages: bool,
+    pub may_skip_everything: bool,
+    pub stopped_early: bool,
+    pub problems: Vec<String>,
+    pub notes: Vec<Note>,
+    pub examined: Vec<Examined>,
+}
