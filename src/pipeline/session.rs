@@ -86,7 +86,7 @@ impl Session {
                     ))))
                 }
             };
-        try_join_all(readers.iter().map(|reader| sign_in(reader))).await.map(drop)
+        try_join_all(readers.iter().map(&sign_in)).await.map(drop)
     }
 
     pub fn skip_reason(&self, script: &Script, contexts: &[Context]) -> Option<String> {

@@ -33,7 +33,7 @@ pub enum ScriptBody {
 /// A `@before` or `@after`.
 #[derive(Clone)]
 pub enum Hook {
-    Script(Script),
+    Script(Box<Script>),
     Program { path: PathBuf, file: String },
 }
 
@@ -126,10 +126,14 @@ impl Script {
             None => Err(refuse(format!(
                 "{file} is neither a journey nor an .http file; to run it as a program, pass --allow-scripts"
             ))),
-            Some(_) => Script::load_helper(project, &path).map(Hook::Script).map_err(|error| match error {
-                Error::Invalid(errors) => errors,
-                other => refuse(other.to_string()),
-            }),
+            Some(_) => {
+                Script::load_helper(project, &path).map(|script| Hook::Script(Box::new(script))).map_err(|error| {
+                    match error {
+                        Error::Invalid(errors) => errors,
+                        other => refuse(other.to_string()),
+                    }
+                })
+            }
         }
     }
 
@@ -161,7 +165,7 @@ impl Script {
         let hooks = self.before.iter().chain(&self.after);
         [self]
             .into_iter()
-            .chain(hooks.filter_map(|hook| if let Hook::Script(script) = hook { Some(script) } else { None }))
+            .chain(hooks.filter_map(|hook| if let Hook::Script(script) = hook { Some(&**script) } else { None }))
     }
 
     pub fn needs_browser(&self) -> bool {

@@ -205,9 +205,8 @@ impl Activity {
             }
             method if method.starts_with("Page.") => self.note_page(method, event.params()?),
             method if method.starts_with("Network.") => {
-                if self.requests.note(event, &self.main_frame)?.is_navigation {
-                    self.leaving_since = None;
-                }
+                let is_navigation = self.requests.note(event, &self.main_frame)?.is_navigation;
+                self.leaving_since.take_if(|_| is_navigation);
             }
             _ => {}
         }

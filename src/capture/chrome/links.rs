@@ -56,8 +56,7 @@ impl Visit<'_> {
             let outcome = answer.as_ref().map_or("no answer".to_owned(), |fetched| fetched.status.to_string());
             (!answer.is_ok_and(|fetched| fetched.status < 400), format!("\n{outcome} {shown}"))
         };
-        let checked: Vec<(bool, String)> =
-            stream::iter(&to_check).map(|url| check(url)).buffered(AT_ONCE).collect().await;
+        let checked: Vec<(bool, String)> = stream::iter(&to_check).map(&check).buffered(AT_ONCE).collect().await;
         let broken = checked.iter().filter(|(is_broken, _)| *is_broken).count();
         let mut listing = format!("links: {} checked, {broken} broken", checked.len());
         listing.extend((elsewhere > 0).then(|| format!(", {elsewhere} on other sites not checked (--external)")));

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use sha2::{Digest, Sha256};
 use tempfile::tempdir;
 
+use super::axe::AXE_VERSION;
 use super::axe::{cached_or_downloaded, in_node_modules};
+use super::browser::BROWSER_VERSION;
 use super::browser::install_into;
 use super::fetch::fetch;
 use super::npm_registry::npm_registry;
-use super::{AXE_VERSION, BROWSER_VERSION};
 use crate::support::files::write_output;
 
 const SCRIPT: &str = "window.axe = {};";
