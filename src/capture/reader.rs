@@ -12,7 +12,7 @@ use url::Url;
 use super::chrome::{Chrome, Evidence, Moment, Purpose, SignedIn, Twin, Visit, VisitSettings};
 use super::client::site_client;
 use super::http::{self, CookieJar, Fetched, HttpOptions, HttpRun};
-use super::model::{Capture, Failure, FailureKind, INTERRUPTED};
+use super::model::{Capture, Failure, FailureKind, INTERRUPTED, Note, NoteKind};
 use crate::sources::context::Context;
 use crate::sources::journey::{ColorScheme, Viewport};
 use crate::sources::patterns::UrlGlob;
@@ -111,8 +111,9 @@ impl SiteReader {
             let mut site = self.site.clone();
             // The form may go to the site, and to the hosts that the file allows by name, such as an identity provider.
             let named = if let ScriptBody::Journey(journey) = &login.body { &journey.allow[..] } else { &[] };
-            let hosts = named.iter().map(|host| format!("https://{host}/**")).chain([format!("{}/**", site.origin())]);
-            if let Writes::Only(globs) = &mut site.writes {
+            let hosts = named.iter().map(ToString::to_string).filter(|host| host != "*");
+            let hosts = hosts.map(|host| format!("https://{host}/**")).chain([format!("{}/**", site.origin())]);
+            if let Writes::Only(globs) | Writes::Local(globs) = &mut site.writes {
                 globs.extend(hosts.filter_map(|glob| UrlGlob::new(&glob, false).ok()));
             }
             let contexts = [Context { env: site.env.clone(), ..Context::default() }];
@@ -205,6 +206,9 @@ impl Run<'_> {
             };
             self.hook(hook).await.map_err(blocked)?;
         }
+        if let Some(visit) = &mut self.visit {
+            visit.clear_logs();
+        }
         Ok(())
     }
 
@@ -215,7 +219,13 @@ impl Run<'_> {
             visit.settings.twin = None;
         }
         for hook in &script.after {
-            done = done.and(self.hook(hook).await);
+            match self.hook(hook).await {
+                Err(Failure { step, message, .. }) if done.is_err() => {
+                    let detail = self.site.secrets.redact(&format!("the clean-up failed too: {step}: {message}"));
+                    self.capture.notes.push(Note::new(NoteKind::NotCompared, detail));
+                }
+                cleaned => done = done.and(cleaned),
+            }
         }
         let Some(visit) = self.visit else { return Capture { failure: done.err(), ..self.capture } };
         let mut capture = visit.finish(done.err()).await;

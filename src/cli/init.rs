@@ -51,7 +51,18 @@ fn site_line(site: &str) -> Result<String> {
         }
         Ok(_) => "url",
         Err(message) if site.contains("://") => return Err(Error::Usage(format!("{site}: {message}"))),
+        Err(_) if looks_like_a_host(site) => {
+            return Err(Error::Usage(format!(
+                "for a URL, write http://{site} or https://{site}; for a folder, ./{site}"
+            )));
+        }
         Err(_) => "path",
     };
     Ok(format!("{key} = {}", toml::Value::from(site)))
+}
+
+/// A folder need not exist yet, as a build may make it.
+fn looks_like_a_host(site: &str) -> bool {
+    let first = site.split('/').next().unwrap_or_default();
+    first.contains(['.', ':']) && !first.starts_with('.') && !Path::new(site).exists()
 }

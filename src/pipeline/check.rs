@@ -62,8 +62,11 @@ pub async fn check(
         observer.say("No journey has changed.");
         return finisher.finish_unchanged(&named.label);
     }
-    if transcripts.is_some() && !suite.invalid.is_empty() {
-        return Err(suite.errors().into());
+    if let Some(transcripts) = transcripts {
+        if !suite.invalid.is_empty() {
+            return Err(suite.errors().into());
+        }
+        transcripts.check_names(&all)?;
     }
     let session = Session::open(project, &[&named], options).await?;
     let artifacts = Artifacts::open(project, &options.outputs)?;

@@ -72,9 +72,7 @@ pub fn check_files(project: &Project, selection: &Selection) -> Result<String> {
             .len()
     });
     let mut errors = suite.errors();
-    for checked in
-        logins.map(|path| Script::load_helper(project, &project.home.join(path)).map(drop)).chain([rules.map(drop)])
-    {
+    for checked in logins.map(|path| Script::load_login(project, path).map(drop)).chain([rules.map(drop)]) {
         match checked {
             Err(Error::Invalid(found)) => errors.extend(found),
             other => other?,
@@ -106,19 +104,12 @@ pub async fn monitor_context(
     scripts.retain(|script| script.metadata().monitor.is_some());
     let options = RunOptions { context, ..RunOptions::default() };
     // Only a probe needs the site's secrets.
-    let settled = match needs_probe(project, &named, &options.context, &scripts) {
-        true => {
-            settle(
-                project,
-                &named,
-                Some(&Session::open(project, &[&named], &options).await?.readers[0]),
-                &options.context,
-                &scripts,
-            )
-            .await
-        }
-        false => settle(project, &named, None, &options.context, &scripts).await,
+    let session = match needs_probe(project, &named, &options.context, &scripts) {
+        true => Some(Session::open(project, &[&named], &options).await?),
+        false => None,
     };
+    let reader = session.as_ref().map(|session| &session.readers[0]);
+    let settled = settle(project, &named, reader, &options.context, &scripts).await;
     // With its features unknown, monitors would be left out, and deleted by the next push.
     settled.probe_failure.clone().map_or(Ok((url, settled)), |failure| Err(Error::Broken(failure)))
 }

@@ -1,6 +1,6 @@
 //! Turns a site's name, URL or folder into a site that can be visited.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use reqwest::header::{HeaderName, HeaderValue};
@@ -13,6 +13,7 @@ use crate::sources::project::{CONFIG_FILE, Project};
 use crate::sources::script::Script;
 use crate::sources::site::{Credentials, Site, UserAgent, Writes, is_local};
 use crate::support::error::{Error, Result};
+use crate::support::files::read_text;
 use crate::support::secrets::Secrets;
 use crate::support::wording::did_you_mean;
 
@@ -145,18 +146,7 @@ impl<'a> NamedSite<'a> {
         };
         let config = self.config;
         let misconfigured = |message: String| Error::Usage(format!("{}: {message}", self.label));
-        let reveal = |name: &str, written: &str| -> Result<String> {
-            // `Bearer $env:TOKEN` has its secret in one word.
-            let words = written
-                .split(' ')
-                .map(|word| secrets.resolve(word))
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(misconfigured)?;
-            if !written.contains("$env:") && crate::capture::http::is_credential(&name.to_lowercase()) {
-                words.last().into_iter().for_each(|token| secrets.hide(token, &format!("{{{name}}}")));
-            }
-            Ok(words.join(" "))
-        };
+        let reveal = |name: &str, written: &str| reveal(name, written, secrets).map_err(misconfigured);
         let mut headers: Vec<(String, String)> = Vec::new();
         for (name, written) in config.headers.iter().chain(options.headers.iter().map(|(name, value)| (name, value))) {
             let value = reveal(name, written)?;
@@ -177,7 +167,7 @@ impl<'a> NamedSite<'a> {
         let listed = config.allow.as_ref().unwrap_or(&project.config.allow).iter().map(|pattern| pattern.0.clone());
         let writable =
             config.writable.iter().map(|glob| glob.0.clone()).chain(options.writable.iter().cloned()).collect();
-        let ca_file = config.ca_file.as_ref().map(|path| project.home.join(path));
+        let ca_pem = config.ca_file.as_ref().map(|path| read_ca_file(project, path)).transpose()?;
         let site = Site {
             label: self.label.clone(),
             env: context.env.clone().or(self.env.clone()),
@@ -194,9 +184,7 @@ impl<'a> NamedSite<'a> {
                 .clone()
                 .or(config.user_agent.clone().map(UserAgent::Custom))
                 .unwrap_or_default(),
-            ca_pem: ca_file
-                .map(|path| std::fs::read(&path).map_err(|error| misconfigured(format!("{}: {error}", path.display()))))
-                .transpose()?,
+            ca_pem,
             allow: if options.allow.is_empty() { listed.collect() } else { options.allow.clone() },
             writes: match options.writing {
                 Writing::Always => Writes::All,
@@ -207,8 +195,32 @@ impl<'a> NamedSite<'a> {
             secrets: secrets.clone(),
             ..Site::at(base)
         };
-        let login =
-            config.login.as_ref().map(|path| Script::load_helper(project, &project.home.join(path))).transpose()?;
+        let login = config.login.as_ref().map(|path| Script::load_login(project, path)).transpose()?;
         Ok(OpenSite { site, login, server })
+    }
+}
+
+/// The value of a header, cookie or credential, with its secrets read and hidden from then on.
+fn reveal(name: &str, written: &str, secrets: &Secrets) -> Result<String, String> {
+    // `Bearer $env:TOKEN` has its secret in one word.
+    let resolve = |word: &str| match word.find("$env:") {
+        Some(1..) => Err(format!("in {name}, $env:NAME must be a word of its own")),
+        _ => secrets.resolve(word),
+    };
+    let words = written.split(' ').map(resolve).collect::<Result<Vec<_>, _>>()?;
+    let is_literal_credential = !written.contains("$env:") && crate::capture::http::is_credential(&name.to_lowercase());
+    if let Some(token) = words.last().filter(|_| is_literal_credential) {
+        secrets.hide(token, &format!("{{{name}}}"));
+    }
+    Ok(words.join(" "))
+}
+
+fn read_ca_file(project: &Project, path: &Path) -> Result<Vec<u8>> {
+    let path = project.configured_file("ca-file", path)?;
+    let name = project.name_of(&path);
+    let pem = read_text(&path, &name)?.into_bytes();
+    match reqwest::Certificate::from_pem_bundle(&pem) {
+        Ok(certificates) if !certificates.is_empty() => Ok(pem),
+        _ => Err(Error::Usage(format!("the ca-file {name} holds no certificate in PEM form"))),
     }
 }

@@ -1,8 +1,9 @@
 //! Verified transcripts: comparing with them, and accepting or rejecting what a test received.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::capture::model::{Capture, Failure, FailureKind, Note, NoteKind, Section};
+use crate::capture::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
 use crate::capture::transcript::{journey, responses};
 use crate::diff::normalize::{Addresses, tidy_logs};
 use crate::diff::{DiffOptions, Difference, diff_captures};
@@ -44,6 +45,14 @@ fn differences(verified: &Capture, received: &Capture) -> Result<Vec<Difference>
     Ok(diff_captures(verified, received, DiffOptions::default()).map_err(Error::Broken)?.differences)
 }
 
+fn safe_name(name: &str) -> String {
+    name.replace(|c: char| !(c.is_ascii_alphanumeric() || "._-".contains(c)), "_")
+}
+
+fn extension_for(script: &Script) -> &'static str {
+    if script.journey().is_some() { "journey" } else { "responses" }
+}
+
 fn received_folder(project: &Project) -> PathBuf {
     project.home.join(DEFAULT_ARTIFACTS).join(RECEIVED_FOLDER)
 }
@@ -57,14 +66,24 @@ fn all_files(folder: &Path) -> Vec<PathBuf> {
 impl Transcripts<'_> {
     /// The script's folder and name, as its transcripts have them.
     fn stem(&self, script: &Script) -> PathBuf {
-        let safe = |name: &str| name.replace(|c: char| !(c.is_ascii_alphanumeric() || "._-".contains(c)), "_");
         // A fence has its number in its id.
         let name = if language_of(&script.path).is_some() {
             script.path.file_stem().unwrap_or_default().to_string_lossy()
         } else {
             script.id.rsplit('/').next().unwrap_or_default().into()
         };
-        script.folder().strip_prefix(&self.project.home).unwrap_or(Path::new("elsewhere")).join(safe(&name))
+        script.folder().strip_prefix(&self.project.home).unwrap_or(Path::new("elsewhere")).join(safe_name(&name))
+    }
+
+    /// Two scripts with one transcript would each overwrite what the other accepted.
+    pub fn check_names(&self, suite: &Suite) -> Result<()> {
+        let mut owners = HashMap::new();
+        for script in &suite.scripts {
+            if let Some(other) = owners.insert((self.stem(script), extension_for(script)), &script.file) {
+                return Err(Error::Usage(format!("{other} and {} would share a transcript: rename one", script.file)));
+            }
+        }
+        Ok(())
     }
 
     pub fn verify(
@@ -78,23 +97,13 @@ impl Transcripts<'_> {
         let project = self.project;
         Addresses::of_transcript(site).scrub(&mut capture, site);
         for scrubber in &project.config.scrubbers {
-            // One that runs out of steps leaves the text, which then differs.
-            capture.edit_text(&|text| {
-                drop(
-                    scrubber
-                        .regex
-                        .0
-                        .0
-                        .try_replacen(text, 0, &*scrubber.replacement)
-                        .map(|it| it.into_owned())
-                        .map(|it| *text = it),
-                )
-            });
+            capture.edit_text(&|text| scrubber.apply(text));
         }
-        let (text, extension) = match script.journey() {
-            Some(_) => (journey::render(&capture.sections), "journey"),
-            None => (responses::render(&capture.sections), "responses"),
+        let text = match script.journey() {
+            Some(_) => journey::render(&capture.sections),
+            None => responses::render(&capture.sections),
         };
+        let extension = extension_for(script);
         let variant =
             self.variant.iter().map(|variant| format!(".{variant}")).collect::<String>() + &suffix.replace('@', ".");
         let file = |folder: PathBuf, kind: &str| {
@@ -106,10 +115,7 @@ impl Transcripts<'_> {
 
         // Both are read back from text, so that they have lost the same things.
         let mut now = read_back(&text, &verified, &name)?;
-        let lines = capture
-            .sections
-            .iter()
-            .filter(|section| !matches!(section.content, crate::capture::model::Content::Screenshot(_)));
+        let lines = capture.sections.iter().filter(|section| !matches!(section.content, Content::Screenshot(_)));
         now.sections.iter_mut().zip(lines).for_each(|(section, live)| section.line = live.line);
         let before = verified.exists().then(|| read_back(&read_text(&verified, &name)?, &verified, &name));
         let found = before.map(|before| differences(&before?, &now));
@@ -142,12 +148,12 @@ impl Transcripts<'_> {
     /// A note for each verified file that belongs to no script.
     pub fn orphans(&self, suite: &Suite) -> Vec<Note> {
         let folder = self.project.home.join(VERIFIED_FOLDER);
-        let stems: std::collections::HashSet<PathBuf> =
-            suite.scripts.iter().map(|script| folder.join(self.stem(script))).collect();
+        let stems: HashSet<(PathBuf, &str)> =
+            suite.scripts.iter().map(|script| (folder.join(self.stem(script)), extension_for(script))).collect();
         let has_script = |path: &PathBuf| {
-            let shorter =
-                std::iter::successors(Some(path.clone()), |path| path.extension().map(|_| path.with_extension("")));
-            shorter.into_iter().any(|stem| stems.contains(&stem))
+            let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+            let without_last_part = |path: &PathBuf| path.extension().map(|_| path.with_extension(""));
+            std::iter::successors(Some(path.clone()), without_last_part).any(|stem| stems.contains(&(stem, extension)))
         };
         let orphans = all_files(&folder)
             .into_iter()
@@ -171,11 +177,13 @@ impl Pending {
             let relative = display_path(&received, &folder);
             let (stem, extension) = relative.rsplit_once(".received.")?;
             let verified = project.home.join(VERIFIED_FOLDER).join(format!("{stem}.verified.{extension}"));
-            Some(Pending { id: stem.trim_start_matches("journeys/").to_owned(), verified, received })
+            Some(Pending { id: stem.strip_prefix("journeys/").unwrap_or(stem).to_owned(), verified, received })
         };
         let mut all: Vec<Pending> = all_files(&folder).into_iter().filter_map(pending).collect();
         let names = |id: &String, it: &Pending| {
-            it.id.strip_prefix(id.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            let (folder, name) = id.split_at(id.rfind('/').map_or(0, |slash| slash + 1));
+            let stem = format!("{folder}{}", safe_name(name));
+            it.id.strip_prefix(&stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         if let Some(unknown) = ids.iter().find(|id| !all.iter().any(|it| names(id, it))) {
             return Err(Error::Usage(format!("no transcript of {unknown} is waiting")));

@@ -1,5 +1,6 @@
 //! `journeys.toml`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -69,6 +70,16 @@ impl Default for ProbeConfig {
 pub struct Scrubber {
     pub regex: Parsed<UserRegex>,
     pub replacement: String,
+}
+
+impl Scrubber {
+    pub fn apply(&self, text: &mut String) {
+        let Parsed(UserRegex(regex)) = &self.regex;
+        // One that runs out of steps leaves the text, which then differs.
+        if let Ok(Cow::Owned(scrubbed)) = regex.try_replacen(text, 0, &*self.replacement) {
+            *text = scrubbed;
+        }
+    }
 }
 
 pub struct UserRegex(pub fancy_regex::Regex);

@@ -11,9 +11,8 @@ use super::project::Project;
 use super::script::{Script, is_markdown, language_of};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
+use crate::support::files::normalize;
 use crate::support::wording::did_you_mean;
-
-const BUILD_FOLDERS: [&str; 3] = ["node_modules", "bin", "obj"];
 
 /// Which journeys to run. Each list that is not empty narrows the choice.
 #[derive(Clone, Default)]
@@ -39,11 +38,18 @@ pub struct Suite {
 pub fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).hidden(true).follow_links(true);
-    walk.filter_entry(|entry| !BUILD_FOLDERS.iter().any(|name| entry.file_name() == *name));
+    walk.filter_entry(|entry| !is_filled_by_builds(entry.path()));
     walk.build()
         .flatten()
         .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
         .map(ignore::DirEntry::into_path)
+}
+
+/// `bin` and `obj` count only in a .NET project; elsewhere they are areas like any other.
+fn is_filled_by_builds(path: &Path) -> bool {
+    let is_project_file = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().ends_with("proj");
+    let is_in_project = || path.with_file_name("").read_dir().into_iter().flatten().flatten().any(is_project_file);
+    path.ends_with("node_modules") || ((path.ends_with("bin") || path.ends_with("obj")) && is_in_project())
 }
 
 fn is_script(path: &Path) -> bool {
@@ -102,16 +108,15 @@ impl Suite {
                 Err(other) => return Err(other),
             }
         }
+        if suite.is_empty() && !selection.journeys.is_empty() {
+            let named = selection.journeys.join(", ");
+            return Err(Error::Usage(format!("there is no code fence marked journey or http in {named}")));
+        }
         // Files that serve others are not journeys of their own, unless they are named.
-        let logins =
-            project.config.sites.values().filter_map(|site| Some(project.home.join(site.get_ref().login.as_ref()?)));
-        let mut helpers: HashSet<PathBuf> = suite
-            .scripts
-            .iter()
-            .flat_map(|it| it.with_hooks().skip(1))
-            .map(|hook| hook.path.clone())
-            .chain(logins)
-            .collect();
+        let logins = project.config.sites.values().filter_map(|site| site.get_ref().login.as_ref());
+        let hooks = suite.scripts.iter().flat_map(|script| script.with_hooks().skip(1));
+        let mut helpers: HashSet<PathBuf> = hooks.map(|hook| hook.path.clone()).collect();
+        helpers.extend(logins.map(|path| normalize(&project.home.join(path))));
         helpers.retain(|path| selection.journeys.iter().all(|named| project.locate(named) != *path));
         suite.scripts.retain(|script| !helpers.contains(&script.path));
 

@@ -42,6 +42,15 @@ impl Project {
         normalize(&self.working_folder.join(path))
     }
 
+    /// The file that a setting of `journeys.toml` names.
+    pub fn configured_file(&self, setting: &str, path: &Path) -> Result<PathBuf> {
+        let path = normalize(&self.home.join(path));
+        if !path.is_file() {
+            return Err(Error::Usage(format!("{CONFIG_FILE}: the {setting} {} does not exist", self.name_of(&path))));
+        }
+        Ok(path)
+    }
+
     pub fn name_of(&self, path: &Path) -> String {
         display_path(path, &self.root)
     }

@@ -38,7 +38,7 @@ pub enum Hook {
 }
 
 pub fn language_of(path: &Path) -> Option<FenceLanguage> {
-    match path.extension()?.to_str()? {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
         "journey" => Some(FenceLanguage::Journey),
         "http" | "rest" => Some(FenceLanguage::Http),
         _ => None,
@@ -72,12 +72,18 @@ impl Script {
                         loaded.filter_map(|hook| hook.map_err(|found| errors.extend(found)).ok()).collect()
                     };
                     (script.before, script.after) = (hooks(before), hooks(after));
+                    script.inherit_mutates();
                     scripts.push(script);
                 }
                 Err(found) => errors.extend(found),
             }
         }
         if errors.is_empty() { Ok(scripts) } else { Err(errors.into()) }
+    }
+
+    /// `path` is as `journeys.toml` has it.
+    pub fn load_login(project: &Project, path: &Path) -> Result<Script> {
+        Script::load_helper(project, &project.configured_file("login", path)?)
     }
 
     /// A file that serves another: a hook, or a site's `login`.
@@ -134,6 +140,15 @@ impl Script {
                     }
                 })
             }
+        }
+    }
+
+    /// A script whose set-up or clean-up changes data cannot run without changing data.
+    fn inherit_mutates(&mut self) {
+        let mutates = self.with_hooks().any(|part| part.metadata().mutates);
+        match &mut self.body {
+            ScriptBody::Journey(journey) => journey.metadata.mutates = mutates,
+            ScriptBody::Http(file) => file.metadata.mutates = mutates,
         }
     }
 

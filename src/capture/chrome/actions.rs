@@ -15,6 +15,7 @@ use super::visit::Visit;
 use crate::sources::journey::{Action, Locator};
 
 const DRAG_MOVES: u32 = 5;
+const MAX_CHASES: u32 = 5;
 
 impl Visit<'_> {
     pub(super) async fn act(&mut self, locator: &Locator, action: &Action) -> Outcome {
@@ -28,10 +29,10 @@ impl Visit<'_> {
         let point = self.choose(locator, needs).await?;
         self.begin_action().await?;
         match action {
-            Action::Click => self.click(&point, 1).await?,
-            Action::DoubleClick => self.click(&point, 2).await?,
-            Action::Hover => self.mouse(mouse_event(Mouse::MouseMoved, point.x, point.y, 0)).await?,
-            Action::SetChecked(wanted) => return self.set_checked(&point, *wanted).await,
+            Action::Click => self.click(point, 1).await?,
+            Action::DoubleClick => self.click(point, 2).await?,
+            Action::Hover => drop(self.move_mouse(point).await?),
+            Action::SetChecked(wanted) => return self.set_checked(point, *wanted).await,
             Action::Fill(word) => self.fill(word).await?,
             Action::Type(word) => {
                 let text = self.reveal(word)?;
@@ -66,18 +67,30 @@ impl Visit<'_> {
         unless_gone(self.tab.session.call(event).await).map(drop)
     }
 
-    async fn click(&self, Chosen { x, y, .. }: &Chosen, times: i64) -> Outcome {
-        self.tab.session.send(mouse_event(Mouse::MouseMoved, *x, *y, 0));
+    /// Moving the mouse can move the element, as when a menu above it closes. Returns where the two met.
+    async fn move_mouse(&self, mut point: Chosen) -> Outcome<Chosen> {
+        for _ in 0..MAX_CHASES {
+            self.mouse(mouse_event(Mouse::MouseMoved, point.x, point.y, 0)).await?;
+            match unless_gone(self.tab.ask("elements.followChosen", (point.x, point.y)).await)?.flatten() {
+                Some(moved) => point = moved,
+                None => return Ok(point),
+            }
+        }
+        Err("it moves away whenever the mouse comes".to_owned().into())
+    }
+
+    async fn click(&self, point: Chosen, times: i64) -> Outcome {
+        let Chosen { x, y, .. } = self.move_mouse(point).await?;
         for count in 1..=times {
-            let click_count = Some(count);
-            self.mouse(DispatchMouseEventParams { click_count, ..mouse_event(Mouse::MousePressed, *x, *y, 1) }).await?;
-            self.mouse(DispatchMouseEventParams { click_count, ..mouse_event(Mouse::MouseReleased, *x, *y, 0) })
-                .await?;
+            for (kind, buttons) in [(Mouse::MousePressed, 1), (Mouse::MouseReleased, 0)] {
+                let event = mouse_event(kind, x, y, buttons);
+                self.mouse(DispatchMouseEventParams { click_count: Some(count), ..event }).await?;
+            }
         }
         Ok(())
     }
 
-    async fn set_checked(&mut self, point: &Chosen, wanted: bool) -> Outcome {
+    async fn set_checked(&mut self, point: Chosen, wanted: bool) -> Outcome {
         if self.tab.ask::<bool>("elements.isChosenChecked", ()).await? != wanted {
             self.click(point, 1).await?;
         }
@@ -106,12 +119,9 @@ impl Visit<'_> {
             _ => Err(format!("there is no file {name} beside the journey")),
         };
         let files = names.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
-        let object_id = self.remote_element(helper_call("elements.chosen", ())).await?;
-        self.tab
-            .session
-            .call(SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) })
-            .await
-            .map(drop)
+        let object_id = self.remote_element(helper_call("elements.fileInput", [files.len()])).await?;
+        let params = SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) };
+        self.tab.session.call(params).await.map(drop)
     }
 
     pub(super) async fn scroll(&mut self, dx: i32, dy: i32, within: Option<&Locator>) -> Outcome {
@@ -135,18 +145,13 @@ impl Visit<'_> {
         self.begin_action().await?;
         let session = self.tab.session.clone();
         session.call(SetInterceptDragsParams::new(true)).await?;
-        self.mouse(mouse_event(Mouse::MouseMoved, start.x, start.y, 0)).await?;
+        let start = self.move_mouse(start).await?;
         self.mouse(mouse_event(Mouse::MousePressed, start.x, start.y, 1)).await?;
         self.choose(to, Needs::VISIBLE).await?;
         let (x, y): (f64, f64) = self.tab.ask("elements.chosenCentre", ()).await?;
         for part in (1..=DRAG_MOVES).map(|step| f64::from(step) / f64::from(DRAG_MOVES)) {
-            self.mouse(mouse_event(
-                Mouse::MouseMoved,
-                start.x + (x - start.x) * part,
-                start.y + (y - start.y) * part,
-                1,
-            ))
-            .await?;
+            let between = |from: f64, to: f64| from + (to - from) * part;
+            self.mouse(mouse_event(Mouse::MouseMoved, between(start.x, x), between(start.y, y), 1)).await?;
         }
         self.next_frame().await?;
         if let Some(data) = self.tab.watch.read(|activity| activity.dragged.take()) {

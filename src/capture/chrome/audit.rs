@@ -36,18 +36,16 @@ impl Visit<'_> {
             serde_json::Value::from(within),
         );
         let mut violations: Vec<Violation> = self.tab.evaluate(script).await?;
+        for node in violations.iter_mut().flat_map(|violation| &mut violation.nodes) {
+            *node = self.excerpt(node, 100);
+        }
         violations.sort_by(|one, other| one.id.cmp(&other.id));
         Ok(violations)
     }
 
     /// The whole page's violations, for a tour.
     pub async fn violations(&mut self) -> Result<Vec<Violation>> {
-        let mut violations = self.audit(None).await?;
-        violations
-            .iter_mut()
-            .flat_map(|it| &mut it.nodes)
-            .for_each(|node| self.settings.site.secrets.redact_in_place(node));
-        Ok(violations)
+        Ok(self.audit(None).await?)
     }
 }
 

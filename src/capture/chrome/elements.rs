@@ -15,6 +15,7 @@ use super::fault::{Fault, Outcome, unless_gone};
 use super::tab::{Evaluated, HELPERS, helper_call};
 use super::visit::Visit;
 use crate::sources::journey::Locator;
+use crate::support::wording::cut;
 
 pub const ELEMENT_PATIENCE: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -87,9 +88,15 @@ impl Visit<'_> {
                 None => "no page is open".to_owned(),
             };
             if !polling.again(self).await? {
+                let problem = self.excerpt(&problem, 120);
                 return Err(format!("waited {ELEMENT_PATIENCE:?} for {locator}, but {problem}").into());
             }
         }
+    }
+
+    /// The start of a page's text. It is redacted before it is cut, or half a secret would remain.
+    pub(super) fn excerpt(&self, text: &str, length: usize) -> String {
+        cut(&self.settings.site.secrets.redact(text), length)
     }
 
     pub(super) async fn read_first(&mut self, locator: &Locator, what: &str, name: Value) -> Outcome<Option<Reading>> {

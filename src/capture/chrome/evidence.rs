@@ -5,7 +5,9 @@ use std::process::Stdio;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chromiumoxide::cdp::browser_protocol::page::{StartScreencastFormat, StartScreencastParams};
+use chromiumoxide::cdp::browser_protocol::page::{
+    CaptureScreenshotFormat, CaptureScreenshotParams, StartScreencastFormat, StartScreencastParams,
+};
 use tokio::time::Instant;
 
 use super::activity::Message;
@@ -58,9 +60,14 @@ impl Visit<'_> {
 
     pub(super) async fn shoot_evidence(&mut self, has_failed: bool) {
         let evidence = self.settings.evidence;
-        let path = match has_failed && evidence.on_failure {
+        // A clean-up that fails too must not replace the picture of the first failure.
+        let has_picture = self.capture.attachments.iter().any(|attachment| attachment.path == FAILURE_SCREENSHOT);
+        let path = match has_failed && evidence.on_failure && !has_picture {
             true => FAILURE_SCREENSHOT.to_owned(),
-            false if evidence.every_step => format!("steps/{:03}.png", self.capture.attachments.len() + 1),
+            false if evidence.every_step => {
+                let earlier = self.capture.attachments.iter().filter(|it| it.path.starts_with("steps/"));
+                format!("steps/{:03}.png", earlier.count() + 1)
+            }
             false => return,
         };
         // A page that has crashed or hangs has nothing to show.
@@ -88,11 +95,9 @@ impl Visit<'_> {
         }
         let mut frames = self.tab.watch.read(|activity| std::mem::take(&mut activity.video_frames));
         // The last view may not have been drawn yet.
-        let last = chromiumoxide::cdp::browser_protocol::page::CaptureScreenshotParams::builder();
-        let last = last.format(chromiumoxide::cdp::browser_protocol::page::CaptureScreenshotFormat::Jpeg).build();
-        frames.extend(
-            self.tab.session.call(last).await.map(|shot| Message { at: Instant::now(), text: shot.data.into() }),
-        );
+        let last = CaptureScreenshotParams::builder().format(CaptureScreenshotFormat::Jpeg).build();
+        let last = self.tab.session.call(last).await;
+        frames.extend(last.map(|shot| Message { at: Instant::now(), text: shot.data.into() }));
         match encode_video(&frames, self.viewport).await {
             Ok(content) => self.attach("video", "video.webm".into(), content),
             Err(error) => self.capture.notes.push(Note::new(NoteKind::NotCompared, format!("no video: {error}"))),

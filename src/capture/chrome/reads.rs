@@ -58,21 +58,32 @@ impl Visit<'_> {
         let violations = self.read(&Read::A11y { within: None, strict: false }).await?;
         let picture = self.screenshot(&screenshot).await?;
         for (read, content) in [("snapshot", Some(tree)), ("a11y", Some(violations)), ("screenshot", picture)] {
-            content
-                .into_iter()
-                .for_each(|content| self.record(format!("{}: {read}", step.heading), step.line, content));
+            if let Some(content) = content {
+                self.record(format!("{}: {read}", step.heading), step.line, content);
+            }
         }
         Ok(())
     }
 
+    /// After a set-up, so that the journey reads only its own messages and requests.
+    pub fn clear_logs(&mut self) {
+        for log in [Log::Console, Log::Errors, Log::Requests] {
+            self.forget(log);
+        }
+    }
+
     pub(super) fn clear(&mut self, log: Log) -> Outcome {
+        self.forget(log);
+        Ok(())
+    }
+
+    fn forget(&mut self, log: Log) {
         self.keep_messages_for_timeline(log);
         self.tab.watch.read(|activity| match log {
             Log::Console => activity.console.clear(),
             Log::Errors => activity.errors.clear(),
             Log::Requests => activity.requests.cleared = activity.requests.all.len(),
         });
-        Ok(())
     }
 
     async fn read_element(&mut self, locator: &Locator, read: &ElementRead) -> Outcome<String> {

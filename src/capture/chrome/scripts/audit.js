@@ -16,7 +16,7 @@ async function audit(axe, elements, selector) {
     const role = axe.commons.aria.getRole(element) ?? element.localName;
     const isWhole = element === document.documentElement || LANDMARK.test(role);
     const text = axe.commons.text.accessibleText(element) || (isWhole ? "" : element.textContent);
-    const own = text.trim() ? `${role} ${JSON.stringify(elements.collapse(text).slice(0, 60))}` : role;
+    const own = text.trim() ? `${role} ${JSON.stringify(elements.collapse(text))}` : role;
     for (let outer = elements.parentOf(element); outer; outer = elements.parentOf(outer)) {
       const landmark = axe.commons.aria.getRole(outer) ?? "";
       if (LANDMARK.test(landmark)) return `${landmark} > ${own}`;

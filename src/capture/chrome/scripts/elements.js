@@ -26,7 +26,11 @@ function installElements() {
 
   /** @param {string} selector */
   function query(selector) {
-    document.createDocumentFragment().querySelector(selector);
+    try {
+      document.createDocumentFragment().querySelector(selector);
+    } catch {
+      throw new Error(`${selector} is not a CSS selector`);
+    }
     return all().filter((element) => element.matches(selector));
   }
 
@@ -73,7 +77,11 @@ function installElements() {
         return all().filter((element) => element.getAttribute("data-testid") === value);
       case "text": {
         const matches = all().filter((element) => !element.matches(NOT_TEXT) && fits(innerText(element)));
-        return matches.filter((element, position) => !element.contains(matches[position + 1] ?? null));
+        const outer = new Set();
+        for (const match of matches) {
+          for (let parent = parentOf(match); parent && !outer.has(parent); parent = parentOf(parent)) outer.add(parent);
+        }
+        return matches.filter((element) => !outer.has(element));
       }
     }
   }
@@ -117,7 +125,7 @@ function installElements() {
       let top = document.elementFromPoint(x, y);
       for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
       if (holds(element, top) || top?.closest("label")?.control === element) return { x, y };
-      if (top) obstacle = `it is covered by ${describe(top)} "${collapse(innerText(top)).slice(0, 60)}"`;
+      if (top) obstacle = `it is covered by ${describe(top)} "${collapse(innerText(top))}"`;
     }
     return { problem: obstacle };
   }
@@ -178,6 +186,15 @@ function installElements() {
       return { problem: visible.length ? "it is disabled" : matches.length ? "it is not visible" : "nothing matches" };
     },
 
+    /** The new point to click, if the chosen element is no longer at this one. @param {number} x @param {number} y */
+    followChosen(x, y) {
+      /** @param {DOMRect} box */
+      const isAround = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+      if (!chosen || [...chosen.getClientRects()].some(isAround)) return null;
+      const point = aim(chosen);
+      return point.problem ? null : point;
+    },
+
     isChosenChecked: () => isChecked(chosen),
     focusChosen: () => chosen.focus(),
     revealChosen: () => chosen.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" }),
@@ -207,7 +224,8 @@ function installElements() {
       const hadFocus = control === focused();
       control.focus();
       if (!replace) {
-        if (!hadFocus && typeof control.selectionStart === "number") control.selectionStart = control.value.length;
+        // Unlike `selectionStart`, this also moves the caret of email and number fields, and of editable elements.
+        if (!hadFocus && isEditable(control)) getSelection()?.modify("move", "forward", "documentboundary");
         return true;
       }
       const takesText = control.isContentEditable || (control.matches("input, textarea") && !NOT_TYPED.test(control.type));
@@ -224,6 +242,14 @@ function installElements() {
       return true;
     },
 
+    /** The chosen file input, if it takes that many files. @param {number} count */
+    fileInput(count) {
+      const control = chosen.control ?? chosen;
+      if (control.type !== "file") throw new Error(`${describe(control)} is not a file input`);
+      if (count > 1 && !control.multiple) throw new Error(`${describe(control)} takes one file`);
+      return control;
+    },
+
     /** @param {string[]} values */
     selectOptions(values) {
       if (!(chosen instanceof HTMLSelectElement)) throw new Error(`${describe(chosen)} is not a <select>`);
@@ -232,6 +258,7 @@ function installElements() {
       const wanted = values.map((value) => {
         const option = options.find((o) => o.value === value) ?? options.find((o) => collapse(o.label) === value);
         if (!option) throw new Error(`there is no option "${value}" among ${options.map((o) => o.label).join(", ")}`);
+        if (option.matches(":disabled")) throw new Error(`the option "${value}" is disabled`);
         return option;
       });
       for (const option of options) option.selected = wanted.includes(option);

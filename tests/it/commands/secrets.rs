@@ -1,0 +1,50 @@
+use super::{each_fails, transcript};
+use crate::scene::{Scene, page};
+
+const FORM: &str = r#"<form action=/in><input id=word name=word type=password oninput="echo.textContent = this.value; console.log(this.value)">
+    </form><p id=echo></p><input id=plain>"#;
+
+fn assert_no_file_holds(scene: &Scene, text: &str) {
+    for file in scene.files() {
+        let content = std::fs::read(scene.root.join(&file)).unwrap();
+        assert!(!String::from_utf8_lossy(&content).contains(text), "{text} is in {file}");
+    }
+}
+
+#[test]
+fn a_secret_reaches_the_page_and_no_output_or_file() {
+    let mut scene = Scene::new();
+    scene.env.push(("WORD", "darjeeling & \"milk\"/2".into()));
+    scene.target.serve("/", page(FORM));
+    let steps = "network har start\nopen /\nfill #word $env:WORD\nexpect text #echo $env:WORD\nget html #echo\nsnapshot -c\nconsole
+        press Enter\nget url\nnetwork requests\nnetwork har stop all.har";
+    let written = transcript(&mut scene, steps);
+    assert!(written.contains("> {origin}/in?word=$env:WORD\n") && written.contains("> [log] $env:WORD\n"), "{written}");
+    assert!(scene.target.take_requests().iter().any(|request| request.path.starts_with("/in?word=darjeeling")));
+    assert_no_file_holds(&scene, "darjeeling");
+
+    scene.write("journeys/steps.journey", format!("{steps}\nexpect --timeout 1 url elsewhere"));
+    scene.env.extend([("GITHUB_ACTIONS", "true".into()), ("GITHUB_STEP_SUMMARY", "summary.md".into())]);
+    scene
+        .run(&["run", &scene.target.url, "-v", "--junit", "junit.xml"])
+        .exits(1)
+        .says("word=$env:WORD")
+        .never_says("darjeeling");
+    assert_no_file_holds(&scene, "darjeeling");
+}
+
+#[test]
+fn a_literal_password_and_an_unusable_secret_are_refused() {
+    let mut scene = Scene::new();
+    scene.env.push(("SHORT", "abc".into()));
+    scene.target.serve("/", page(FORM));
+    each_fails(
+        &scene,
+        &[
+            ("fill #word hunter2", "write $env:NAME"),
+            ("type #word hunter2", "write $env:NAME"),
+            ("fill #plain $env:NEVER_SET", "NEVER_SET is not set"),
+            ("fill #plain $env:SHORT", "under 4 characters"),
+        ],
+    );
+}
