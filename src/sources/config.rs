@@ -18,7 +18,9 @@ pub struct Config {
     pub sites: BTreeMap<String, toml::Spanned<SiteConfig>>,
     /// For the sites that have no list of their own.
     pub allow: Vec<Parsed<HostPattern>>,
+    #[serde(deserialize_with = "name")]
     pub build_type: Option<String>,
+    #[serde(deserialize_with = "names")]
     pub features: Option<Vec<String>>,
     pub probe: ProbeConfig,
     pub scrubbers: Vec<Scrubber>,
@@ -38,7 +40,9 @@ pub struct SiteConfig {
     pub writable: Vec<Parsed<UrlGlob>>,
     pub ca_file: Option<PathBuf>,
     pub env: Option<String>,
+    #[serde(deserialize_with = "name")]
     pub build_type: Option<String>,
+    #[serde(deserialize_with = "names")]
     pub features: Option<Vec<String>>,
     pub login: Option<PathBuf>,
 }
@@ -110,6 +114,29 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map(Parsed).map_err(serde::de::Error::custom)
     }
+}
+
+/// A feature or a build type. One that no condition could name would skip journeys in silence.
+struct Name(String);
+
+impl FromStr for Name {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.is_empty() || !text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return Err(format!("{text:?} is not one name: write ASCII letters, digits, '-' and '_'"));
+        }
+        Ok(Name(text.to_owned()))
+    }
+}
+
+fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Parsed::deserialize(deserializer).map(|Parsed(Name(name))| Some(name))
+}
+
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    let names = Vec::<Parsed<Name>>::deserialize(deserializer)?;
+    Ok(Some(names.into_iter().map(|Parsed(Name(name))| name).collect()))
 }
 
 impl Config {

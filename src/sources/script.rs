@@ -49,11 +49,20 @@ pub fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "md" || extension == "markdown")
 }
 
+/// With old Mac line ends, a file that starts with a comment would be nothing else.
+fn read_lines(path: &Path, file: &str) -> Result<String> {
+    let text = read_text(path, file)?;
+    if text.trim_end().contains('\r') && !text.trim_end().contains('\n') {
+        return Err(Diagnostic::new(file, 1, "its lines end in CR alone: save it with LF or CRLF", "").into());
+    }
+    Ok(text)
+}
+
 impl Script {
     /// The scripts in a file, with their hooks. Programs among those are refused unless `allow_programs`.
     pub fn load(project: &Project, path: &Path, allow_programs: bool) -> Result<Vec<Script>> {
         let (id, file) = (project.id_of(path), project.name_of(path));
-        let text = read_text(path, &file)?;
+        let text = read_lines(path, &file)?;
         let parts = match language_of(path) {
             Some(language) => vec![(id, language, text)],
             None => fences(&text)
@@ -65,6 +74,10 @@ impl Script {
         let (mut scripts, mut errors) = (Vec::new(), Vec::new());
         for (id, language, text) in parts {
             match Script::parse(id, path, &file, language, text) {
+                Ok(script) if script.does_nothing() => {
+                    let line = 1 + script.text.lines().position(|line| !line.is_empty()).unwrap_or(0);
+                    errors.push(script.error(line, "there is no step or request here, so it could never fail"));
+                }
                 Ok(mut script) => {
                     let Metadata { before, after, .. } = script.metadata().clone();
                     let mut hooks = |paths: Vec<HookPath>| -> Vec<Hook> {
@@ -91,7 +104,7 @@ impl Script {
         let file = project.name_of(path);
         let language =
             language_of(path).ok_or_else(|| Error::Usage(format!("{file} is neither a journey nor an .http file")))?;
-        let script = Script::parse(project.id_of(path), path, &file, language, read_text(path, &file)?)?;
+        let script = Script::parse(project.id_of(path), path, &file, language, read_lines(path, &file)?)?;
         match script.metadata().before.iter().chain(&script.metadata().after).next() {
             Some(hook) => Err(script
                 .error(hook.line, "a file that sets up or cleans up cannot have @before or @after itself")
@@ -141,6 +154,14 @@ impl Script {
                 })
             }
         }
+    }
+
+    fn does_nothing(&self) -> bool {
+        let is_empty = match &self.body {
+            ScriptBody::Journey(journey) => journey.steps.is_empty(),
+            ScriptBody::Http(file) => file.requests.is_empty(),
+        };
+        is_empty && self.metadata().before.is_empty() && self.metadata().after.is_empty()
     }
 
     /// A script whose set-up or clean-up changes data cannot run without changing data.

@@ -94,3 +94,14 @@ fn a_file_that_does_not_parse_stops_check_and_test_but_not_the_rest_of_a_run() {
     on_target(&scene, "run", &[]).exits(1).says("journeys/bad.journey:3");
     assert_eq!(statuses(&scene), ["bad Failed", "http/good Passed"]);
 }
+
+#[test]
+fn a_file_that_could_never_fail_is_refused() {
+    let scene = Scene::new();
+    scene.write("journeys/empty.journey", "");
+    scene.write("journeys/notes.HTTP", "# GET {{host}}/\n");
+    scene.write("journeys/old.journey", "# Home\ropen /\r");
+    let ran =
+        scene.run(&["check"]).exits(2).says("empty.journey:1: there is no step").says("notes.HTTP:1: there is no");
+    ran.says("old.journey:1: its lines end in CR alone");
+}

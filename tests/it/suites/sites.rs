@@ -17,6 +17,7 @@ fn a_wrong_setting_is_named_before_anything_is_visited() {
     for (settings, message) in [
         ("\nheader = {}", "journeys.toml:4"),
         ("allow = ['https://cdn.example']", "journeys.toml:3"),
+        ("features = ['gifts, reviews']", "journeys.toml:3"),
         ("path = 'site'", "either url or path"),
         ("[[scrubbers]]\nregex = '('\nreplacement = ''", "journeys.toml:4"),
         ("headers.x-key = '$env:NEVER_SET'", "NEVER_SET is not set"),
