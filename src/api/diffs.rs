@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::capture::model::Node;
 use crate::diff::pixels::{ImageDiff, diff_pictures, picture_from_png};
-use crate::diff::{Difference, SectionName};
+use crate::diff::{Difference, SectionName, check_count};
 use crate::support::error::{Error, Result};
 use crate::support::json::Json;
 
@@ -32,13 +32,15 @@ pub fn diff_trees(baseline: &[Node], target: &[Node]) -> Vec<Difference> {
 /// ```
 ///
 /// # Errors
-/// If either is not JSON, repeats a key, or is nested more than 256 deep.
+/// If either is not JSON, repeats a key, or is nested more than 256 deep, or if there are over a million differences.
 pub fn diff_json(baseline: &str, target: &str) -> Result<Vec<Difference>> {
     let parse = |text, side| {
         Json::parse(text).ok_or_else(|| Error::Usage(format!("the {side} is not JSON that can be compared")))
     };
     let (baseline, target) = rayon::join(|| parse(baseline, "baseline"), || parse(target, "target"));
-    Ok(crate::diff::json::diff_json(&section("body"), &baseline?, &target?))
+    let differences = crate::diff::json::diff_json(&section("body"), &baseline?, &target?);
+    check_count(&differences).map_err(Error::Broken)?;
+    Ok(differences)
 }
 
 /// Compares two PNG files pixel by pixel, seeing through shifts. `None` if they show the same.

@@ -114,12 +114,11 @@ impl Rules {
     pub fn prune(path: impl AsRef<Path>, stale: &[RuleLine]) -> Result<usize> {
         let rules = Rules::load(&path)?;
         let (project, path) = locate(path.as_ref())?;
-        let is_stale = |rule: &&std::sync::Arc<crate::rules::Rule>| {
-            rule.location.file == project.name_of(&path)
-                && stale.iter().any(|it| it.location == rule.location && it.text == rule.text)
-        };
-        let doomed =
-            rules.sets[0].rules.iter().map(|(rule, _)| rule).filter(is_stale).map(|rule| rule.identity()).collect();
+        let name = project.name_of(&path);
+        let stale: BTreeSet<&RuleLine> = stale.iter().filter(|line| line.location.file == name).collect();
+        let set = &rules.sets[0];
+        let doomed = (0..set.rules.len()).filter(|index| stale.contains(&rule_line(set, *index)));
+        let doomed = doomed.map(|index| set.rules[index].0.identity()).collect();
         RuleEditor::open(&project.root)?.prune(&path, &doomed)
     }
 }

@@ -4,7 +4,7 @@
 //! unique on both sides, which takes n log n time, and spends quadratic work only on the small gaps between them.
 //! Pairing by position in a gap was rejected: it reads an insertion beside an edit as two unrelated edits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -52,13 +52,13 @@ pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(usize, usize) -> 
         let described =
             |side: usize, items: Vec<usize>| items.into_iter().map(|item| (item, tidy(traits(side, item)))).collect();
         if !old.is_empty() && !new.is_empty() {
-            let rest = Rest { baseline: described(0, old), target: described(1, new) };
+            let rest = Rest::new(described(0, old), described(1, new));
             rest.pair_the_alike(&mut ordered, &mut moved);
             rest.pair_within_gaps(&mut ordered, &moved, lengths);
         }
     }
     let moved_from: HashMap<usize, usize> = moved.iter().map(|(i, j)| (*j, *i)).collect();
-    let moved_away: std::collections::HashSet<usize> = moved.iter().map(|(i, _)| *i).collect();
+    let moved_away: HashSet<usize> = moved.iter().map(|(i, _)| *i).collect();
     let mut pairings = Vec::with_capacity(target.len());
     for (old, new) in gaps(&ordered, lengths) {
         let (i, j) = (old.end, new.end);
@@ -113,7 +113,7 @@ fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<Pai
     }
     // Without the items that one side lacks, a list in which everything changed costs nothing here.
     let shared = |items: &[u64], others: &[u64]| -> (Vec<usize>, Vec<u64>) {
-        let others: std::collections::HashSet<u64> = others.iter().copied().collect();
+        let others: HashSet<u64> = others.iter().copied().collect();
         items.iter().copied().enumerate().filter(|(_, hash)| others.contains(hash)).unzip()
     };
     let ((old_places, old_hashes), (new_places, new_hashes)) = (shared(old, new), shared(new, old));
@@ -176,9 +176,16 @@ fn tidy(mut traits: Traits) -> Traits {
 struct Rest {
     baseline: HashMap<usize, Traits>,
     target: HashMap<usize, Traits>,
+    /// The kinds that each side has.
+    kinds: [HashSet<u64>; 2],
 }
 
 impl Rest {
+    fn new(baseline: HashMap<usize, Traits>, target: HashMap<usize, Traits>) -> Rest {
+        let kinds = [&baseline, &target].map(|items| items.values().map(|traits| traits.kind).collect());
+        Rest { baseline, target, kinds }
+    }
+
     /// From 0, which never pairs, to 1.
     fn likeness(&self, (i, j): Pair) -> f32 {
         let (old, new) = (&self.baseline[&i], &self.target[&j]);
@@ -187,6 +194,8 @@ impl Rest {
         match old.kind == new.kind {
             true if shared == 0 && old.identity != new.identity => 0.0,
             true => overlap.max(0.01),
+            // A banner that gave its links to the main part has not become that part.
+            false if self.kinds[1].contains(&old.kind) && self.kinds[0].contains(&new.kind) => 0.0,
             false if overlap >= ALIKE => overlap * 0.9,
             false => 0.0,
         }
@@ -201,7 +210,7 @@ impl Rest {
         candidates.dedup();
         let mut scored: Vec<(f32, Pair)> = candidates.into_iter().map(|pair| (self.likeness(pair), pair)).collect();
         scored.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let mut taken: [std::collections::HashSet<usize>; 2] = Default::default();
+        let mut taken: [HashSet<usize>; 2] = Default::default();
         let mut in_one_gap = Vec::new();
         let mut elsewhere = Vec::new();
         for (likeness, (i, j)) in scored {

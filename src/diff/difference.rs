@@ -12,6 +12,14 @@ use crate::support::json::{Json, PathStep, quote};
 /// Past this many differences in one file, the comparison is refused.
 pub const MAX_DIFFERENCES: usize = 1_000_000;
 
+/// The differs stop just past the limit, so a list that long is incomplete.
+pub fn check_count(differences: &[Difference]) -> Result<(), String> {
+    if differences.len() > MAX_DIFFERENCES {
+        return Err(format!("there are over {MAX_DIFFERENCES} differences, too many to judge"));
+    }
+    Ok(())
+}
+
 /// What happened to a thing between the baseline and the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Verb {

@@ -39,12 +39,23 @@ fn traits(json: &Json) -> Traits {
     Traits { kind, features, identity: None }
 }
 
+/// Whether two paired items are plainly one item, edited, so that no rule may call it removed and added.
+fn is_one_item(old: &Json, new: &Json) -> bool {
+    let (Json::Object(old_members), Json::Object(new_members)) = (old, new) else { return false };
+    if let (Some(old_id), Some(new_id)) = (old.get("id"), new.get("id")) {
+        return old_id == new_id;
+    }
+    let shared = old_members.iter().filter(|(key, value)| new.get(key) == Some(value)).count();
+    2 * shared > old_members.len().max(new_members.len())
+}
+
 /// Takes `json`'s values out of `allowance`; `None` if there are too many.
 fn fits(json: &Json, allowance: usize) -> Option<usize> {
+    let allowance = allowance.checked_sub(1)?;
     match json {
         Json::Array(items) => items.iter().try_fold(allowance, |left, item| fits(item, left)),
         Json::Object(members) => members.iter().try_fold(allowance, |left, (_, value)| fits(value, left)),
-        _ => allowance.checked_sub(1),
+        _ => Some(allowance),
     }
 }
 
@@ -92,31 +103,42 @@ impl Walk<'_> {
         let (old_hashes, new_hashes) = (hashes(old), hashes(new));
         for pairing in align(&old_hashes, &new_hashes, |side, index| traits(&[old, new][side][index])) {
             match pairing {
+                _ if self.found.len() > MAX_DIFFERENCES => break,
                 Pairing::Same(..) => {}
                 Pairing::Removed(i) => self.one_sided(0, PathStep::Index(i), i, &old[i]),
                 Pairing::Added(j) => self.one_sided(1, PathStep::Index(j), j, &new[j]),
-                Pairing::Edited(i, j) | Pairing::Moved(i, j) => {
-                    self.inside([i, j].map(PathStep::Index), [i, j], |walk| {
-                        let is_small = [&old[i], &new[j]].iter().all(|item| fits(item, MAX_KEPT_ITEM).is_some());
-                        let is_move = matches!(pairing, Pairing::Moved(..));
-                        let replaced =
-                            || ReplacedItem { paths: walk.paths.clone(), values: [&old[i], &new[j]].map(Value::json) };
-                        let item = (is_small || is_move).then(|| Arc::new(replaced()));
-                        let outer = std::mem::replace(&mut walk.item, item);
-                        if is_move {
-                            walk.report(Verb::Moved, walk.paths[0].clone(), walk.spots.clone(), [None, None]);
-                            let moved = walk.found.last_mut().expect("just added");
-                            (moved.old, moved.new) =
-                                (Some(Value::text(i.to_string())), Some(Value::text(j.to_string())));
-                        }
-                        if old_hashes[i] != new_hashes[j] {
-                            walk.values(&old[i], &new[j]);
-                        }
-                        walk.item = outer;
-                    })
+                Pairing::Edited(i, j) => self.edited_item([i, j], &old[i], &new[j]),
+                Pairing::Moved(i, j) => {
+                    self.moved_item([i, j], &old[i], &new[j]);
+                    if old_hashes[i] != new_hashes[j] {
+                        self.edited_item([i, j], &old[i], &new[j]);
+                    }
                 }
             }
         }
+    }
+
+    fn replaced(&self, old: &Json, new: &Json) -> Arc<ReplacedItem> {
+        Arc::new(ReplacedItem { paths: self.paths.clone(), values: [old, new].map(Value::json) })
+    }
+
+    fn edited_item(&mut self, indexes: [usize; 2], old: &Json, new: &Json) {
+        self.inside(indexes.map(PathStep::Index), indexes, |walk| {
+            let is_small = [old, new].iter().all(|item| fits(item, MAX_KEPT_ITEM).is_some());
+            let item = (is_small && !is_one_item(old, new)).then(|| walk.replaced(old, new));
+            let outer = std::mem::replace(&mut walk.item, item);
+            walk.values(old, new);
+            walk.item = outer;
+        });
+    }
+
+    fn moved_item(&mut self, indexes: [usize; 2], old: &Json, new: &Json) {
+        self.inside(indexes.map(PathStep::Index), indexes, |walk| {
+            let subject = BodySubject { path: walk.paths[0].clone(), item: Some(walk.replaced(old, new)) };
+            let [old, new] = indexes.map(|index| Some(Value::text(index.to_string())));
+            let moved = Difference::new(walk.section, Verb::Moved, Subject::Body(subject));
+            walk.found.push(Difference { old, new, spots: walk.spots.clone(), ..moved });
+        });
     }
 
     fn inside(&mut self, steps: [PathStep; 2], indexes: [usize; 2], visit: impl FnOnce(&mut Self)) {

@@ -42,6 +42,11 @@ pub fn diff_lines(section: &Arc<SectionName>, baseline: &str, target: &str, kind
             _ if found.len() > MAX_DIFFERENCES => break,
             Pairing::Same(..) => {}
             Pairing::Edited(i, j) => found.push(line([Some(i), Some(j)])),
+            // Rules know a moved line as one removed and one added. Both have both its spots.
+            Pairing::Moved(i, j) if old[i] == new[j] => {
+                let halves = [line([Some(i), None]), line([None, Some(j)])];
+                found.extend(halves.map(|half| half.at([vec![i as u32], vec![j as u32]])));
+            }
             Pairing::Moved(i, j) => found.extend([line([Some(i), None]), line([None, Some(j)])]),
             Pairing::Removed(i) => found.push(line([Some(i), None])),
             Pairing::Added(j) => found.push(line([None, Some(j)])),

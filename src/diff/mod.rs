@@ -12,7 +12,7 @@ pub mod pixels;
 mod response;
 mod sections;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod tree;
 mod visual;
 pub mod words;

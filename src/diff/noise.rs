@@ -17,10 +17,12 @@ type Place = (usize, Spot, String);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Variation {
     values: HashMap<Place, VaryingValue>,
-    /// Things that were missing or elsewhere in a later reading.
+    /// Things that were missing from their list in a later reading.
     unsteady: HashSet<(usize, Spot)>,
-    /// Lists whose members came, went or moved.
+    /// Lists whose members came or went.
     churning: HashSet<(usize, Spot)>,
+    /// Lists whose members changed places. That says nothing of what the members hold.
+    shuffling: HashSet<(usize, Spot)>,
     /// Every spot with something varying at or below it, and the words that varied there.
     touched: HashMap<(usize, Spot), Vec<String>>,
     /// How many later readings this comes from.
@@ -60,6 +62,13 @@ fn text(value: &Option<Value>) -> &str {
     value.as_ref().map_or("", |value| &value.text)
 }
 
+fn is_move(difference: &Difference) -> bool {
+    let is_half_of_a_move = matches!(difference.subject, Subject::Line)
+        && difference.verb != Verb::Changed
+        && difference.spots.iter().all(|spot| !spot.is_empty());
+    difference.verb == Verb::Moved || is_half_of_a_move
+}
+
 fn parent(spot: &[u32]) -> Spot {
     spot[..spot.len().saturating_sub(1)].to_vec()
 }
@@ -78,6 +87,10 @@ impl Variation {
                 let value = self.values.entry((section, spot.clone(), name)).or_default();
                 value.words.extend(words);
                 value.later.push(later.to_owned());
+            } else if is_move(difference)
+                && !difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Rehomed(_)))
+            {
+                self.shuffling.insert((section, parent(spot)));
             } else if difference.verb == Verb::Added {
                 self.churning.insert((section, spot.clone()));
             } else {
@@ -110,30 +123,31 @@ pub fn judge(difference: &mut Difference, sides: [&Variation; 2]) -> Judgement {
     let (sections, spots) = (difference.section.indexes, &difference.spots);
     let name = value_name(difference);
     let values = [0, 1].map(|side| sides[side].values.get(&(sections[side], spots[side].clone(), name.clone()?)));
-    let is_here = [difference.verb != Verb::Added, difference.verb != Verb::Removed].map(|it| it || name.is_some());
+    let is_move = is_move(difference);
+    let is_here = [Verb::Added, Verb::Removed].map(|lacking| difference.verb != lacking || name.is_some() || is_move);
     let touched = [0, 1].map(|side| sides[side].touched.get(&(sections[side], spots[side].clone())));
+    let unsteady_lists = [0, 1].map(|side| sides[side].unsteady_list(sections[side], &spots[side]));
 
     // It is a member of a list whose members come and go on both sites.
     let is_churn = (0..2).filter(|side| is_here[*side]).any(|side| {
-        let Some(depth) = sides[side].unsteady_list(sections[side], &spots[side]) else { return false };
+        let Some(depth) = unsteady_lists[side] else { return false };
         let other = 1 - side;
         let list = &spots[other][..depth.min(spots[other].len())];
-        let comes_and_goes = sides[other].churns(sections[other], list);
-        comes_and_goes
-            && (!is_here[other]
-                || difference.verb == Verb::Moved
-                || touched[other].is_some()
-                || sides[other].unsteady_list(sections[other], &spots[other]).is_some())
+        let varies_there_too =
+            !is_here[other] || is_move || touched[other].is_some() || unsteady_lists[other].is_some();
+        sides[other].churns(sections[other], list) && varies_there_too
     });
     // In a shuffled list, which member counts as the one that moved is arbitrary.
-    let is_shuffle =
-        difference.verb == Verb::Moved && (0..2).all(|side| sides[side].churns(sections[side], &parent(&spots[side])));
+    let shuffles =
+        [0, 1].map(|side| is_move && sides[side].shuffling.contains(&(sections[side], parent(&spots[side]))));
+    let is_shuffle = shuffles == [true; 2];
     let may_be_noise = !matches!(difference.subject, Subject::Status | Subject::Section);
     if may_be_noise && (is_churn || is_shuffle || varies_alike(difference, values)) {
         difference.varying_words = varying_words(difference, values);
         return Judgement::Noise;
     }
-    let is_unsteady = (0..2).any(|side| sides[side].unsteady_list(sections[side], &spots[side]).is_some());
+    let may_be_churn = is_move && (0..2).any(|side| sides[side].churns(sections[side], &parent(&spots[side])));
+    let is_unsteady = unsteady_lists.iter().any(Option::is_some) || shuffles.contains(&true) || may_be_churn;
     let (varies, words) = match name {
         Some(_) => (
             values.iter().any(Option::is_some),
@@ -159,7 +173,6 @@ fn varying_words(difference: &Difference, values: [Option<&VaryingValue>; 2]) ->
 }
 
 fn varies_alike(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> bool {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d:\d\d").expect("a valid expression"));
     let (old, new) = (text(&difference.old), text(&difference.new));
     let kind = |value: &Option<Value>| value.as_ref().map(|value| value.form).filter(|form| *form != Form::Text);
     match values {
@@ -176,11 +189,15 @@ fn varies_alike(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> 
         // The minute turned between the two sites' readings, and the earlier one has caught up since.
         [Some(behind), None] | [None, Some(behind)] => {
             let ahead = if values[0].is_some() { new } else { old };
-            behind.later.iter().all(|later| later == ahead)
-                && changed_words(old, new).into_iter().all(|word| TIME.is_match(&old[word]))
+            behind.later.iter().all(|later| later == ahead) && differ_only_in_times(old, new)
         }
         [None, None] => false,
     }
+}
+
+fn differ_only_in_times(old: &str, new: &str) -> bool {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+(:\d\d)+").expect("a valid expression"));
+    TIME.split(old).eq(TIME.split(new))
 }
 
 /// A token in Base64 may begin or end with a mark.

@@ -102,12 +102,22 @@ pub fn tidy_logs(capture: &mut Capture) {
 }
 
 fn without_hash(found: &Captures) -> String {
-    let looks_random = |name: &str| {
-        let capitals = name.chars().filter(char::is_ascii_uppercase).count();
-        name.contains(|c: char| c.is_ascii_digit()) || capitals >= 3 || name.chars().all(|c| c.is_ascii_hexdigit())
-    };
+    let whole = found.get_match();
     match found.get(1).filter(|name| looks_random(name.as_str())).or(found.get(2)) {
-        Some(hash) => found[0].replace(hash.as_str(), "{hash}"),
-        None => found[0].to_owned(),
+        Some(hash) => {
+            let mut name = whole.as_str().to_owned();
+            name.replace_range(hash.start() - whole.start()..hash.end() - whole.start(), "{hash}");
+            name
+        }
+        None => whole.as_str().to_owned(),
     }
+}
+
+fn looks_random(name: &str) -> bool {
+    /// Such as `chapter12` and `icon-192`.
+    static NUMBERED_WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[A-Za-z][a-z]{3,}[-_]?\d+$").expect("a valid expression"));
+    let capitals = name.chars().filter(char::is_ascii_uppercase).count();
+    let has_digit = name.contains(|c: char| c.is_ascii_digit());
+    name.chars().all(|c| c.is_ascii_hexdigit()) || capitals >= 3 || (has_digit && !NUMBERED_WORD.is_match(name))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align};
-use super::difference::{Difference, MAX_DIFFERENCES, SectionName, Sighting, Subject, Value, Verb};
+use super::difference::{Difference, SectionName, Sighting, Subject, Value, Verb, check_count};
 use super::lines::{TextKind, diff_lines};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
@@ -42,7 +42,7 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
     if baseline.failure.is_some() || target.failure.is_some() {
         let reached = lists[0].iter().zip(lists[1]).take_while(|(old, new)| old.heading == new.heading).count();
         lists = lists.map(|list| &list[..reached]);
-    } else if options.is_page && !is_the_same_sort_of_page(lists) {
+    } else if options.is_page && is_another_sort_of_page(lists) {
         lists = lists.map(|list| &list[..list.len().min(1)]);
     }
     let [old, new] = lists.map(|list| list.iter().map(|section| hash_with(0, &section.heading)).collect::<Vec<_>>());
@@ -67,9 +67,7 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
             Pairing::Same(i, j) | Pairing::Edited(i, j) => diff.add_pair(&lists[0][i], &lists[1][j], [i, j], options),
         }
     }
-    if diff.differences.len() > MAX_DIFFERENCES {
-        return Err(format!("there are over {MAX_DIFFERENCES} differences, too many to judge"));
-    }
+    check_count(&diff.differences)?;
     // Last, since what they show is tied to the differences in the trees.
     for [i, j] in screenshots {
         let (Content::Screenshot(old), Content::Screenshot(new)) = (&lists[0][i].content, &lists[1][j].content) else {
@@ -87,9 +85,14 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
     Ok(diff)
 }
 
-fn is_the_same_sort_of_page(lists: [&[Section]; 2]) -> bool {
-    let is_error = |list: &[Section]| matches!(list.first().map(|it| &it.content), Some(Content::Status(400..)));
-    is_error(lists[0]) == is_error(lists[1]) && lists[0].len() == lists[1].len()
+/// The first section, which is the `open`, then tells the whole story. It never does where it is equal on both sites.
+fn is_another_sort_of_page([old, new]: [&[Section]; 2]) -> bool {
+    let opened = |list: &[Section]| match list.first()? {
+        Section { content: Content::Status(status), url, .. } => Some((*status, url.clone())),
+        _ => None,
+    };
+    let (Some(was), Some(is)) = (opened(old), opened(new)) else { return false };
+    (was.0 >= 400) != (is.0 >= 400) || (old.len() != new.len() && was != is)
 }
 
 fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Arc<SectionName> {

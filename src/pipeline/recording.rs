@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::compare::COMPARE_FOLDER;
 use super::options::{Edits, RuleFile};
-use crate::rules::{Dialect, Loader, RuleEditor, RuleSet, sidecar_of};
+use crate::rules::{Dialect, Loader, RuleEditor, RuleSet, as_optional, sidecar_of, suggest_heading};
 use crate::sources::discovery::files_below;
 use crate::sources::markdown::FenceLanguage;
 use crate::sources::pages::PAGES_OWNER;
@@ -17,7 +17,7 @@ use crate::support::wording::count;
 use crate::verdict::conclude;
 use crate::verdict::examined::{ExaminedRun, Owner};
 use crate::verdict::judge::Judged;
-use crate::verdict::staleness::usage_by_owner;
+use crate::verdict::staleness::{Usage, usage_by_owner};
 
 pub fn owner_of(script: &Script) -> Owner {
     Owner {
@@ -100,23 +100,13 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
             if !is_loaded {
                 editor.include(&sidecar_of(&project.root.join(&owner.file)), &path)?;
             }
-            // In a shared file, a rule that another journey has no use for would be stale there.
-            let is_stale_elsewhere = |rule: &(String, String)| {
-                let shares = usages
-                    .iter()
-                    .filter(|(other, usage)| *other != owner && usage.rules.optional_files.contains(&path));
-                shares
-                    .filter(|(_, usage)| usage.headings.contains(&rule.0))
-                    .any(|(other, _)| verdict.to_record.get(other).is_none_or(|theirs| !theirs.contains(rule)))
-            };
-            let optional = |rule: &str| rule.lines().map(|line| format!("maybe {line}")).collect::<Vec<_>>().join("\n");
-            let written = rules
-                .iter()
-                .map(|it| (it.0.clone(), if is_stale_elsewhere(it) { optional(&it.1) } else { it.1.clone() }));
-            by_file.entry(path.clone()).or_default().extend(written);
+            by_file.entry(path).or_default().extend(rules.iter().cloned());
         }
     }
-    for (path, rules) in by_file {
+    for (path, mut rules) in by_file {
+        for (owner, usage) in usages.iter().filter(|(_, usage)| usage.rules.optional_files.contains(&path)) {
+            make_unneeded_optional(&mut rules, usage, verdict.to_record.get(owner).map_or(&[], Vec::as_slice));
+        }
         lines.push(format!(
             "recorded {} in {}",
             count(editor.record(&path, &run.target, &rules)?, "rule"),
@@ -124,6 +114,15 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
         ));
     }
     Ok(lines)
+}
+
+/// In a shared file, a rule that one of its journeys has no use for would be stale there.
+fn make_unneeded_optional(rules: &mut [(String, String)], usage: &Usage, needed: &[(String, String)]) {
+    let headings: HashSet<String> = usage.headings.iter().map(|heading| suggest_heading(heading)).collect();
+    let needed: HashSet<&(String, String)> = needed.iter().collect();
+    for rule in rules.iter_mut().filter(|rule| headings.contains(&rule.0) && !needed.contains(&**rule)) {
+        rule.1 = as_optional(&rule.1);
+    }
 }
 
 fn describe(project: &Project, owner: &Owner) -> String {
@@ -145,15 +144,12 @@ pub fn prune(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Ju
     let mut lines = Vec::new();
     for path in usages.keys().map(|owner| path_for(project, file, owner)).collect::<BTreeSet<_>>() {
         let name = project.name_of(&path);
-        let identities = |rules: &RuleSet, indexes: &mut dyn Iterator<Item = usize>| -> HashSet<(String, String)> {
-            let own = indexes.map(|index| &rules.rules[index].0).filter(|rule| rule.location.file == name);
-            own.map(|rule| rule.identity()).collect()
+        let rules_that = |fits: &dyn Fn(&Usage) -> Vec<usize>| -> HashSet<(String, String)> {
+            let rules = usages.values().flat_map(|usage| fits(usage).into_iter().map(|at| &usage.rules.rules[at].0));
+            rules.filter(|rule| rule.location.file == name).map(|rule| rule.identity()).collect()
         };
-        let mut stale: HashSet<_> =
-            usages.values().flat_map(|usage| identities(usage.rules, &mut usage.stale())).collect();
-        let used: HashSet<_> =
-            usages.values().flat_map(|usage| identities(usage.rules, &mut usage.used.iter().copied())).collect();
-        stale.retain(|rule| !used.contains(rule));
+        let needed = rules_that(&|usage| (0..usage.rules.rules.len()).filter(|at| usage.may_need(*at)).collect());
+        let stale = &rules_that(&|usage| usage.stale().collect()) - &needed;
         match unsure.iter().find(|(_, rules)| rules.rules.iter().any(|(rule, _)| rule.location.file == name)) {
             _ if stale.is_empty() => {}
             Some((owner, _)) => lines.push(format!(

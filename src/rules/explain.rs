@@ -1,30 +1,36 @@
 //! Which rules explain which differences.
 //!
 //! A rule need not tell a change as the differ does. A wrapper is explained by rules for all that is in it, and a
-//! change or a move by a removal and an addition; the other way round too.
+//! change or a move by a removal and an addition; the other way round too. Those other readings hold only where it is
+//! open which one is true, so that a rule for things that come and go excuses no change to a thing that stayed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::index::{Entry, RuleIndex};
 use super::load::RuleSet;
-use super::select::selects;
-use super::syntax::{Rule, Target};
+use super::select::{selects, selects_whole_text};
+use super::syntax::{Selector, Target};
 use crate::capture::model::Node;
 use crate::diff::tree::diff_pair;
 use crate::diff::{Aspect, BodySubject, Difference, Form, NodeSubject, Subject, Value, Verb};
 use crate::support::json::{Json, PathStep};
 
-/// How many removed and added siblings are tried against each other as one changed node.
-const MAX_REPAIRINGS: usize = 1024;
+/// How many removed and added nodes of one gap are tried against each other as one changed node.
+const MAX_REPAIRINGS: usize = 256;
 
 /// Indexes into the rule set.
 pub type Explanation = BTreeSet<usize>;
 
 /// The rules that apply under one heading.
+#[derive(Default)]
 struct Candidates<'a> {
-    general: Vec<(usize, &'a Rule, &'a Target)>,
-    /// Recorded rules name their node exactly, and there may be thousands of them.
-    by_name: HashMap<&'a str, Vec<(usize, &'a Rule, &'a Target)>>,
+    index: RuleIndex<'a>,
+    /// The rules that explain the section's text as a whole, and so each of its lines.
+    of_whole_text: Explanation,
+    /// The selectors that stand for one node with one content, by their rules' numbers.
+    exact: HashMap<usize, &'a Selector>,
+    has_changed_rule: bool,
 }
 
 impl RuleSet {
@@ -56,20 +62,24 @@ impl RuleSet {
         let heading = format!("{prefix}{}", difference.section.heading);
         let snapshots: Vec<String> =
             difference.section.snapshots.iter().map(|heading| format!("{prefix}{heading}")).collect();
-        let mut candidates = Candidates { general: Vec::new(), by_name: HashMap::new() };
-        for (index, (rule, _)) in self.rules.iter().enumerate() {
+        let mut candidates = Candidates::default();
+        for (number, (rule, _)) in self.rules.iter().enumerate() {
             let Ok(target) = rule.target(self.dialect) else { continue };
             let masks = rule.verb.is_none() && matches!(target, Target::Nodes(_));
-            if !(rule.applies_under(&heading) || (masks && snapshots.iter().any(|heading| rule.applies_under(heading))))
-            {
+            let masks_here = || masks && snapshots.iter().any(|heading| rule.applies_under(heading));
+            if !rule.applies_under(&heading) && !masks_here() {
                 continue;
             }
-            let name = match target {
-                Target::Nodes(selector) if !masks => selector.0.last().and_then(|term| term.name.as_ref()?.as_exact()),
-                _ => None,
-            };
-            name.map_or(&mut candidates.general, |name| candidates.by_name.entry(name).or_default())
-                .push((index, rule, target));
+            if selects_whole_text(rule, target, &difference.section.texts) {
+                candidates.of_whole_text.insert(number);
+            }
+            if let Target::Nodes(selector) = target
+                && selector.is_exact()
+            {
+                candidates.exact.insert(number, selector);
+            }
+            candidates.has_changed_rule |= rule.verb == Some(Verb::Changed);
+            candidates.index.insert(Entry { number, rule, target });
         }
         candidates
     }
@@ -77,72 +87,94 @@ impl RuleSet {
 
 impl Candidates<'_> {
     fn explain(&self, difference: &Difference) -> Explanation {
-        if self.general.is_empty() && self.by_name.is_empty() {
+        if self.index.is_empty() {
             return Explanation::new();
         }
-        let names = difference.node().into_iter().flat_map(|it| match &it.aspect {
-            Aspect::Field { counterpart, .. } => vec![&*it.node.name, &counterpart.name],
-            _ => vec![&*it.node.name],
-        });
-        let candidates = self.general.iter().chain(names.filter_map(|name| self.by_name.get(name)).flatten());
-        let mut found: Explanation = candidates
-            .filter(|(_, rule, target)| selects(rule, target, difference))
-            .map(|(index, ..)| *index)
-            .collect();
-        found.extend(self.explain_all(parts_of(difference)));
-        found.extend(self.explain_all(halves_of(difference).into_iter().flatten().map(|half| (half, false))));
+        let mut found = self.explain_as_told(difference);
+        found.extend(all_explained(parts_of(difference), |part| self.explain_part(part, difference)));
+        // Rules for what is inside a node say nothing of the node's own role or attributes.
+        let is_own_field = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Field { .. }));
+        let explain_half =
+            |half: &Difference| if is_own_field { self.explain_as_told(half) } else { self.explain(half) };
+        found
+            .extend(all_explained(halves_of(difference).into_iter().flatten().map(|half| (half, false)), explain_half));
         found
     }
 
-    /// Nothing unless every part is explained; a part marked as optional needs no rule.
-    fn explain_all(&self, parts: impl Iterator<Item = (Difference, bool)>) -> Explanation {
-        let (mut found, mut has_needed_part) = (Explanation::new(), false);
-        for (part, is_optional) in parts {
-            let explanation = self.explain(&part);
-            if explanation.is_empty() && !is_optional {
-                return Explanation::new();
-            }
-            has_needed_part |= !is_optional;
-            found.extend(explanation);
+    /// An exact rule speaks for the wrapper around its node only if it lists the wrapper's attributes too.
+    fn explain_part(&self, part: &Difference, whole: &Difference) -> Explanation {
+        let mut found = self.explain(part);
+        if let Some(wrapper) = whole.node() {
+            found.retain(|number| self.exact.get(number).is_none_or(|it| it.lists_attributes_of(&wrapper.node)));
         }
-        if has_needed_part { found } else { Explanation::new() }
+        found
     }
 
-    /// A node that the differ calls removed, with an added sibling, may be what a rule calls changed.
+    fn explain_as_told(&self, difference: &Difference) -> Explanation {
+        let fitting = self.index.near(difference).filter(|entry| selects(entry.rule, entry.target, difference));
+        let of_whole_text = self.of_whole_text.iter().filter(|_| matches!(difference.subject, Subject::Line));
+        fitting.map(|entry| entry.number).chain(of_whole_text.copied()).collect()
+    }
+
+    /// A node that the differ calls removed, with a similar one added in its place, may be what a rule calls changed.
     fn explain_as_changes(&self, differences: &[&Difference], found: &mut [Explanation]) {
-        let open = |verb: Verb, found: &[Explanation]| -> Vec<usize> {
-            let is_whole =
-                |it: &Difference| it.verb == verb && it.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
-            (0..differences.len()).filter(|index| found[*index].is_empty() && is_whole(differences[*index])).collect()
-        };
-        let mut rules = self.general.iter().chain(self.by_name.values().flatten());
-        if !rules.any(|(_, rule, _)| rule.verb == Some(Verb::Changed)) {
+        if !self.has_changed_rule {
             return;
         }
-        let mut added: HashMap<&[u32], Vec<usize>> = HashMap::new();
-        open(Verb::Added, found)
-            .into_iter()
-            .for_each(|index| added.entry(&differences[index].spots[0]).or_default().push(index));
-        let siblings = |removed: usize| {
-            let spot = &differences[removed].spots[0];
-            added.get(&spot[..spot.len() - 1]).into_iter().flatten().map(move |added| (removed, *added))
-        };
-        for (removed, added) in open(Verb::Removed, found).into_iter().flat_map(siblings).take(MAX_REPAIRINGS) {
-            if let ([Some(old), Some(new)], true) = (
-                [removed, added].map(|index| differences[index].node()),
-                found[removed].is_empty() && found[added].is_empty(),
-            ) {
-                let parts = diff_pair(
-                    &differences[removed].section,
-                    [old.ancestors.clone(), new.ancestors.clone()],
-                    &old.node,
-                    &new.node,
-                );
-                found[removed] = self.explain_all(parts.into_iter().map(|part| (part, false)));
-                found[added] = found[removed].clone();
+        for [removed, added] in gaps_of(differences).into_values() {
+            let pairs = removed.iter().flat_map(|removed| added.iter().map(move |added| [*removed, *added]));
+            for pair in pairs.take(MAX_REPAIRINGS) {
+                let [Some(old), Some(new)] = pair.map(|index| differences[index].node()) else { continue };
+                let shares_name = !old.node.name.is_empty() && old.node.name == new.node.name;
+                let is_similar = old.node.role == new.node.role || shares_name;
+                if is_similar && pair.iter().all(|index| found[*index].is_empty()) {
+                    let ancestors = [old.ancestors.clone(), new.ancestors.clone()];
+                    let changes = diff_pair(&differences[pair[0]].section, ancestors, &old.node, &new.node);
+                    found[pair[0]] = all_explained(changes.into_iter().map(|it| (it, false)), |it| self.explain(it));
+                    found[pair[1]] = found[pair[0]].clone();
+                }
             }
         }
     }
+}
+
+/// Nothing unless every part is explained; a part marked as optional needs no rule.
+fn all_explained(
+    parts: impl Iterator<Item = (Difference, bool)>,
+    explain: impl Fn(&Difference) -> Explanation,
+) -> Explanation {
+    let (mut found, mut has_needed_part) = (Explanation::new(), false);
+    for (part, is_optional) in parts {
+        let explanation = explain(&part);
+        if explanation.is_empty() && !is_optional {
+            return Explanation::new();
+        }
+        has_needed_part |= !is_optional;
+        found.extend(explanation);
+    }
+    if has_needed_part { found } else { Explanation::new() }
+}
+
+/// A parent's spot in the baseline, and how many of its children that stayed come before the gap.
+type Gap<'a> = (&'a [u32], u32);
+
+/// The indexes of the removed and of the added nodes in each gap.
+fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<Gap<'a>, [Vec<usize>; 2]> {
+    let mut gaps: BTreeMap<Gap, [Vec<usize>; 2]> = BTreeMap::new();
+    let mut seen: HashMap<(&[u32], usize), u32> = HashMap::new();
+    for (index, difference) in differences.iter().enumerate() {
+        let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
+        let [old, new] = &difference.spots;
+        let (side, parent, position) = match (difference.verb, &old[..], &new[..]) {
+            (Verb::Removed, [parent @ .., position], _) if is_whole => (0, parent, position),
+            (Verb::Added, parent, [.., position]) if is_whole => (1, parent, position),
+            _ => continue,
+        };
+        let before = seen.entry((parent, side)).or_default();
+        gaps.entry((parent, position.saturating_sub(*before))).or_default()[side].push(index);
+        *before += 1;
+    }
+    gaps
 }
 
 fn whole_node(like: &Difference, verb: Verb, ancestors: &[Arc<Node>], node: &Arc<Node>) -> Difference {
@@ -172,7 +204,11 @@ fn halves_of(difference: &Difference) -> Option<[Difference; 2]> {
         }),
         (Subject::Node(NodeSubject { ancestors, node, aspect }), verb) => {
             let (now_under, now) = match aspect {
-                Aspect::Field { counterpart, is_complete: true, .. } => (ancestors, counterpart),
+                Aspect::Field { counterpart, is_complete: true, .. }
+                    if node.role != counterpart.role || node.name != counterpart.name =>
+                {
+                    (ancestors, counterpart)
+                }
                 Aspect::Rehomed(now_under) => (now_under, node),
                 Aspect::Whole if verb == Verb::Moved => (ancestors, node),
                 _ => return None,

@@ -2,6 +2,7 @@
 
 mod edit;
 mod explain;
+mod index;
 mod load;
 mod parse;
 mod pattern;
@@ -14,5 +15,5 @@ mod tests;
 
 pub use edit::RuleEditor;
 pub use load::{Loader, RuleSet, Staleness, sidecar_of};
-pub use suggest::{Likeness, suggest_all, suggest_heading};
-pub use syntax::{Dialect, Rule};
+pub use suggest::{Likeness, as_optional, suggest_all, suggest_heading};
+pub use syntax::Dialect;

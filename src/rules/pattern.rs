@@ -66,15 +66,6 @@ pub fn unescape(text: &str, delimiter: char) -> String {
         let mut characters = after.chars();
         let next = characters.next().unwrap_or('\\');
         rest = characters.as_str();
-        let code_point = || {
-            let (digits, after) = rest
-                .get(..rest.len().min(8))
-                .unwrap_or(rest)
-                .strip_prefix('{')?
-                .split_once('}')
-                .map(|(digits, _)| (digits, &rest[digits.len() + 2..]))?;
-            Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, after))
-        };
         match (next, delimiter) {
             _ if next == delimiter => plain.push(next),
             (_, '/') => plain.extend(['\\', next]),
@@ -82,7 +73,7 @@ pub fn unescape(text: &str, delimiter: char) -> String {
             ('n', _) => plain.push('\n'),
             ('r', _) => plain.push('\r'),
             ('t', _) => plain.push('\t'),
-            ('u', '`') if let Some((character, after)) = code_point() => {
+            ('u', '`') if let Some((character, after)) = code_point(rest) => {
                 plain.push(character);
                 rest = after;
             }
@@ -90,6 +81,13 @@ pub fn unescape(text: &str, delimiter: char) -> String {
         }
     }
     plain + rest
+}
+
+/// Reads the `{1f375}` after a `\u`, and gives what follows it too.
+fn code_point(text: &str) -> Option<(char, &str)> {
+    let inside = text.strip_prefix('{')?;
+    let end = inside.bytes().take(7).position(|byte| byte == b'}')?;
+    Some((char::from_u32(u32::from_str_radix(&inside[..end], 16).ok()?)?, &inside[end + 1..]))
 }
 
 pub fn in_backticks(text: &str) -> String {

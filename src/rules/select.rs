@@ -9,23 +9,25 @@ use crate::diff::{Aspect, Difference, NodeSubject, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::json::PathStep;
 
+/// Whether the rule is about a changed text as a whole, and fits these two.
+pub fn selects_whole_text(rule: &Rule, target: &Target, [old, new]: &[String; 2]) -> bool {
+    matches!(target, Target::None | Target::Text)
+        && matches!(rule.verb, None | Some(Verb::Changed))
+        && match &rule.values {
+            Values::Any => true,
+            Values::Both(was, is) => was.matches(old) && is.matches(new),
+            Values::One(is) => is.matches(new),
+        }
+}
+
 pub fn selects(rule: &Rule, target: &Target, difference: &Difference) -> bool {
     let Difference { verb, subject, old, new, .. } = difference;
     let ignores = rule.verb.is_none();
     let is_verb = ignores || rule.verb == Some(*verb);
-    // To a rule about a text as a whole, any line of it is a change of the text.
-    if let (Subject::Line, Target::None | Target::Text) = (subject, target) {
-        let fits = |pattern: &Pattern, side: usize| pattern.matches(&difference.section.texts[side]);
-        return (ignores || rule.verb == Some(Verb::Changed))
-            && match &rule.values {
-                Values::Any => true,
-                Values::Both(old, new) => fits(old, 0) && fits(new, 1),
-                Values::One(new) => fits(new, 1),
-            };
-    }
     let is_selected = is_verb
         && match (target, subject) {
             (Target::None, Subject::Section) => true,
+            (Target::None, Subject::Line) => false,
             (Target::None, _) => ignores || matches!(verb, Verb::Changed | Verb::Moved),
             (Target::Url, Subject::Url) | (Target::Text, Subject::Text) | (Target::Status, Subject::Status) => true,
             (Target::Binary, Subject::Binary) | (Target::Request, Subject::Request) => true,
@@ -37,14 +39,19 @@ pub fn selects(rule: &Rule, target: &Target, difference: &Difference) -> bool {
             (Target::Body(path), Subject::Body(body)) => path_fits(path, &body.path, ignores),
             (Target::Nodes(selector), Subject::Node(it)) if ignores => selector.covers(it),
             (Target::Nodes(selector), Subject::Node(it)) => selector.selects(it, *verb),
-            // `status` is a role too, so it is the page's status only where the rule can mean nothing else.
-            (Target::Nodes(Selector(terms)), Subject::Status) => {
-                let is_meant = rule.heading_text().contains("open") || matches!(rule.values, Values::Both(..));
-                is_meant && matches!(&terms[..], [Term { role, name: None, .. }] if role.as_exact() == Some("status"))
-            }
+            (Target::Nodes(selector), Subject::Status) => means_page_status(rule, selector),
             _ => false,
         };
     is_selected && values_fit(&rule.values, difference)
+}
+
+/// `status` is a role too, so it is the page's status only where the rule can mean nothing else.
+fn means_page_status(rule: &Rule, Selector(terms): &Selector) -> bool {
+    let [Term { role, name: None, content: None, is_closed: false, filters }] = &terms[..] else { return false };
+    let is_under_open = rule.heading_text().split_whitespace().any(|word| word.trim_matches(['*', '`']) == "open");
+    role.as_exact() == Some("status")
+        && filters.is_empty()
+        && (is_under_open || matches!(rule.values, Values::Both(..)))
 }
 
 fn values_fit(values: &Values, difference: &Difference) -> bool {
@@ -96,19 +103,26 @@ impl Term {
                 node.field(key).is_some_and(|actual| value.as_ref().is_none_or(|value| value.matches(actual)))
             }
         };
-        let lists = |key: &str| self.filters.iter().any(|filter| filter.key == key);
         let has_nothing_else = || {
             let is_named_alike = node.name.is_empty() == self.name.is_none();
             is_named_alike
                 && node.children.is_empty()
-                && (node.value.is_empty() || lists("value"))
-                && node.attrs.iter().all(|(key, _)| lists(key))
+                && (node.value.is_empty() || self.lists("value"))
+                && self.lists_attributes_of(node)
         };
         self.role.matches(&node.role)
             && self.name.as_ref().is_none_or(|name| !node.name.is_empty() && name.matches(&node.name))
             && self.content.as_ref().is_none_or(|content| content.matches(&node.content()))
             && self.filters.iter().all(passes)
             && (!self.is_closed || has_nothing_else())
+    }
+
+    fn lists(&self, key: &str) -> bool {
+        self.filters.iter().any(|filter| filter.key == key)
+    }
+
+    fn lists_attributes_of(&self, node: &Node) -> bool {
+        node.attrs.iter().all(|(key, _)| self.lists(key))
     }
 
     fn looks(&self) -> impl Iterator<Item = &Filter> {
@@ -121,8 +135,18 @@ impl Term {
 }
 
 impl Selector {
-    fn subject(&self) -> &Term {
+    pub fn subject(&self) -> &Term {
         self.0.last().expect("a selector has a term")
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.subject().is_closed || self.subject().lists("digest")
+    }
+
+    pub fn lists_attributes_of(&self, ancestor: &Node) -> bool {
+        let outer = &self.0[..self.0.len() - 1];
+        ancestor.attrs.is_empty()
+            || outer.iter().any(|term| term.lists_attributes_of(ancestor) && term.matches(ancestor, ""))
     }
 
     fn matches(&self, ancestors: &[Arc<Node>], node: &Node, excused: &str) -> bool {
@@ -143,7 +167,8 @@ impl Selector {
         is_in_scope
             && match &it.aspect {
                 Aspect::Field { counterpart, .. } => {
-                    within(&it.ancestors, &it.node) || self.matches(&it.ancestors, counterpart, "")
+                    let keeps_role = it.node.role == counterpart.role;
+                    within(&it.ancestors, &it.node) || (keeps_role && self.matches(&it.ancestors, counterpart, ""))
                 }
                 Aspect::Rehomed(now) => within(&it.ancestors, &it.node) && within(now, &it.node),
                 Aspect::Whole | Aspect::Look { .. } => within(&it.ancestors, &it.node),
@@ -163,6 +188,8 @@ impl Selector {
                     && (self.matches(ancestors, node, "")
                         || (name == "name" && self.matches(ancestors, counterpart, "")))
             }
+            // Its filters describe a whole node, and name no attribute that came or went.
+            Aspect::Field { .. } if term.is_closed => false,
             Aspect::Field { name, counterpart, .. } => {
                 let is_only_attribute =
                     name != "name" && name != "value" && (node.attrs.is_empty() || counterpart.attrs.is_empty());

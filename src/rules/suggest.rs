@@ -1,6 +1,7 @@
 //! Writes the rule that would explain a difference, and no difference with other content.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::pattern::{DIGEST_PREFIX, exactly, in_backticks, with_open_words};
@@ -14,6 +15,8 @@ use crate::support::wording::{is_unprintable, printable};
 
 /// Longer values are named by their digest.
 const LONGEST_IN_FULL: usize = 200;
+/// A regular expression for a much longer text would be refused when it is read back.
+const LONGEST_EXPRESSION: usize = 10_000;
 const PREVIEW: usize = 60;
 /// This many items of an array with the same change share one rule.
 const FEWEST_FOR_ANY_INDEX: usize = 3;
@@ -42,6 +45,12 @@ pub fn suggest_all(differences: &[&Difference]) -> Vec<Likeness> {
     suggestions
 }
 
+/// `rule` with `maybe` before each of its lines.
+pub fn as_optional(rule: &str) -> String {
+    let lines = rule.lines().map(|line| format!("maybe {}", line.strip_prefix("maybe ").unwrap_or(line)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// What goes after `## ` to match `heading` alone.
 pub fn suggest_heading(heading: &str) -> String {
     let would_be_misread = heading.contains(|c| c == '*' || is_unprintable(c))
@@ -52,7 +61,7 @@ pub fn suggest_heading(heading: &str) -> String {
 }
 
 fn suggest(difference: &Difference, any_index: bool) -> Likeness {
-    let writer = Writer { difference, varying: &difference.varying_words };
+    let writer = Writer { difference, varying: difference.varying_words.iter().map(String::as_str).collect() };
     let verb = difference.verb.word();
     let keyed = |key: &str| format!("{verb} {key}{}", writer.values());
     let is_whole = |line: &Option<Value>, side: usize| {
@@ -109,17 +118,23 @@ fn suggest(difference: &Difference, any_index: bool) -> Likeness {
 
 struct Writer<'a> {
     difference: &'a Difference,
-    varying: &'a [String],
+    varying: HashSet<&'a str>,
 }
 
 impl Writer<'_> {
+    fn varying_in(&self, text: &str) -> Vec<Range<usize>> {
+        if self.varying.is_empty() {
+            return Vec::new();
+        }
+        word_ranges(text).into_iter().filter(|word| self.varying.contains(&text[word.clone()])).collect()
+    }
+
     /// A pattern with the varying words of `text` left open, if it has any.
     fn open_pattern(&self, text: &str) -> Option<String> {
-        if self.varying.is_empty() {
+        if text.len() > LONGEST_EXPRESSION {
             return None;
         }
-        let mut words = word_ranges(text);
-        words.retain(|word| self.varying.iter().any(|varying| *varying == text[word.clone()]));
+        let words = self.varying_in(text);
         let parts = steady_parts(text, &words);
         let spaces = |text: &str| text.matches(char::is_whitespace).count();
         (!words.is_empty()).then(|| with_open_words(&parts, spaces(text) > parts.iter().map(|part| spaces(part)).sum()))
@@ -189,7 +204,7 @@ impl Writer<'_> {
             }
         };
         // Alone, these words are targets of their own.
-        let is_keyword = place.is_empty() && matches!(&*node.role, "text" | "url") && !rule.contains(" [");
+        let is_keyword = place.is_empty() && matches!(&*node.role, "text" | "url");
         format!(
             "{place}{}",
             if is_keyword { rule.replacen(&node.role, &format!("{} [role={0}]", node.role), 1) } else { rule }
@@ -219,9 +234,7 @@ impl Writer<'_> {
         let filter = |(key, value): &(String, String)| {
             let is_word = !value.contains(|c: char| c == '*' || c.is_whitespace() || is_unprintable(c))
                 && value.len() <= LONGEST_IN_FULL;
-            let mut words = word_ranges(value);
-            words.retain(|word| self.varying.iter().any(|varying| *varying == value[word.clone()]));
-            is_word.then(|| format!(" [{key}={}]", steady_parts(value, &words).join("*")))
+            is_word.then(|| format!(" [{key}={}]", steady_parts(value, &self.varying_in(value)).join("*")))
         };
         node.attrs.iter().map(filter).collect()
     }

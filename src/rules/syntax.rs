@@ -113,6 +113,11 @@ impl Rule {
         self.heading.as_ref().map_or("", |heading| &heading.text)
     }
 
+    /// The one heading that it applies under, if there is only one.
+    pub fn exact_heading(&self) -> Option<&str> {
+        self.heading.as_ref()?.pattern.as_exact()
+    }
+
     /// Its heading and text, by which it is found again in a file that has been edited since.
     pub fn identity(&self) -> (String, String) {
         (self.heading_text().to_owned(), self.text.clone())

@@ -39,6 +39,9 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
     while let Some(token) = tokens.next() {
         match (token, terms.last_mut()) {
             (Token::Word("exactly"), Some(term)) => term.is_closed = true,
+            (Token::Word("containing"), Some(Term { content: Some(_), .. })) => {
+                return Err("a role takes one containing; use a glob or a regular expression for more".into());
+            }
             (Token::Word("containing"), Some(term)) => {
                 term.content = Some(tokens.next().ok_or("containing needs the text after it")?.pattern());
             }
@@ -59,7 +62,11 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
             (name, Some(term)) => term.name = Some(name.pattern()),
         }
     }
-    Ok(Selector(terms))
+    let mut of_ancestors = terms.iter().rev().skip(1).flat_map(|term| &term.filters);
+    match of_ancestors.find(|filter| filter.is_about_looks()) {
+        Some(look) => Err(format!("[{}] belongs to the last role of a selector", look.key)),
+        None => Ok(Selector(terms)),
+    }
 }
 
 fn filter(word: &str) -> Result<Filter, String> {
@@ -69,5 +76,9 @@ fn filter(word: &str) -> Result<Filter, String> {
     if key.is_empty() {
         return Err("[] needs an attribute in it, as in [level=2]".into());
     }
-    Ok(Filter { key: key.to_owned(), value })
+    let filter = Filter { key: key.to_owned(), value };
+    if filter.is_about_looks() && filter.value.is_some() {
+        return Err(format!("[{key}] takes no value; write [{key}] OLD -> NEW"));
+    }
+    Ok(filter)
 }

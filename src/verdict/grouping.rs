@@ -9,7 +9,7 @@ use super::soundness::problems;
 use super::staleness::usage_by_owner;
 use crate::capture::model::Note;
 use crate::diff::{Difference, Subject};
-use crate::rules::{Likeness, suggest_heading};
+use crate::rules::{Likeness, as_optional, suggest_heading};
 use crate::support::wording::count;
 
 /// A rule that explains more different things than this has the rest counted, not listed.
@@ -139,7 +139,7 @@ impl<'a> Group<'a> {
             rule = format!("changed {} {ending}", if self.roles.len() == 1 { role } else { "*" });
         }
         if change.standing == Standing::Noise {
-            rule = rule.lines().map(|line| format!("maybe {line}")).collect::<Vec<_>>().join("\n");
+            rule = as_optional(&rule);
         }
         let heading = match (self.pages.first(), self.pages.len()) {
             (None, _) => suggest_heading(&change.step),

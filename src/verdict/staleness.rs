@@ -50,10 +50,18 @@ impl Usage<'_> {
             .filter(|index| self.is_complete && !self.used.contains(index) && self.had_its_chance(*index))
     }
 
+    /// Whether the rule was used, or might have been in a run with every page and screenshot.
+    pub fn may_need(&self, index: usize) -> bool {
+        let rule = &self.rules.rules[index].0;
+        self.used.contains(&index)
+            || (self.lacks_pixels && rule.may_be_about_pixels())
+            || (self.is_partial && rule.exact_heading().is_none())
+    }
+
     /// Whether the rule would be stale here if it explained nothing.
-    pub fn had_its_chance(&self, index: usize) -> bool {
+    fn had_its_chance(&self, index: usize) -> bool {
         let (rule, staleness) = &self.rules.rules[index];
-        let exact_heading = rule.heading.as_ref().and_then(|heading| heading.pattern.as_exact());
+        let exact_heading = rule.exact_heading();
         let applies = || match exact_heading {
             Some(heading) => self.headings.contains(heading),
             None => rule.heading.is_none() || self.headings.iter().any(|heading| rule.applies_under(heading)),
