@@ -1,0 +1,39 @@
+use super::*;
+
+#[test]
+fn a_kept_baseline_is_not_visited_until_the_file_or_the_mode_changes() {
+    let scene = without_differences();
+    let visits_baseline = |flags: &[&str], code| {
+        scene.compare(&[&["--reuse-baseline"], flags].concat()).exits(code);
+        !scene.baseline.take_requests().is_empty()
+    };
+    assert!(visits_baseline(&[], 0));
+    assert!(!visits_baseline(&[], 0));
+    scene.target.serve("/teas", json(r#"{"price":5}"#));
+    assert!(!visits_baseline(&[], 1));
+    assert!(visits_baseline(&["--shapes"], 0));
+    scene.write("journeys/compare/teas.http", "GET /teas\nAccept: application/json");
+    assert!(visits_baseline(&["--shapes"], 0));
+}
+
+#[test]
+fn a_baseline_kept_from_another_site_is_not_used() {
+    let scene = without_differences();
+    scene.compare(&[]).exits(0);
+    scene.third.serve("/teas", json(r#"{"price":9}"#));
+    scene.run(&["compare", &scene.third.url, &scene.target.url, "--reuse-baseline"]).exits(1).says("9 -> 4");
+}
+
+#[test]
+fn rejudging_applies_the_rules_of_today_and_visits_nothing() {
+    let scene = with_new_price();
+    scene.compare(&[]).exits(1);
+    let _ = (scene.baseline.take_requests(), scene.target.take_requests());
+    scene.compare(&["--rejudge"]).exits(1).says("$.price 4 -> 5");
+    scene.write(SIDECAR, "changed body $.price");
+    scene.compare(&["--rejudge"]).exits(0);
+    scene.write(SIDECAR, "");
+    scene.compare(&["--rejudge", "--record"]).exits(0).says("recorded 1 rule");
+    scene.run(&["compare", &scene.target.url, &scene.baseline.url, "--rejudge"]).exits(2);
+    assert!(scene.baseline.take_requests().is_empty() && scene.target.take_requests().is_empty());
+}
