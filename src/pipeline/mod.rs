@@ -1,17 +1,17 @@
 //! Runs the stages in order. Each command is the same pipeline with different ends.
 
-mod artifacts;
+pub mod artifacts;
 pub mod check;
 pub mod compare;
 mod confirm;
 mod context;
-mod finish;
+pub mod finish;
 pub mod image_files;
 mod kept;
 pub mod listing;
 pub mod merge;
 pub mod options;
-mod outcomes;
+pub mod outcomes;
 mod page_queue;
 mod pair;
 mod recording;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::phrases;
 use crate::support::diagnostic::Location;
 use crate::support::wording::{count, cut, printable};
-use crate::verdict::model::{Report, Standing, Status};
+use crate::verdict::model::{Report, Status};
 
 /// Five tables of this many rows, with cells of this many four-byte characters, stay below GitHub's 1 MiB.
 const MAX_ROWS: usize = 60;
@@ -29,17 +29,7 @@ pub fn summary(report: &Report) -> String {
 
     let problems = report.problems.iter().map(|problem| [problem.clone()]);
     let changes = report.changes.iter().filter_map(|change| {
-        let standing = match change.standing {
-            Standing::Unexplained => "unexplained",
-            Standing::Reported => "visual, not failing",
-            Standing::Noise => "noise",
-            Standing::Explained => return None,
-        };
-        let places = match change.occurrences.as_slice() {
-            [only] => only.outcome.clone(),
-            many => count(many.len(), "place"),
-        };
-        Some([change.summary.clone(), standing.into(), places])
+        Some([change.summary.clone(), phrases::open_standing(change)?.into(), phrases::places(change)])
     });
     let stale = report.stale_rules.iter().map(|rule| [rule.text.clone(), rule.location.to_string()]);
     let gaps = report.not_covered.iter().map(|gap| [gap.note.detail.clone(), gap.note.kind.label().into()]);

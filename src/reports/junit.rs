@@ -6,11 +6,11 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::phrases;
 use crate::support::wording::cut;
-use crate::verdict::model::{Outcome, Report, Status};
+use crate::verdict::model::{Criterion, Outcome, Report, Status};
 
 const MAX_MESSAGE_CHARS: usize = 300;
 
-/// One test case for each outcome, and one each for the stale rules and the run's problems if there are any.
+/// One test case for each outcome and each criterion of a brief, and one each for the stale rules and the problems.
 pub fn render(report: &Report) -> String {
     let reasons = phrases::reasons(report);
     let mut suite = TestSuite::new(xml_text(&format!("journeys {}", report.command)));
@@ -23,6 +23,7 @@ pub fn render(report: &Report) -> String {
         let kind = if report.exit_code == 1 { NonSuccessKind::Failure } else { NonSuccessKind::Error };
         suite.add_test_case(named("the run as a whole", failing(kind, "problem", &report.problems)));
     }
+    suite.add_test_cases(report.assessment.iter().flat_map(|assessment| &assessment.criteria).map(criterion_case));
     suite.timestamp = report.started.parse().ok();
     suite.time = Duration::try_from_secs_f64(report.seconds).ok();
 
@@ -53,6 +54,15 @@ fn test_case(outcome: &Outcome, reasons: &[String]) -> TestCase {
         case.add_property(("flaky", "true")).set_system_out("flaky: passed on a retry");
     }
     case
+}
+
+fn criterion_case(Criterion { text, verdict, evidence }: &Criterion) -> TestCase {
+    let status = match verdict.as_str() {
+        "passed" => TestCaseStatus::success(),
+        "failed" => failing(NonSuccessKind::Failure, verdict, evidence),
+        _ => failing(NonSuccessKind::Error, verdict, evidence),
+    };
+    named(&format!("criterion: {text}"), status)
 }
 
 fn named(name: &str, status: TestCaseStatus) -> TestCase {

@@ -101,6 +101,24 @@ pub fn unexplained(report: &Report) -> impl Iterator<Item = &Change> {
     report.changes.iter().filter(|change| change.standing == Standing::Unexplained)
 }
 
+/// What a change means for the verdict, unless a rule has settled it.
+pub fn open_standing(change: &Change) -> Option<&'static str> {
+    match change.standing {
+        Standing::Unexplained => Some("unexplained"),
+        Standing::Reported => Some("visual, not failing"),
+        Standing::Noise => Some("noise"),
+        Standing::Explained => None,
+    }
+}
+
+/// The one journey or page with a change, or how many have it.
+pub fn places(change: &Change) -> String {
+    match change.occurrences.as_slice() {
+        [only] => only.outcome.clone(),
+        many => count(many.len(), "place"),
+    }
+}
+
 /// A tour's checkpoints in the order of the walk, each at all its viewports.
 pub fn checkpoints(outcome: &Outcome) -> Vec<Vec<&Checkpoint>> {
     let mut named: Vec<Vec<&Checkpoint>> = Vec::new();

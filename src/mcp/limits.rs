@@ -1,0 +1,108 @@
+//! What an agent may ask for. A page can talk an agent into anything, so its arguments are trusted no more than a page.
+
+use std::path::{Path, PathBuf};
+
+use super::brief::Brief;
+use crate::pipeline::artifacts::path_inside;
+use crate::pipeline::options::{RunOptions, Writing};
+use crate::pipeline::sites::{Address, NamedSite};
+use crate::sources::journey::{self, Action, Command, Step};
+use crate::sources::project::{CONFIG_FILE, Project};
+use crate::support::diagnostic::Diagnostic;
+use crate::support::error::{Error, Result};
+
+const MAX_STEPS_PER_CALL: usize = 50;
+/// What errors call the text of a call.
+const COMMANDS: &str = "commands";
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub project: &'a Project,
+    pub options: &'a RunOptions,
+    pub brief: Option<&'a Brief>,
+}
+
+impl<'a> Limits<'a> {
+    /// Where uploads are looked for, and journeys are saved.
+    pub fn journeys_folder(&self) -> PathBuf {
+        self.project.home.join("journeys")
+    }
+
+    /// A site is always allowed to itself, and gets the run's headers, so choosing one is a way around both limits.
+    pub fn site(&self, word: &str) -> Result<NamedSite<'a>> {
+        let Limits { project, options, brief } = *self;
+        let named = NamedSite::find(project, word)?;
+        let configured = || project.config.sites.values().map(toml::Spanned::get_ref);
+        let briefed = brief.and_then(|brief| NamedSite::find(project, brief.site.as_ref()?).ok());
+        if configured().any(|config| std::ptr::eq(config, named.config))
+            || briefed.is_some_and(|site| site.address == named.address)
+        {
+            return Ok(named);
+        }
+        let is_entrusted = brief.is_some_and(|brief| !brief.secrets.is_empty())
+            || !(options.site.headers.is_empty() && options.site.writable.is_empty())
+            || !options.http.variables.is_empty()
+            || !matches!(options.site.writing, Writing::AsConfigured | Writing::Never);
+        let mut allowed: Vec<_> = options.site.allow.iter().collect();
+        if allowed.is_empty() {
+            let of_sites = configured().flat_map(|config| config.allow.iter().flatten());
+            allowed.extend(project.config.allow.iter().chain(of_sites).map(|pattern| &pattern.0));
+        }
+        let is_listed = |host: &str| allowed.is_empty() || allowed.iter().any(|pattern| pattern.matches(host));
+        let refusal = match &named.address {
+            _ if is_entrusted => "this server has secrets or may write, which is only for the sites that it was given",
+            Address::Url(url) if !url.host_str().is_some_and(is_listed) => "its host is not on the allow list",
+            Address::Folder(folder) if !self.holds_folder(folder) => "it is hidden, or outside the project",
+            _ => return Ok(named),
+        };
+        Err(Error::Usage(format!(
+            "cannot use {}: {refusal}. The user can name it in {CONFIG_FILE} or in the brief",
+            named.label
+        )))
+    }
+
+    fn holds_folder(&self, real_path: &Path) -> bool {
+        self.project.root.canonicalize().is_ok_and(|root| real_path.strip_prefix(root).is_ok_and(is_in_plain_sight))
+    }
+
+    /// Whether `path` lies in the project, and is neither hidden nor reached through a link.
+    pub fn holds(&self, path: &Path) -> bool {
+        let root = &self.project.root;
+        path.strip_prefix(root)
+            .is_ok_and(|inside| is_in_plain_sight(inside) && path_inside(root, &inside.to_string_lossy()).is_some())
+    }
+
+    /// The steps in `text`, unless any of it asks for too much.
+    pub fn steps(&self, text: &str) -> Result<Vec<Step>> {
+        let journey = journey::parse(text, COMMANDS)?;
+        let is_directive = |line: &str| line.trim().strip_prefix('#').is_some_and(|rest| rest.trim().starts_with('@'));
+        if !journey.allow.is_empty() || !journey.blocks.is_empty() || text.lines().any(is_directive) {
+            return Err(Error::Usage("only steps can run here: no `allow`, `feature` or `# @` lines".into()));
+        }
+        if !(1..=MAX_STEPS_PER_CALL).contains(&journey.steps.len()) {
+            return Err(Error::Usage(format!("give from 1 to {MAX_STEPS_PER_CALL} commands, one to a line")));
+        }
+        let refuse = |step: &Step| Some(Diagnostic::new(COMMANDS, step.line, self.refusal(step)?, &step.heading));
+        let errors: Vec<_> = journey.steps.iter().filter_map(refuse).collect();
+        if errors.is_empty() { Ok(journey.steps) } else { Err(errors.into()) }
+    }
+
+    fn refusal(&self, step: &Step) -> Option<String> {
+        let listed = self.brief.map_or(&[][..], |brief| &brief.secrets);
+        // The heading has each word as the step will see it, however it was quoted.
+        let mut names = step.heading.split("$env:").skip(1).filter_map(|rest| rest.split([' ', '"']).next());
+        if let Some(name) = names.find(|name| !listed.iter().any(|it| it == name)) {
+            return Some(format!("$env:{name} is not among the secrets of the brief"));
+        }
+        let stray = uploads(&step.command).iter().find(|name| !self.holds(&self.journeys_folder().join(name)))?;
+        Some(format!("{stray} is hidden or a link; only plain files in journeys/ can be uploaded"))
+    }
+}
+
+pub fn uploads(command: &Command) -> &[String] {
+    if let Command::Act(_, Action::Upload(files)) = command { files } else { &[] }
+}
+
+fn is_in_plain_sight(relative: &Path) -> bool {
+    relative.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."))
+}
