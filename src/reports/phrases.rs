@@ -55,7 +55,9 @@ pub fn tally(report: &Report) -> String {
     for outcome in &report.outcomes {
         *statuses.entry(outcome.status).or_insert(0) += 1;
     }
-    let statuses: Vec<_> = statuses.iter().rev().map(|(status, n)| format!("{n} {}", status.label())).collect();
+    let is_walk = matches!(&*report.command, "tour" | "mcp");
+    let statuses: Vec<_> =
+        statuses.iter().rev().map(|(status, n)| format!("{n} {}", label(*status, is_walk))).collect();
     let pages = report.outcomes.iter().filter(|outcome| outcome.file.is_none()).count();
     format!("{}: {}", counts([(report.outcomes.len() - pages, "journey"), (pages, "page")]), statuses.join(", "))
 }
@@ -141,7 +143,13 @@ pub fn result(outcome: &Outcome) -> String {
         Some(Trend::Fixed) => ", fixed",
         Some(Trend::Flaky) => ", flaky lately",
     };
-    format!("{}{trend}", outcome.status.label())
+    let is_walk = !(outcome.checkpoints.is_empty() && outcome.findings.is_empty());
+    format!("{}{trend}", label(outcome.status, is_walk))
+}
+
+/// Nothing judges a tour or an agent's exploration, so neither is said to have passed.
+fn label(status: Status, is_walk: bool) -> &'static str {
+    if is_walk && status == Status::Passed { "walked" } else { status.label() }
 }
 
 pub fn severity(severity: &Severity) -> &'static str {

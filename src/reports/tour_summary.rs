@@ -26,11 +26,14 @@ fn findings(report: &Report) -> String {
         return "\n## Findings\n\nNone.\n".into();
     }
     findings.sort_by_key(|(_, finding)| finding.severity);
+    let runs = findings.chunk_by(|(_, one), (_, other)| one.severity == other.severity);
+    let counts: Vec<_> = runs.map(|run| format!("{} {}", run.len(), phrases::severity(&run[0].1.severity))).collect();
     let rows = findings.into_iter().map(|(id, finding)| {
-        let cells = [id, &finding.place, &finding.message].map(|text| markdown(text));
+        let cells = [&finding.message, id, &finding.place].map(|text| markdown(text));
         format!("| **{}** | {} |\n", phrases::severity(&finding.severity), cells.join(" | "))
     });
-    format!("\n## Findings\n\n| Severity | Journey | Where | Finding |\n|-|-|-|-|\n{}", rows.collect::<String>())
+    let (counts, rows) = (counts.join(", "), rows.collect::<String>());
+    format!("\n## Findings\n\n{counts}\n\n| Severity | Finding | Journey | Where |\n|-|-|-|-|\n{rows}")
 }
 
 fn failures(report: &Report) -> impl Iterator<Item = (&str, String)> {

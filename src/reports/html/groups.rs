@@ -138,10 +138,12 @@ fn journeys_and_pages(report: &Report) -> Group {
     }
 
     let entries = listed.iter().map(|&(index, outcome)| {
-        let (status, changes) = (outcome.status.label(), &changes[outcome.id.as_str()]);
+        let worst = outcome.findings.iter().map(|it| it.severity).min().filter(|_| outcome.status == Status::Passed);
+        let tone = worst.as_ref().map_or(outcome.status.label(), phrases::severity);
+        let changes = &changes[outcome.id.as_str()];
         let subtitle = phrases::result(outcome);
         let entry =
-            Entry::new(format!("outcome-{index}"), status, &outcome.id, &subtitle, &OutcomeBody { outcome, changes });
+            Entry::new(format!("outcome-{index}"), tone, &outcome.id, &subtitle, &OutcomeBody { outcome, changes });
         Entry { badge: phrases::counts([(changes.len(), "change"), (outcome.findings.len(), "finding")]), ..entry }
     });
     let title = match report.outcomes.iter().filter(|outcome| outcome.file.is_some()).count() {
