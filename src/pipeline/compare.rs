@@ -20,7 +20,7 @@ use super::pair::{Comparer, Job, Origin};
 use super::recording::{check_record_target, load_rules, owner_at, owner_of, pages_owner};
 use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
-use crate::capture::model::Link;
+use crate::capture::model::{INTERRUPTED, Link};
 use crate::diff::normalize::Addresses;
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
@@ -228,8 +228,11 @@ impl<'a> Plan<'a> {
         let mut queue = PageQueue::listed(&options.pages, listed);
         let listed_pages = queue.known_pages().len();
         if self.crawls {
+            let maps = async {
+                tokio::join!(keep.reuse_or("sitemap", "", baseline.site_map(&target.site)), target.site_map(site))
+            };
             let (old, new) =
-                tokio::join!(keep.reuse_or("sitemap", "", baseline.site_map(&target.site)), target.site_map(site));
+                run.interrupted.run_until_cancelled(maps).await.ok_or_else(|| Error::Broken(INTERRUPTED.into()))?;
             queue.crawl([site, &target.site], [&old?, &new]);
         } else if self.has_pages() && listed_pages == 0 {
             return Err(Error::Usage("--pages leaves no page to compare".into()));
@@ -252,7 +255,7 @@ impl<'a> Plan<'a> {
             addresses: Addresses::of_comparison([&site.base, &target.site.base]),
             retries: run.retries,
             slots: Semaphore::new(slots),
-            confirmed: Default::default(),
+            confirmations: Default::default(),
         };
         artifacts.clear()?;
         self.work_through(&comparer, &mut queue, listed_pages, &mut result, observer).await?;

@@ -1,7 +1,6 @@
 //! Reads one journey or page on both sites, and finds what differs.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use super::artifacts::Artifacts;
+use super::confirm::{Confirmations, FirstReading};
 use super::kept::Keep;
 use super::options::{CompareOptions, Variant};
 use super::outcomes::{blank, count_reads, off_thread, save_images, take_in, with_retries};
@@ -58,8 +58,7 @@ pub struct Comparer<'a> {
     pub retries: u32,
     /// One for each journey that may be on the sites at once.
     pub slots: Semaphore,
-    /// Differences that a second reading has confirmed, which need none on the next page.
-    pub confirmed: RefCell<HashSet<String>>,
+    pub confirmations: Confirmations,
 }
 
 /// A baseline's first reading, with all that a later run needs to compare with it.
@@ -247,7 +246,8 @@ impl Comparer<'_> {
             }
         }
         if examined.is_complete() && !self.options.noise_fails && !captures.iter().any(|capture| capture.wrote) {
-            self.confirm(job, captures, examined, baseline, is_reused, read_at).await;
+            self.confirm(FirstReading { job, captures, at: read_at, baseline_is_kept: is_reused }, examined, baseline)
+                .await;
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use crate::capture::model::{Content, NoteKind, Pane, Picture, Shot, Tile};
 use crate::sources::journey::{Screenshot, ScreenshotArea};
 use crate::support::geometry::Rect;
 
-const TILE_HEIGHT: f64 = 4096.0;
+const TILE_HEIGHT: f64 = 8192.0;
 /// In CSS pixels.
 const MAX_HEIGHT: i32 = 200_000;
 const MAX_WIDTH: i32 = 8192;

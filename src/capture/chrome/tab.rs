@@ -40,10 +40,12 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
 
 /// The argument of `install.js`.
 #[derive(Clone, Copy, PartialEq, Serialize)]
-pub struct PageClock {
+pub struct PageSetup {
     pub epoch: Option<i64>,
     pub seed: Option<u32>,
     pub horizon: u32,
+    /// Nothing is drawn until a step needs it.
+    pub veiled: bool,
 }
 
 pub struct Tab {
@@ -51,7 +53,7 @@ pub struct Tab {
     pub context: BrowserContextId,
     pub session: Session,
     pub watch: Arc<Watch>,
-    installed: Option<(PageClock, ScriptIdentifier)>,
+    installed: Option<(PageSetup, ScriptIdentifier)>,
 }
 
 #[derive(Deserialize)]
@@ -147,7 +149,7 @@ impl Tab {
     }
 
     /// Has each new document start with our helpers and this clock.
-    pub async fn install(&mut self, clock: PageClock) -> Outcome {
+    pub async fn install(&mut self, clock: PageSetup) -> Outcome {
         match self.installed.take() {
             Some(same) if same.0 == clock => {
                 self.installed = Some(same);

@@ -6,12 +6,12 @@ use chromiumoxide::cdp::browser_protocol::page::{RemoveScriptToEvaluateOnNewDocu
 use tokio::time::Instant;
 
 use super::browser::Chrome;
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, Outcome, unless_gone};
 use super::guard::{Leaving, Policy};
 use super::screenshot::Twin;
 use super::session_state::SignedIn;
 use super::settle::{HORIZON_AFTER_LOAD, HORIZON_AT_END};
-use super::tab::{PageClock, Tab};
+use super::tab::{PageSetup, Tab};
 use crate::capture::model::{Capture, Content, EventKind, Failure, Node, Note, NoteKind, Section};
 use crate::sources::context::{Context, first_unmet};
 use crate::sources::journey::{ColorScheme, Command, Journey, Read, Step, Viewport};
@@ -90,6 +90,7 @@ pub struct Visit<'a> {
     pub(super) known_tree: Option<Vec<Node>>,
     /// The script that gives the first document the signed-in storage.
     pub(super) storage_seed: Option<ScriptIdentifier>,
+    veils_pages: bool,
     first_document: u32,
 }
 
@@ -128,6 +129,7 @@ impl<'a> Visit<'a> {
                 har_from: None,
                 known_tree: None,
                 storage_seed: None,
+                veils_pages: false,
             };
             if is_new {
                 visit.apply_presets().await?;
@@ -141,6 +143,9 @@ impl<'a> Visit<'a> {
 
     /// Runs every step that applies, up to the first that fails.
     pub async fn walk(&mut self, journey: &Journey) -> Result<(), Failure> {
+        let is_timed = journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Performance { .. })));
+        let Evidence { every_step, on_failure, video } = self.settings.evidence;
+        self.veils_pages = self.settings.purpose != Purpose::Check && !(is_timed || every_step || on_failure || video);
         for step in self.applicable_steps(journey) {
             match step {
                 Ok(step) => self.step(step).await?,
@@ -148,6 +153,9 @@ impl<'a> Visit<'a> {
                     skipped.url = Some(self.tab.url());
                     self.capture.sections.push(skipped);
                 }
+            }
+            if self.shows_nothing {
+                self.note(NoteKind::NotCompared, "a download is compared by its status alone");
             }
             if self.is_page() && (self.shows_nothing || self.tab.watch.read(|it| it.left_for.is_some())) {
                 break;
@@ -191,6 +199,13 @@ impl<'a> Visit<'a> {
 
     async fn perform(&mut self, step: &Step) -> Outcome {
         self.wind_clock().await?;
+        let looks_past_a_veil = matches!(
+            step.command,
+            Command::Open(_) | Command::Screenshot(_) | Command::Read(Read::Title | Read::Snapshot(_))
+        );
+        if self.veils_pages && !looks_past_a_veil {
+            unless_gone(self.tab.ask::<()>("picture.unveil", ()).await)?;
+        }
         let content = match &step.command {
             Command::Open(address) => self.open(address).await?.filter(|_| self.settings.purpose != Purpose::Check),
             Command::Read(read) => Some(self.read(read).await?),
@@ -309,7 +324,7 @@ impl<'a> Visit<'a> {
         if self.is_page() && documents > 0 {
             return Ok(());
         }
-        self.tab.install(PageClock { epoch, seed, horizon: HORIZON_AFTER_LOAD }).await
+        self.tab.install(PageSetup { epoch, seed, horizon: HORIZON_AFTER_LOAD, veiled: self.veils_pages }).await
     }
 
     pub(super) fn is_page(&self) -> bool {

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::page::Page;
 use super::styles::{StyleChange, sizing, style_changes};
 use crate::diff::pixels::RegionFinder;
+use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
 
 pub enum Reason {
@@ -43,8 +44,8 @@ pub struct Evidence {
     pub image: Option<usize>,
     pub finder: RegionFinder,
     pub regions: Vec<Rect>,
-    /// Over its pixels, measured from its own corner, so that it stays the same when the element moves.
-    pub fingerprint: Sha256,
+    /// Over its pixels on each side, measured from its own corner, so that it stays the same when the element moves.
+    pub fingerprints: [Sha256; 2],
     pub likeness: Option<f64>,
 }
 
@@ -178,8 +179,8 @@ impl Causes {
 }
 
 impl Evidence {
-    pub fn digest(&self) -> String {
-        crate::support::digest::short_digest(self.fingerprint.clone().finalize())
+    pub fn digests(&self) -> [String; 2] {
+        self.fingerprints.clone().map(|fingerprint| short_digest(fingerprint.finalize()))
     }
 }
 

@@ -71,12 +71,13 @@ fn pair_lists(
     }
 }
 
-/// Whether one of the two holds the other's equal, and so is a wrapper around it and not the same element.
+/// Whether one of the two holds the other's like, and so is a wrapper around it and not the same element.
 fn is_wrapping(pages: &[Page; 2], pair: [usize; 2]) -> bool {
     (0..2).any(|side| {
-        pages[side].children[pair[side]]
-            .iter()
-            .any(|child| pages[side].hash[*child] == pages[1 - side].hash[pair[1 - side]])
+        let (page, other_page, other) = (&pages[side], &pages[1 - side], pair[1 - side]);
+        let has_another_tag = page.at(pair[side]).tag != other_page.at(other).tag;
+        let is_like = |inner: usize| page.hash[inner] == other_page.hash[other] || (has_another_tag && page.at(inner).tag == other_page.at(other).tag);
+        (pair[side] + 1..page.end[pair[side]]).take(MAX_FEATURES).any(is_like)
     })
 }
 
@@ -90,7 +91,7 @@ fn unwrap(pages: &[Page; 2], side: usize, index: usize, others: &[usize]) -> Vec
             .any(|it| other.hash[*it] == page.hash[inner] || other.at(*it).tag == page.at(inner).tag)
     };
     let wraps = !page.is_replaced(index)
-        && (index + 1..page.end[index]).take(MAX_FEATURES).any(|inner| page.hash[inner] != 0 && is_bare(inner));
+        && (index + 1..page.end[index]).take(MAX_FEATURES).any(is_bare);
     if wraps { page.children[index].clone() } else { vec![index] }
 }
 

@@ -108,10 +108,8 @@ fn unexplained(
     let mut report = |detail: String, pixels: [u64; 2], shown_in| {
         let aspect = Aspect::Look { name: "pixels".into(), label: String::new(), detail };
         let subject = NodeSubject { ancestors: Vec::new(), node: Arc::new(Node::new("page", "")), aspect };
-        let new = Some(Value::text(short_digest(pixels.map(u64::to_le_bytes).concat())));
-        diff.differences.push(Difference {
-            new,
-            shown_in,
+        let [old, new] = pixels.map(|hash| Some(Value::text(short_digest(hash.to_le_bytes()))));
+        diff.differences.push(Difference { old, new, shown_in,
             ..Difference::new(section, Verb::Changed, Subject::Node(subject))
         });
     };

@@ -39,7 +39,7 @@ impl<'a> Namer<'a> {
         let evidence = &cause.evidence;
         let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
         let verb = Verb::between(&cause.boxes[0], &cause.boxes[1]);
-        let pixels = |detail: String, digest: String| ("pixels".to_owned(), detail, [None, Some(Value::text(digest))]);
+        let pixels = |detail: String, digests: [String; 2]| ("pixels".to_owned(), detail, both(&|side, _| digests[side].clone()));
         let (name, detail, [old, new]) = match &cause.reason {
             Reason::Style(change) => (
                 format!("style:{}", change.name),
@@ -58,24 +58,23 @@ impl<'a> Namer<'a> {
                 }),
             ),
             Reason::Reordered => {
-                let place = self.pages[1].children[self.pages[1].at(cause.boxes[1].unwrap_or(0)).parent]
-                    .iter()
-                    .position(|it| Some(*it) == cause.boxes[1]);
-                pixels(
-                    "moved among its neighbours".into(),
-                    short_digest(format!("{place:?} {}", self.text_inside(side, index))),
-                )
+                let digests = [0, 1].map(|side| {
+                    let (page, index) = (&self.pages[side], cause.boxes[side].unwrap_or(0));
+                    let place = page.children[page.at(index).parent].binary_search(&index).unwrap_or(0);
+                    short_digest(format!("{place} {}", self.text_inside(side, index)))
+                });
+                pixels("moved among its neighbours".into(), digests)
             }
             Reason::OneSided | Reason::Wrapper => {
                 let ([.., width, height], text) = (page.at(index).bounds, self.text_inside(side, index));
                 let saying = if text.is_empty() { text } else { format!(" with \"{}\"", cut(&text, 60)) };
-                pixels(format!("{} a box of {width:.0}x{height:.0}{saying}", verb.word()), evidence.digest())
+                pixels(format!("{} a box of {width:.0}x{height:.0}{saying}", verb.word()), evidence.digests())
             }
             Reason::Pixels if page.is_replaced(index) => pixels(
                 format!("another picture, {}", describe_pixels(evidence.pixels, area, evidence.likeness)),
-                evidence.digest(),
+                evidence.digests(),
             ),
-            Reason::Pixels => pixels(no_cause_found(evidence.pixels, area, evidence.likeness), evidence.digest()),
+            Reason::Pixels => pixels(no_cause_found(evidence.pixels, area, evidence.likeness), evidence.digests()),
         };
 
         // Text is named by its element.

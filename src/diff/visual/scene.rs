@@ -83,9 +83,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn rect(&self, bounds: Bounds) -> Rect {
-        let [x, y, width, height] = self.place(bounds);
-        let snap = |edge: f32| edge.round().clamp(-1e8, 1e8) as i32;
-        Rect::from_edges(snap(x), snap(y), snap(x + width), snap(y + height))
+        // Boxes snap to CSS pixels, whatever the screen's density.
+        let [x, y, width, height] = bounds;
+        let snap = |edge: f32, origin: f32| ((edge.round() - origin) * self.pane.scale).round().clamp(-1e8, 1e8) as i32;
+        let (left, top) = self.pane.origin;
+        Rect::from_edges(snap(x, left), snap(y, top), snap(x + width, left), snap(y + height, top))
     }
 
     /// The layers that touch row `y`, the topmost first.

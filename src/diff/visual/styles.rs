@@ -60,6 +60,27 @@ impl StyleChange {
         .any(|start| self.name.starts_with(start))
     }
 
+    /// It can change how a bitmap looks, which a font, a text colour or a clip cannot.
+    pub fn repaints_bitmaps(&self) -> bool {
+        let parts = [
+            "opacity",
+            "filter",
+            "blend",
+            "clip-path",
+            "mask",
+            "transform",
+            "rotate",
+            "scale",
+            "object-",
+            "background-",
+            "border-",
+            "shadow",
+            "outline",
+            "visibility",
+        ];
+        !self.name.starts_with("text-") && parts.iter().any(|part| self.name.contains(part))
+    }
+
     /// Whether a child's change is this one, handed down.
     pub fn accounts_for(&self, child: &StyleChange) -> bool {
         self.name == child.name && (self == child || ratio(self).is_some_and(|factor| scales_by(child, factor)))

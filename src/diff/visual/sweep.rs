@@ -85,7 +85,8 @@ impl<'a> Sweep<'a> {
         let bounds = [old, new].map(|it| if is_line { it.fragments[layer.part] } else { it.bounds });
         let [from, to] = [0, 1].map(|side| self.scenes[side].rect(bounds[side]));
         let [exact_from, exact_to] = [0, 1].map(|side| self.scenes[side].place(bounds[side]));
-        let is_whole = |axis: usize| ((exact_to[axis] - exact_from[axis]).abs() + 0.005).fract() < 0.01;
+        let is_integer = |distance: f32| (distance.abs() + 0.005).fract() < 0.01;
+        let is_whole = |axis: usize| is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis]);
         let wraps_alike = || old.fragments.iter().zip(&new.fragments).all(|(old, new)| (old[2] - new[2]).abs() < 0.01);
         let is_rigid = (from.width, from.height) == (to.width, to.height)
             && match layer.paint {
@@ -161,7 +162,8 @@ impl<'a> Sweep<'a> {
             let limit = end.min(self.scenes[0].next_edge_after(first - dx, y - segment.by.1) + dx);
             x = (first + 1..limit).find(|x| !differs(x)).unwrap_or(limit.max(first + 1));
             let pairs: Vec<_> = (first..x).map(|x| (was(x), row[x as usize])).collect();
-            match self.blame(segment, (first, y), &pairs) {
+            let beside = |x: i32| Some([was(x)?, *row.get(usize::try_from(x).ok()?)?]);
+            match self.blame(segment, (first, y), &pairs, beside) {
                 Blame::Shift => self.anything_moved = true,
                 Blame::Causes(causes) => causes.into_iter().for_each(|cause| self.charge(cause, first..x, y, &pairs)),
                 Blame::Element(index) => {
@@ -172,15 +174,12 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn blame(&self, segment: &Segment, (x, y): (i32, i32), pairs: &[(Option<Pixel>, Pixel)]) -> Blame {
+    /// `beside` gives the baseline's and the target's pixel at another place on the row.
+    fn blame(&self, segment: &Segment, (x, y): (i32, i32), pairs: &[(Option<Pixel>, Pixel)], beside: impl Fn(i32) -> Option<[Pixel; 2]>) -> Blame {
         let stacks = [self.scenes[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
         let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
         let causes_in = |side: usize, layers: &[&Layer]| {
-            layers
-                .iter()
-                .map(|layer| &self.causes.painting[side][layer.index])
-                .find(|causes| !causes.is_empty())
-                .cloned()
+            layers.iter().map(|layer| self.causes_of(side, layer)).find(|it| !it.is_empty())
         };
         // What is drawn, as the target's boxes; fills count by their colour alone.
         let drawn = |side: usize, layers: &[&Layer]| -> Vec<_> {
@@ -207,10 +206,15 @@ impl<'a> Sweep<'a> {
             let [over_old, over_new] = [&stacks[0][..=old], &stacks[1][..=new]];
             let is_same_picture =
                 causes_in(1, over_new).or(causes_in(0, over_old)).is_none() && drawn(0, over_old) == drawn(1, over_new);
-            if is_same_picture
-                && came_along(over_new)
-                && !shows_through([&stacks[0][old + 1..], &stacks[1][new + 1..]], pairs)
-            {
+            let under = [&stacks[0][old + 1..], &stacks[1][new + 1..]];
+            let is_on_the_same = causes_in(1, under[1]).is_none() && drawn(0, under[0]) == drawn(1, under[1]) && came_along(under[1]);
+            let fills = match under.map(|layers| layers.first().and_then(|layer| layer.opaque)) {
+                _ if is_on_the_same => None,
+                [Some(old), Some(new)] => Some([old, new]).filter(|_| old != new),
+                // A gradient or a photograph under it has changed as much as it has next to it.
+                _ => beside(stacks[1][new].ink.x - 1).or_else(|| beside(stacks[1][new].ink.right())).map(|it| it.map(|[r, g, b, _]| [r, g, b])),
+            };
+            if is_same_picture && came_along(over_new) && !fills.is_some_and(|fills| shows_through(fills, pairs)) {
                 return Blame::Element(self.whole_picture(stacks[1][new].index));
             }
         }
@@ -221,6 +225,17 @@ impl<'a> Sweep<'a> {
             return Blame::Element(stacks[1][0].index);
         }
         Blame::Shift
+    }
+
+    fn causes_of(&self, side: usize, layer: &Layer) -> Vec<usize> {
+        let page = &self.pages[side];
+        let is_bitmap =
+            layer.paint == Paint::Picture && page.lineage(layer.index).all(|outer| page.at(outer).tag != "svg");
+        let can_show = |cause: &usize| match &self.causes.all[*cause].reason {
+            Reason::Style(change) if is_bitmap => change.repaints_bitmaps(),
+            _ => true,
+        };
+        self.causes.painting[side][layer.index].iter().copied().filter(can_show).collect()
     }
 
     /// The shapes of a drawing are told as one picture.
@@ -246,10 +261,14 @@ impl<'a> Sweep<'a> {
         if matches!(cause.reason, Reason::Pixels | Reason::Wrapper) {
             let corner =
                 cause.boxes[1].map_or(Rect::default(), |new| self.scenes[1].rect(self.pages[1].at(new).bounds));
-            evidence.fingerprint.update([xs.start - corner.x, y - corner.y].map(i32::to_le_bytes).as_flattened());
-            pairs
-                .iter()
-                .for_each(|(old, new)| evidence.fingerprint.update([old.unwrap_or_default(), *new].as_flattened()));
+            let [baseline, target] = &mut evidence.fingerprints;
+            let place = [xs.start - corner.x, y - corner.y].map(i32::to_le_bytes);
+            baseline.update(place.as_flattened());
+            target.update(place.as_flattened());
+            for (old, new) in pairs {
+                baseline.update(old.unwrap_or_default());
+                target.update(new);
+            }
         }
     }
 
@@ -279,14 +298,12 @@ impl<'a> Sweep<'a> {
             let evidence = &mut self.causes.all[number].evidence;
             (evidence.is_seen, evidence.image) = (true, Some(self.image));
             (shown.y..shown.bottom()).for_each(|y| evidence.finder.add(y as u32, shown.x as u32..shown.right() as u32));
-            evidence.fingerprint.update([bounds.width, bounds.height].map(i32::to_le_bytes).as_flattened());
+            evidence.fingerprints[side].update([bounds.width, bounds.height].map(i32::to_le_bytes).as_flattened());
             if is_one_sided {
                 evidence.pixels = area.width as u64 * area.height as u64;
                 let own = if bounds.intersection(area).is_empty() { area } else { bounds.intersection(area) };
                 for y in own.y..own.bottom() {
-                    evidence
-                        .fingerprint
-                        .update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
+                    evidence.fingerprints[side].update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
                 }
                 (shown.y..shown.bottom()).for_each(|y| {
                     self.marks[y as usize].push((shown.x..shown.right(), [Mark::Removed, Mark::Added][side]))
@@ -345,17 +362,14 @@ impl<'a> Sweep<'a> {
 }
 
 /// Whether the pixels differ only as they would if a changed background showed through a picture.
-fn shows_through(under: [&[&Layer]; 2], pairs: &[(Option<Pixel>, Pixel)]) -> bool {
-    let [Some(old_fill), Some(new_fill)] = under.map(|layers| layers.last()?.opaque) else { return false };
-    let is_between = |old: u8, new: u8, channel: usize| {
-        let (change, whole) =
-            (i32::from(new) - i32::from(old), i32::from(new_fill[channel]) - i32::from(old_fill[channel]));
-        (whole.min(0) - 1..=whole.max(0) + 1).contains(&change)
+fn shows_through([old_fill, new_fill]: [[u8; 3]; 2], pairs: &[(Option<Pixel>, Pixel)]) -> bool {
+    let slack = i32::from(MOVED_TOLERANCE);
+    let is_between = |old: Pixel, new: Pixel, channel: usize| {
+        let change = i32::from(new[channel]) - i32::from(old[channel]);
+        let whole = i32::from(new_fill[channel]) - i32::from(old_fill[channel]);
+        (whole.min(0) - slack..=whole.max(0) + slack).contains(&change)
     };
-    old_fill != new_fill
-        && pairs.iter().all(|(old, new)| {
-            old.is_some_and(|old| (0..3).all(|channel| is_between(old[channel], new[channel], channel)))
-        })
+    pairs.iter().all(|(old, new)| old.is_some_and(|old| (0..3).all(|channel| is_between(old, *new, channel))))
 }
 
 pub fn likeness([baseline, target]: [&Picture; 2], areas: [Rect; 2]) -> Option<f64> {

@@ -1,1 +1,20 @@
+//! Pages that fool screenshot tools. Each gets the right verdict with no rules and no waits.
 
+mod alike;
+mod different;
+
+use crate::scene::{Ran, Scene, page};
+
+const WHOLE_PAGE: &str = "open ./\nsnapshot -u\nscreenshot page.png --full";
+
+fn judge(scene: &Scene) -> Ran {
+    scene.journey(WHOLE_PAGE);
+    scene.compare(&["--image-diff", "fail"])
+}
+
+/// Judges two versions of a page, in which `VALUE` stands for `baseline` and for `target`.
+fn judge_versions(html: &str, baseline: &str, target: &str) -> Ran {
+    let scene = Scene::new();
+    scene.serve_each("/", page(&html.replace("VALUE", baseline)), page(&html.replace("VALUE", target)));
+    judge(&scene)
+}

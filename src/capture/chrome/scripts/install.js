@@ -3,7 +3,7 @@
 
 /**
  * Runs in every frame before the page's own scripts.
- * @param {Parameters<typeof installClock>[0]} settings
+ * @param {Parameters<typeof installClock>[0] & {veiled: boolean}} settings
  */
 function install(settings) {
   const key = Symbol.for("journeys");
@@ -11,6 +11,6 @@ function install(settings) {
   const clock = installClock(settings);
   const settling = installSettling(clock);
   const elements = installElements();
-  const picture = installPicture(clock, settling, elements);
+  const picture = installPicture(clock, settling, elements, settings.veiled);
   Object.defineProperty(window, key, { value: { clock, settling, elements, picture, readPerformance } });
 }

@@ -5,8 +5,9 @@
  * @param {ReturnType<typeof installClock>} clock
  * @param {ReturnType<typeof installSettling>} settling
  * @param {ReturnType<typeof installElements>} elements
+ * @param {boolean} startsVeiled
  */
-function installPicture(clock, settling, elements) {
+function installPicture(clock, settling, elements, startsVeiled) {
   // As the author wrote them, before layout turns them into pixels.
   const SIZING = ["width", "height", "min-width", "min-height", "max-width", "max-height", "margin-top", "margin-right",
     "margin-bottom", "margin-left", "padding-top", "padding-right", "padding-bottom", "padding-left", "top", "right",
@@ -16,6 +17,23 @@ function installPicture(clock, settling, elements) {
   let undo = [];
   /** @type {Element[]} */
   let scrollers = [];
+
+  // Chrome scales an image from whichever size it drew before, so a page that is drawn while it loads can end with
+  // other pixels each time. Under the veil it is laid out as usual, and nothing is drawn.
+  let veil = startsVeiled && window === window.top ? addSheet(document, ":root { opacity: 0 !important }") : null;
+
+  /** Returns what takes it away again. @param {Document | ShadowRoot} root @param {string} rules */
+  function addSheet(root, rules) {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(rules);
+    root.adoptedStyleSheets.push(sheet);
+    return () => void (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet));
+  }
+
+  function unveil() {
+    veil?.();
+    veil = null;
+  }
 
   /** Styles set this way are outside the page's content security policy. @param {any} element @param {string} name @param {string} value */
   function restyle(element, name, value) {
@@ -42,7 +60,7 @@ function installPicture(clock, settling, elements) {
     if (!wide && !tall) return false;
     const { overflowX, overflowY } = getComputedStyle(element);
     const scrolls = (wide && /auto|scroll/.test(overflowX)) || (tall && /auto|scroll/.test(overflowY));
-    return scrolls && element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+    return scrolls && element.checkVisibility({ visibilityProperty: true, opacityProperty: !veil });
   }
 
   /** @param {Element} element */
@@ -55,6 +73,8 @@ function installPicture(clock, settling, elements) {
   let unvisited = [];
 
   return {
+    unveil,
+
     /** Loads what the browser defers until it is near the window. Returns whether there is now something to wait for. */
     loadDeferred() {
       const lazy = settling.queryAll("img[loading=lazy i], iframe[loading=lazy i]");
@@ -91,6 +111,7 @@ function installPicture(clock, settling, elements) {
 
     /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines */
     async hold(fromTop, outlines) {
+      unveil();
       const scroller = pageScroller();
       const { scrollLeft, scrollTop } = scroller ?? { scrollLeft: 0, scrollTop: 0 };
       if (fromTop && (scrollLeft || scrollTop)) {
@@ -118,18 +139,12 @@ function installPicture(clock, settling, elements) {
         video.currentTime = 0;
         return new Promise((resolve) => video.addEventListener("seeked", resolve, { once: true }));
       });
-      const decoded = settling.queryAll("img[decoding=async i]").map((image) => (image.decoding = "sync"));
-      if (rewound.length) await Promise.race([Promise.all(rewound), clock.sleep(2000)]);
-      if (rewound.length + decoded.length) await clock.frame();
+      if (rewound.length) await Promise.race([Promise.all(rewound), clock.sleep(2000)]).then(clock.frame);
     },
 
     hideText() {
-      const sheet = new CSSStyleSheet();
-      sheet.replaceSync("*, ::before, ::after { -webkit-text-fill-color: transparent !important; transition: none !important }");
-      for (const root of [document, ...settling.shadowRoots]) {
-        root.adoptedStyleSheets.push(sheet);
-        undo.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
-      }
+      const rules = "*, ::before, ::after { -webkit-text-fill-color: transparent !important; transition: none !important }";
+      for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, rules));
     },
 
     release() {
@@ -177,11 +192,12 @@ function installPicture(clock, settling, elements) {
     /** Pairs of an element and its sizing styles, for those that have any. */
     sizing() {
       return elements.all().flatMap((element) => {
+        if (!element.checkVisibility()) return [];
         const styles = element.computedStyleMap();
         const set = SIZING.map((name) => `${name}:${styles.get(name) ?? "auto"}`).filter(
           (entry) => !/:(auto|none)$|^(margin|padding).*:0px$/.test(entry) || /^margin.*:auto$/.test(entry),
         );
-        return set.length && styles.size ? [element, set.join(";")] : [];
+        return set.length ? [element, set.join(";")] : [];
       });
     },
   };

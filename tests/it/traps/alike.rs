@@ -1,0 +1,145 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{WHOLE_PAGE, judge, judge_versions};
+use crate::scene::{Reply, Scene, page, png};
+
+fn judge_with_itself(html: &str) -> crate::scene::Ran {
+    judge_versions(html, "", "")
+}
+
+#[test]
+fn animations_in_a_frame_and_a_shadow_root() {
+    let spinner = "<style>@keyframes s{to{rotate:1turn}}</style><div style=width:90px;height:30px;background:teal;animation:s_1s_linear_infinite></div>";
+    let spinner =
+        spinner.replace("style=width", "style=&quot;width").replace("infinite>", "infinite&quot;>").replace('_', " ");
+    let html = format!(
+        "<iframe title=Wait srcdoc=\"{spinner}\"></iframe><div id=host></div><input autofocus aria-label=Search>\
+                        <script>host.attachShadow({{mode: 'closed'}}).innerHTML = document.querySelector('iframe').srcdoc</script>"
+    );
+    judge_with_itself(&html).exits(0).never_says("noise");
+}
+
+#[test]
+fn a_scripted_animation_and_a_carousel() {
+    let html = "<div id=bar style='height:20px;background:teal'></div><p id=slide>0</p><script>\
+                const start = performance.now(), grow = (now) => { const part = Math.min((now - start) / 1500, 1);\
+                bar.style.width = part * 500 + 'px'; if (part < 1) requestAnimationFrame(grow) }; requestAnimationFrame(grow);\
+                setInterval(() => slide.textContent++, 1000)</script>";
+    judge_with_itself(html).exits(0).never_says("noise");
+}
+
+#[test]
+fn a_timer_that_is_slower_on_one_site() {
+    judge_versions(
+        "<p id=state>Loading</p><script>setTimeout(() => state.textContent = 'Ready', VALUE)</script>",
+        "10",
+        "1800",
+    )
+    .exits(0);
+}
+
+#[test]
+fn an_endless_feed_is_cut_short_and_listed() {
+    let html = "<main id=feed></main><div id=end style='height:1px'></div><script>let n = 0; new IntersectionObserver(([it]) => {\
+                if (it.isIntersecting) feed.insertAdjacentHTML('beforeend', `<p style='height:900px'>Post ${++n}</p>`) }).observe(end)</script>";
+    judge_with_itself(html).exits(0).says("endless page");
+}
+
+#[test]
+fn a_server_clock_that_ticks_once_a_second() {
+    let scene = Scene::new();
+    let clock = |ahead: i64| {
+        move |_: &_| {
+            page(&format!(
+                "<p>It is {}</p>",
+                (jiff::Timestamp::now() + jiff::SignedDuration::from_secs(ahead)).strftime("%T")
+            ))
+        }
+    };
+    scene.baseline.answer("/", clock(0));
+    scene.target.answer("/", clock(7));
+    judge(&scene).exits(0).says("noise");
+    scene.compare(&["--noise", "fail"]).exits(1);
+}
+
+#[test]
+fn a_list_in_a_new_order_each_time() {
+    let scene = Scene::new();
+    let shuffled = |seed: u64| {
+        let visits = AtomicUsize::new(0);
+        move |_: &_| {
+            let mut teas = ["Assam", "Bancha", "Ceylon", "Darjeeling", "Earl Grey", "Fukamushi"];
+            fastrand::Rng::with_seed(seed + visits.fetch_add(1, Ordering::SeqCst) as u64).shuffle(&mut teas);
+            page(&format!(
+                "<h1>Try</h1><ul>{}</ul>",
+                teas[..4].iter().map(|tea| format!("<li><a href='/{tea}'>{tea}</a>")).collect::<String>()
+            ))
+        }
+    };
+    scene.baseline.answer("/", shuffled(100));
+    scene.target.answer("/", shuffled(200));
+    judge(&scene).exits(0).says("noise");
+}
+
+#[test]
+fn an_advert_that_is_another_picture_each_time() {
+    let scene = Scene::new();
+    scene.serve("/", page("<h1>Teas</h1><img alt=Advert src=/ad.png>"));
+    for (site, green) in [(&scene.baseline, 0), (&scene.target, 200)] {
+        let visits = AtomicUsize::new(0);
+        site.answer("/ad.png", move |_| {
+            Reply::new("image/png", png([visits.fetch_add(20, Ordering::SeqCst) as u8, green, 0], 80))
+        });
+    }
+    judge(&scene).exits(0).says("noise");
+    scene.target.serve("/", page("<h1 style=color:red>Teas</h1><img alt=Advert src=/ad.png>"));
+    judge(&scene).exits(1).says("color #000000 -> #ff0000");
+}
+
+#[test]
+fn a_page_that_prints_its_own_address() {
+    judge_with_itself(
+        "<p>Share <b id=address></b> with a friend</p><script>address.textContent = location.href</script>",
+    )
+    .exits(0);
+}
+
+#[test]
+fn an_error_from_a_bundle_with_another_hash() {
+    let scene = Scene::new();
+    scene.serve("*", crate::scene::script("setTimeout(() => basket.total(), 500)"));
+    scene.serve_each(
+        "/",
+        page("<script src=/app.3f9a1c77.js></script>"),
+        page("\n<script src=/app.b81e02d4.js></script>"),
+    );
+    judge(&scene).exits(0);
+}
+
+#[test]
+fn a_strict_security_policy_and_a_sandbox_are_left_in_force() {
+    let scene = Scene::new();
+    let html = page(
+        "<h1>Teas</h1><iframe title=Note sandbox srcdoc='<p>Hello'></iframe><script>document.write('ran')</script>",
+    );
+    scene.serve("/", html.header("content-security-policy", "default-src 'none'"));
+    scene.journey(&format!("{WHOLE_PAGE}\nexpect --not text body ran --contains --inner-text"));
+    scene.compare(&["--image-diff", "fail"]).exits(0).never_says("never settled");
+}
+
+#[test]
+fn viewport_units_stay_true_and_a_fixed_header_shows_once() {
+    let scene = Scene::new();
+    scene.serve(
+        "/",
+        page(
+            "<div style='position:fixed;width:100%;height:50px;background:#f00'></div>\
+                           <div style='height:100vh;background:#00f'></div><div style='height:20000px'></div>",
+        ),
+    );
+    scene.journey(WHOLE_PAGE);
+    scene.run(&["run", &scene.target.url]).exits(0);
+    let picture = image::open(scene.root.join(".artifacts/journeys/compare/home/page.png")).unwrap().into_rgb8();
+    let rows_in = |colour| (0..picture.height()).filter(|y| picture.get_pixel(9, *y).0 == colour).count();
+    assert_eq!((picture.height(), rows_in([255, 0, 0]), rows_in([0, 0, 255])), (20_800, 50, 750));
+}
