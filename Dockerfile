@@ -13,6 +13,8 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 journeys \
     && install -d -o journeys /project
 COPY --from=build /source/target/release/journeys /usr/local/bin/journeys
+# Docker's default seccomp profile forbids what Chrome's sandbox needs. Unset this where yours allows it.
+ENV JOURNEYS_CHROME_FLAGS=--no-sandbox
 USER 1000
 WORKDIR /project
 # tini passes signals on and reaps Chrome's child processes.

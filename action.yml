@@ -24,6 +24,10 @@ runs:
         rustup toolchain install 1.95 --profile minimal --no-self-update
         cargo +1.95 install --locked --path "$GITHUB_ACTION_PATH"
         journeys browser install
+        # Ubuntu 24.04 forbids what Chrome's sandbox needs.
+        if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
+          sudo sysctl -q kernel.apparmor_restrict_unprivileged_userns=0
+        fi
 
     - name: Compare
       shell: bash
@@ -40,5 +44,7 @@ runs:
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.artifact-name }}
-        path: .artifacts/journeys
+        path: |
+          .artifacts/journeys
+          !.artifacts/journeys/.kept
         include-hidden-files: true

@@ -5,6 +5,8 @@ mod apis;
 mod commands;
 mod comparing;
 mod faults;
+mod library;
+mod manual;
 mod safety;
 mod scene;
 mod suites;

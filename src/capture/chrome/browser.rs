@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use chromiumoxide::cdp::browser_protocol::fetch;
 use futures::future::join_all;
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::connection::Session;
@@ -16,12 +13,16 @@ use super::launch::{FLAGS, Process};
 use super::remote::{self, WebDriverSession};
 use super::router::{Router, auto_attach};
 use super::tab::Tab;
+use super::trust::trust_flags;
 use crate::sources::site::Site;
 use crate::support::error::{Error, Result};
 
+const NO_SANDBOX_ADVICE: &str = "This system does not let it make its sandbox: allow user namespaces, or for sites \
+                                 that you trust, set JOURNEYS_CHROME_FLAGS=--no-sandbox";
+
 pub struct Chrome {
     remote: Option<Url>,
-    flags: Vec<String>,
+    sites: Vec<Site>,
     running: tokio::sync::Mutex<Option<Arc<Browser>>>,
     /// Tabs that have been wiped after a page, by site and viewport. Their caches are warm.
     spare_tabs: Mutex<HashMap<String, Vec<Tab>>>,
@@ -39,11 +40,7 @@ pub struct Browser {
 
 impl Chrome {
     pub fn new(remote: Option<Url>, sites: &[Site]) -> Chrome {
-        let keys: Vec<String> = sites.iter().filter_map(|site| site.ca_pem.as_deref()).flat_map(key_hashes).collect();
-        // Chrome takes no CA file, but does trust a chain that holds one of these keys.
-        let trust = format!("--ignore-certificate-errors-spki-list={}", keys.join(","));
-        let flags = if keys.is_empty() { Vec::new() } else { vec![trust] };
-        Chrome { remote, flags, running: tokio::sync::Mutex::default(), spare_tabs: Mutex::default() }
+        Chrome { remote, sites: sites.to_vec(), running: tokio::sync::Mutex::default(), spare_tabs: Mutex::default() }
     }
 
     /// Starts the browser now, so that a missing one is said once. Gives its name and version.
@@ -58,7 +55,8 @@ impl Chrome {
             Some(dead) => dead.close().await,
             None => {}
         }
-        Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &self.flags).await?)).clone())
+        let flags = trust_flags(&self.sites).await;
+        Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &flags).await?)).clone())
     }
 
     pub(super) fn take_spare_tab(&self, key: &str) -> Option<Tab> {
@@ -116,11 +114,10 @@ impl Browser {
             Err(fault) => {
                 let said = browser.process.lock().expect("no panic under this lock").as_ref().map(Process::last_words);
                 browser.close().await;
-                let cause = fault.into_parts().1;
-                Err(Error::Broken(format!(
-                    "Chrome did not start ({cause}). See CDP_CHROME\n{}",
-                    said.unwrap_or_default()
-                )))
+                let (cause, said) = (fault.into_parts().1, said.unwrap_or_default());
+                let advice =
+                    if said.contains("sandbox") { NO_SANDBOX_ADVICE } else { "Set CDP_CHROME to one that runs" };
+                Err(Error::Broken(format!("Chrome did not start: {cause}. {advice}\n{said}")))
             }
         }
     }
@@ -138,14 +135,4 @@ impl Browser {
         }
         self.session.gone.cancel();
     }
-}
-
-/// The SHA-256 of each certificate's public key, in Base64.
-fn key_hashes(pem: &[u8]) -> Vec<String> {
-    use rustls_pki_types::{CertificateDer, pem::PemObject};
-    let hash = |certificate: CertificateDer| {
-        let parsed = webpki::EndEntityCert::try_from(&certificate).ok()?;
-        Some(STANDARD.encode(Sha256::digest(parsed.subject_public_key_info())))
-    };
-    CertificateDer::pem_slice_iter(pem).flatten().filter_map(hash).collect()
 }

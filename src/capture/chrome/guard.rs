@@ -10,6 +10,7 @@ use chromiumoxide::cdp::browser_protocol::fetch::{
 use chromiumoxide::cdp::browser_protocol::network::{
     EmulateNetworkConditionsByRuleParams, ErrorReason, NetworkConditions,
 };
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use regex::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -206,4 +207,9 @@ pub fn socket_rules(site: &Site) -> Option<Prepared> {
     let rule = |scheme| NetworkConditions::new(format!("{scheme}://*:*/*"), 0.0, -1.0, -1.0);
     let offline: Vec<_> = blocked_sockets(site).iter().map(rule).collect();
     (!offline.is_empty()).then(|| Prepared::new(EmulateNetworkConditionsByRuleParams::new(true, offline)))
+}
+
+pub fn worker_socket_guard(site: &Site) -> EvaluateParams {
+    let schemes = serde_json::json!(blocked_sockets(site));
+    EvaluateParams::new(format!("(() => {{{}\ncloseSockets({schemes})}})()", include_str!("scripts/sockets.js")))
 }

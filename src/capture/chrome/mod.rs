@@ -30,6 +30,7 @@ mod session_state;
 mod settings;
 mod settle;
 mod tab;
+mod trust;
 mod visit;
 
 pub use audit::Violation;

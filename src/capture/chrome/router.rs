@@ -158,6 +158,8 @@ impl Router {
         let shows_documents = matches!(kind, "page" | "iframe");
         if shows_documents {
             session.send(page::EnableParams::default());
+        } else if kind == "shared_worker" {
+            session.send(watch.read(|activity| guard::worker_socket_guard(&activity.policy.site)));
         }
         for command in emulation.iter().filter(|it| !is_main && (shows_documents || it.method.starts_with("Network.")))
         {

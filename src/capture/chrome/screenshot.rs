@@ -15,7 +15,7 @@ use super::fault::{Fault, Outcome, unless_gone};
 use super::tab::{Evaluated, helper_call};
 use super::visit::{Purpose, Visit};
 use crate::capture::model::{Content, NoteKind, Pane, Picture, Shot, Tile};
-use crate::sources::journey::{Screenshot, ScreenshotArea};
+use crate::sources::journey::{Locator, Screenshot, ScreenshotArea};
 use crate::support::geometry::Rect;
 
 const TILE_HEIGHT: f64 = 8192.0;
@@ -103,6 +103,9 @@ impl Visit<'_> {
 
     async fn shoot(&mut self, Screenshot { path, area, outlines }: &Screenshot) -> Outcome<Shot> {
         self.ensure_settled().await?;
+        for selector in outlines {
+            self.choose(&Locator::css(selector), Needs::ATTACHED).await?;
+        }
         let is_full = *area == ScreenshotArea::FullPage;
         let element = match area {
             ScreenshotArea::Element(locator) => {

@@ -76,7 +76,10 @@ fn is_wrapping(pages: &[Page; 2], pair: [usize; 2]) -> bool {
     (0..2).any(|side| {
         let (page, other_page, other) = (&pages[side], &pages[1 - side], pair[1 - side]);
         let has_another_tag = page.at(pair[side]).tag != other_page.at(other).tag;
-        let is_like = |inner: usize| page.hash[inner] == other_page.hash[other] || (has_another_tag && page.at(inner).tag == other_page.at(other).tag);
+        let is_like = |inner: usize| {
+            page.hash[inner] == other_page.hash[other]
+                || (has_another_tag && page.at(inner).tag == other_page.at(other).tag)
+        };
         (pair[side] + 1..page.end[pair[side]]).take(MAX_FEATURES).any(is_like)
     })
 }
@@ -90,8 +93,7 @@ fn unwrap(pages: &[Page; 2], side: usize, index: usize, others: &[usize]) -> Vec
             .take(MAX_FEATURES)
             .any(|it| other.hash[*it] == page.hash[inner] || other.at(*it).tag == page.at(inner).tag)
     };
-    let wraps = !page.is_replaced(index)
-        && (index + 1..page.end[index]).take(MAX_FEATURES).any(is_bare);
+    let wraps = !page.is_replaced(index) && (index + 1..page.end[index]).take(MAX_FEATURES).any(is_bare);
     if wraps { page.children[index].clone() } else { vec![index] }
 }
 

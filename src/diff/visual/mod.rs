@@ -109,7 +109,10 @@ fn unexplained(
         let aspect = Aspect::Look { name: "pixels".into(), label: String::new(), detail };
         let subject = NodeSubject { ancestors: Vec::new(), node: Arc::new(Node::new("page", "")), aspect };
         let [old, new] = pixels.map(|hash| Some(Value::text(short_digest(hash.to_le_bytes()))));
-        diff.differences.push(Difference { old, new, shown_in,
+        diff.differences.push(Difference {
+            old,
+            new,
+            shown_in,
             ..Difference::new(section, Verb::Changed, Subject::Node(subject))
         });
     };

@@ -39,7 +39,9 @@ impl<'a> Namer<'a> {
         let evidence = &cause.evidence;
         let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
         let verb = Verb::between(&cause.boxes[0], &cause.boxes[1]);
-        let pixels = |detail: String, digests: [String; 2]| ("pixels".to_owned(), detail, both(&|side, _| digests[side].clone()));
+        let pixels = |detail: String, digests: [String; 2]| {
+            ("pixels".to_owned(), detail, both(&|side, _| digests[side].clone()))
+        };
         let (name, detail, [old, new]) = match &cause.reason {
             Reason::Style(change) => (
                 format!("style:{}", change.name),

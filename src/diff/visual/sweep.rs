@@ -86,7 +86,9 @@ impl<'a> Sweep<'a> {
         let [from, to] = [0, 1].map(|side| self.scenes[side].rect(bounds[side]));
         let [exact_from, exact_to] = [0, 1].map(|side| self.scenes[side].place(bounds[side]));
         let is_integer = |distance: f32| (distance.abs() + 0.005).fract() < 0.01;
-        let is_whole = |axis: usize| is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis]);
+        let is_whole = |axis: usize| {
+            is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis])
+        };
         let wraps_alike = || old.fragments.iter().zip(&new.fragments).all(|(old, new)| (old[2] - new[2]).abs() < 0.01);
         let is_rigid = (from.width, from.height) == (to.width, to.height)
             && match layer.paint {
@@ -175,7 +177,13 @@ impl<'a> Sweep<'a> {
     }
 
     /// `beside` gives the baseline's and the target's pixel at another place on the row.
-    fn blame(&self, segment: &Segment, (x, y): (i32, i32), pairs: &[(Option<Pixel>, Pixel)], beside: impl Fn(i32) -> Option<[Pixel; 2]>) -> Blame {
+    fn blame(
+        &self,
+        segment: &Segment,
+        (x, y): (i32, i32),
+        pairs: &[(Option<Pixel>, Pixel)],
+        beside: impl Fn(i32) -> Option<[Pixel; 2]>,
+    ) -> Blame {
         let stacks = [self.scenes[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
         let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
         let causes_in = |side: usize, layers: &[&Layer]| {
@@ -207,12 +215,15 @@ impl<'a> Sweep<'a> {
             let is_same_picture =
                 causes_in(1, over_new).or(causes_in(0, over_old)).is_none() && drawn(0, over_old) == drawn(1, over_new);
             let under = [&stacks[0][old + 1..], &stacks[1][new + 1..]];
-            let is_on_the_same = causes_in(1, under[1]).is_none() && drawn(0, under[0]) == drawn(1, under[1]) && came_along(under[1]);
+            let is_on_the_same =
+                causes_in(1, under[1]).is_none() && drawn(0, under[0]) == drawn(1, under[1]) && came_along(under[1]);
             let fills = match under.map(|layers| layers.first().and_then(|layer| layer.opaque)) {
                 _ if is_on_the_same => None,
                 [Some(old), Some(new)] => Some([old, new]).filter(|_| old != new),
                 // A gradient or a photograph under it has changed as much as it has next to it.
-                _ => beside(stacks[1][new].ink.x - 1).or_else(|| beside(stacks[1][new].ink.right())).map(|it| it.map(|[r, g, b, _]| [r, g, b])),
+                _ => beside(stacks[1][new].ink.x - 1)
+                    .or_else(|| beside(stacks[1][new].ink.right()))
+                    .map(|it| it.map(|[r, g, b, _]| [r, g, b])),
             };
             if is_same_picture && came_along(over_new) && !fills.is_some_and(|fills| shows_through(fills, pairs)) {
                 return Blame::Element(self.whole_picture(stacks[1][new].index));
@@ -303,7 +314,8 @@ impl<'a> Sweep<'a> {
                 evidence.pixels = area.width as u64 * area.height as u64;
                 let own = if bounds.intersection(area).is_empty() { area } else { bounds.intersection(area) };
                 for y in own.y..own.bottom() {
-                    evidence.fingerprints[side].update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
+                    evidence.fingerprints[side]
+                        .update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
                 }
                 (shown.y..shown.bottom()).for_each(|y| {
                     self.marks[y as usize].push((shown.x..shown.right(), [Mark::Removed, Mark::Added][side]))

@@ -194,7 +194,8 @@ impl<'a> Told<'a> {
                 let page = &pages[side];
                 let mut found: BTreeSet<usize> = by_state(side, index).into_iter().collect();
                 for inner in index..page.end[index] {
-                    let says_something = page.is_text(inner) && page.at(inner).text.contains(char::is_alphanumeric);
+                    let text = if page.at(inner).tag == "::marker" { "" } else { page.at(inner).text.trim() };
+                    let says_something = page.is_text(inner) && text.contains(char::is_alphanumeric);
                     let covering = self.covering(page, namer, side, inner);
                     // A block with content that no difference tells of is more than those differences.
                     if covering.is_empty()
@@ -203,7 +204,7 @@ impl<'a> Told<'a> {
                     {
                         return BTreeSet::new();
                     }
-                    if says_something || namer.is_in_the_tree(side, inner) || page.is_text(inner) {
+                    if !text.is_empty() || namer.is_in_the_tree(side, inner) {
                         found.extend(covering);
                     }
                 }

@@ -1,5 +1,6 @@
 //! `run`, `test`, `list`, `check`, `review` and `init` on whole projects.
 
+mod certificates;
 mod context;
 mod evidence;
 mod hooks;

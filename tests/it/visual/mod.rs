@@ -59,7 +59,8 @@ fn no_other_change_hides_behind_an_excused_shift() {
         ("footer a{color:#a00}", r#"contentinfo > link "Terms": color #0000ee -> #aa0000"#),
         (".spacer{height:34px!important}", "main > div.spacer: height 30px -> 34px"),
         ("h1{margin-left:3px}", r#"main > heading "Teas": margin-left 0px -> 3px"#),
-        ("footer span::after{content:'!'}", "added a box"),
+        ("footer span::after{content:'';display:block;height:2px;background:red}", "added a box of 1280x2"),
+        ("footer span::after{content:'!'}", r#"added text "!""#),
     ] {
         scene.target.serve("/", shop(BANNER, css));
         strictly(&scene).exits(1);

@@ -1,0 +1,76 @@
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crate::scene::{Scene, page};
+
+/// Ends with its whole process group.
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        Command::new("sh").args(["-c", &format!("kill -s KILL -- -{}", self.0.id())]).status().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+/// Starts `command`, and gives what follows `announcement` in its output.
+fn start(command: &mut Command, announcement: &str) -> (Server, String) {
+    let (output, writer) = std::io::pipe().unwrap();
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let server =
+        Server(command.stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap());
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut lines = BufReader::new(output).lines().map_while(Result::ok);
+    let announced = lines.find_map(|line| Some(line.split_once(announcement)?.1.to_owned())).unwrap();
+    std::thread::spawn(move || lines.count());
+    (server, announced)
+}
+
+fn compares_and_stays_read_only(scene: &Scene, browser: &str) {
+    let pay = |label: &str| {
+        page(&format!(
+            "<button aria-label={label}>&gt;</button><script>fetch('/w', {{method: 'POST'}}).catch(() => {{}})</script>"
+        ))
+    };
+    scene.third.serve("/old", pay("Pay"));
+    scene.third.serve("/new", pay("Cancel"));
+    let framing = |path: &str| page(&format!("<iframe title=Payment src={}{path}></iframe>", scene.third.url));
+    scene.serve_each("/", framing("/old"), framing("/new"));
+    scene.journey("open ./\nsnapshot -c\nscreenshot page.png --full");
+    scene
+        .compare(&["--browser", browser])
+        .exits(1)
+        .says(r#"changed button "Pay" -> "Cancel""#)
+        .says("blocked write: POST");
+    assert!(scene.third.take_writes().is_empty());
+}
+
+#[test]
+fn a_cdp_endpoint_with_frames_in_their_own_processes() {
+    let scene = Scene::new();
+    let chrome = std::env::var("CDP_CHROME").unwrap_or("chromium-headless-shell".into());
+    let mut command = Command::new(chrome);
+    command.args([
+        "--headless",
+        "--no-sandbox",
+        "--site-per-process",
+        "--disable-background-networking",
+        "--remote-debugging-port=0",
+    ]);
+    command.arg(format!("--user-data-dir={}", scene.root.join("profile").display()));
+    let (_server, socket) = start(&mut command, "DevTools listening on ");
+    compares_and_stays_read_only(&scene, &socket);
+    compares_and_stays_read_only(&scene, &socket.replace("ws:", "http:")[..socket.find("/devtools").unwrap() + 2]);
+}
+
+#[test]
+fn a_webdriver_session_is_created_and_deleted() {
+    let mut scene = Scene::new();
+    scene.env.push(("JOURNEYS_CHROME_FLAGS", "--no-sandbox".into()));
+    let log = scene.root.join("driver.log");
+    let mut command = Command::new("chromedriver");
+    let (_server, port) =
+        start(command.arg("--port=0").arg(format!("--log-path={}", log.display())), "started successfully on port ");
+    compares_and_stays_read_only(&scene, &format!("http://127.0.0.1:{}", port.trim_end_matches('.')));
+    assert!(scene.read("driver.log").contains("COMMAND Quit"));
+}
