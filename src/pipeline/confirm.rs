@@ -82,6 +82,7 @@ impl Comparer<'_> {
         match self.settle_doubts(&first, &mut doubts, &reported, examined, baseline).await {
             Ok(true) => steady.borrow_mut().extend(doubts.into_iter().map(|doubt| doubt.signature)),
             Ok(false) => {}
+            Err(_) if self.session.equipment.interrupted.is_cancelled() => {}
             Err(cause) => examined
                 .notes
                 .push(Note::new(NoteKind::Unsettled, format!("differences could not be confirmed: {cause}"))),

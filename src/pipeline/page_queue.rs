@@ -1,6 +1,6 @@
 //! The pages of a run, in an order that does not depend on which page loads first.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use texting_robots::Robot;
 use url::Url;
@@ -12,6 +12,9 @@ use crate::sources::site::Site;
 use crate::support::wording::{count, cut};
 
 const DEFAULT_MAX_CRAWLED: usize = 2000;
+/// Sort orders and filters multiply without end, so a path is followed under only so many queries of each shape.
+const MAX_WITH_ONE_PARAMETER: usize = 100;
+const MAX_WITH_SEVERAL_PARAMETERS: usize = 10;
 const EXAMPLES: usize = 3;
 
 pub struct PageQueue<'a> {
@@ -27,6 +30,7 @@ pub struct PageQueue<'a> {
     pub follows_links: bool,
     robots: Vec<(Url, Robot)>,
     left_out: BTreeMap<&'static str, BTreeSet<String>>,
+    queries_followed: HashMap<String, usize>,
     past_the_limit: usize,
     is_filtered: bool,
 }
@@ -55,6 +59,7 @@ impl<'a> PageQueue<'a> {
             follows_links: false,
             robots: Vec::new(),
             left_out: BTreeMap::new(),
+            queries_followed: HashMap::new(),
             past_the_limit: 0,
             is_filtered: false,
         };
@@ -108,6 +113,17 @@ impl<'a> PageQueue<'a> {
         self.left_out.entry(reason).or_default().insert(page);
     }
 
+    fn is_one_query_too_many(&mut self, page: &str) -> bool {
+        let Some((path, query)) = page.split_once('?').filter(|_| !self.seen.contains(page)) else { return false };
+        let (shape, limit) = match query.contains('&') {
+            true => (path, MAX_WITH_SEVERAL_PARAMETERS),
+            false => (page.split('=').next().unwrap_or(page), MAX_WITH_ONE_PARAMETER),
+        };
+        let followed = self.queries_followed.entry(shape.to_owned()).or_default();
+        *followed += 1;
+        *followed > limit
+    }
+
     /// Takes the links of page number `number`.
     pub fn take_links(&mut self, number: usize, links: Vec<Link>) {
         if self.follows_links {
@@ -115,7 +131,13 @@ impl<'a> PageQueue<'a> {
         }
         while let Some(links) = self.waiting_links.remove(&self.links_taken) {
             self.links_taken += 1;
-            links.into_iter().for_each(|link| self.follow(link));
+            for link in links {
+                if self.is_one_query_too_many(&link.url) {
+                    self.left_out.entry("more queries on the same paths").or_default().insert(link.url);
+                } else {
+                    self.follow(link);
+                }
+            }
         }
     }
 

@@ -366,7 +366,13 @@ impl Page<'_> {
         report.problems.iter().for_each(|problem| self.line(0, Style::new().red(), problem));
         let style = if report.exit_code == 0 { Style::new().green().bold() } else { Style::new().red().bold() };
         let (headline, tally) = (phrases::headline(report), phrases::tally(report));
-        self.parts(0, [(style, phrases::verdict(report)), (Style::new(), &format!(": {headline}"))]);
+        self.parts(
+            0,
+            [
+                (style, phrases::verdict(report)),
+                (Style::new(), &format!("{} {headline}", if headline == tally { "." } else { ":" })),
+            ],
+        );
         let compared = Some(phrases::compared(&report.outcomes))
             .filter(|it| !it.is_empty())
             .map(|it| format!("Compared {it}. "))

@@ -17,4 +17,7 @@ jobs:
         if: always()
         with:
           name: journeys-report
-          path: .artifacts/journeys/*
+          path: |
+            .artifacts/journeys
+            !.artifacts/journeys/.kept
+          include-hidden-files: true

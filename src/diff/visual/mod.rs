@@ -7,11 +7,14 @@
 //!
 //! Aligning rows of pixels alone was rejected here: it cannot tell which rule a changed region belongs to.
 
+mod blame;
 mod causes;
+mod drawing;
 mod matching;
 mod naming;
 mod page;
 mod scene;
+mod smoothing;
 mod styles;
 mod sweep;
 mod ties;
@@ -126,9 +129,9 @@ fn unexplained(
         let image =
             ChangedImage::from_plain(image_name(shots[1], index), [old.picture.clone(), new.picture.clone()], drawn);
         let area = image.regions.iter().copied().reduce(|all, region| all.union(region)).unwrap_or_default();
-        let alike = sweep::likeness([&old.picture, &new.picture], [area; 2]);
+        let alike = drawing::likeness([&old.picture, &new.picture], [area; 2]);
         let sighting = Sighting { image: diff.images.len(), regions: image.regions.clone() };
-        report(sweep::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(sighting));
+        report(drawing::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(sighting));
         diff.images.push(image);
     }
     Ok(())

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::causes::{Cause, Reason};
+use super::drawing::{describe_pixels, no_cause_found};
 use super::page::Page;
-use super::sweep::{describe_pixels, no_cause_found};
 use crate::capture::model::{Node, TEXT_ROLE};
 use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
 use crate::support::digest::short_digest;

@@ -1,0 +1,135 @@
+//! Decides what a pixel that differs is put down to.
+
+use super::causes::Reason;
+use super::scene::{Layer, Paint};
+use super::sweep::{MOVED_TOLERANCE, Pixel, Segment, Sweep};
+
+/// How far a layer moved, and whether its pixels should have come along unchanged.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Motion {
+    pub by: (i32, i32),
+    is_rigid: bool,
+}
+
+pub enum Blame {
+    Causes(Vec<usize>),
+    /// The element itself, for want of a cause.
+    Element(usize),
+    /// Something beside it moved or grew.
+    Shift,
+}
+
+impl Sweep<'_> {
+    pub fn motion(&self, layer: &Layer) -> Option<Motion> {
+        let pair = [self.pages[1].partner[layer.index]?, layer.index];
+        let [old, new] = [0, 1].map(|side| self.pages[side].at(pair[side]));
+        let is_line = layer.paint == Paint::Text && old.fragments.len() == new.fragments.len();
+        let bounds = [old, new].map(|it| if is_line { it.fragments[layer.part] } else { it.bounds });
+        let [from, to] = [0, 1].map(|side| self.scenes[side].rect(bounds[side]));
+        let [exact_from, exact_to] = [0, 1].map(|side| self.scenes[side].place(bounds[side]));
+        let is_integer = |distance: f32| (distance.abs() + 0.005).fract() < 0.01;
+        let is_whole = |axis: usize| {
+            is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis])
+        };
+        let wraps_alike = || old.fragments.iter().zip(&new.fragments).all(|(old, new)| (old[2] - new[2]).abs() < 0.01);
+        let is_rigid = (from.width, from.height) == (to.width, to.height)
+            && match layer.paint {
+                Paint::Text => is_line && wraps_alike() && is_whole(0) && is_whole(1),
+                // Bitmaps snap to whole pixels; shapes are drawn where they fall.
+                Paint::Picture => {
+                    matches!(&*new.tag, "img" | "canvas" | "video" | "iframe") || (is_whole(0) && is_whole(1))
+                }
+                Paint::Decoration => is_whole(0) && is_whole(1),
+            };
+        Some(Motion { by: (to.x - from.x, to.y - from.y), is_rigid })
+    }
+
+    /// `beside` gives the baseline's and the target's pixel at another place on the row.
+    pub fn blame(
+        &self,
+        segment: &Segment,
+        (x, y): (i32, i32),
+        pairs: &[(Option<Pixel>, Pixel)],
+        beside: impl Fn(i32) -> Option<[Pixel; 2]>,
+    ) -> Blame {
+        let stacks = [self.scenes[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
+        let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
+        let causes_in = |side: usize, layers: &[&Layer]| {
+            layers.iter().map(|layer| self.causes_of(side, layer)).find(|it| !it.is_empty())
+        };
+        // What is drawn, as the target's boxes; fills count by their colour alone.
+        let drawn = |side: usize, layers: &[&Layer]| -> Vec<_> {
+            let identity =
+                |layer: &Layer| if side == 0 { self.pages[0].partner[layer.index] } else { Some(layer.index) };
+            let is_solid = |layer: &Layer| layer.flat.contains(points[side].0, points[side].1);
+            layers
+                .iter()
+                .map(|layer| match layer.opaque.filter(|_| is_solid(layer)) {
+                    Some(colour) => Err(colour),
+                    None => Ok((identity(layer), layer.part, is_solid(layer))),
+                })
+                .collect()
+        };
+        let came_along = |layers: &[&Layer]| {
+            layers.iter().all(|layer| {
+                layer.flat.contains(x, y) || self.motion(layer) == Some(Motion { by: segment.by, is_rigid: true })
+            })
+        };
+
+        // Nothing but its pixels is known of a picture, so what lies under it excuses only what can show through.
+        let depths = [0, 1].map(|side| stacks[side].iter().position(|layer| layer.paint == Paint::Picture));
+        if let [Some(old), Some(new)] = depths {
+            let [over_old, over_new] = [&stacks[0][..=old], &stacks[1][..=new]];
+            let is_same_picture =
+                causes_in(1, over_new).or(causes_in(0, over_old)).is_none() && drawn(0, over_old) == drawn(1, over_new);
+            let under = [&stacks[0][old + 1..], &stacks[1][new + 1..]];
+            let is_on_the_same =
+                causes_in(1, under[1]).is_none() && drawn(0, under[0]) == drawn(1, under[1]) && came_along(under[1]);
+            let fills = match under.map(|layers| layers.first().and_then(|layer| layer.opaque)) {
+                _ if is_on_the_same => None,
+                [Some(old), Some(new)] => Some([old, new]).filter(|_| old != new),
+                // A gradient or a photograph under it has changed as much as it has next to it.
+                _ => beside(stacks[1][new].ink.x - 1)
+                    .or_else(|| beside(stacks[1][new].ink.right()))
+                    .map(|it| it.map(|[r, g, b, _]| [r, g, b])),
+            };
+            if is_same_picture && came_along(over_new) && !fills.is_some_and(|fills| shows_through(fills, pairs)) {
+                return Blame::Element(self.whole_picture(stacks[1][new].index));
+            }
+        }
+        if let Some(causes) = causes_in(1, &stacks[1]).or_else(|| causes_in(0, &stacks[0])) {
+            return Blame::Causes(causes);
+        }
+        if drawn(0, &stacks[0]) == drawn(1, &stacks[1]) && came_along(&stacks[1]) {
+            return Blame::Element(stacks[1][0].index);
+        }
+        Blame::Shift
+    }
+
+    fn causes_of(&self, side: usize, layer: &Layer) -> Vec<usize> {
+        let page = &self.pages[side];
+        let is_bitmap =
+            layer.paint == Paint::Picture && page.lineage(layer.index).all(|outer| page.at(outer).tag != "svg");
+        let can_show = |cause: &usize| match &self.causes.all[*cause].reason {
+            Reason::Style(change) if is_bitmap => change.repaints_bitmaps(),
+            _ => true,
+        };
+        self.causes.painting[side][layer.index].iter().copied().filter(can_show).collect()
+    }
+
+    /// The shapes of a drawing are told as one picture.
+    fn whole_picture(&self, index: usize) -> usize {
+        self.pages[1].lineage(index).filter(|outer| self.pages[1].at(*outer).tag == "svg").last().unwrap_or(index)
+    }
+}
+
+/// Whether the pixels differ only as they would if a changed background showed through a picture.
+fn shows_through([old_fill, new_fill]: [[u8; 3]; 2], pairs: &[(Option<Pixel>, Pixel)]) -> bool {
+    let slack = i32::from(MOVED_TOLERANCE);
+    let is_between = |old: Pixel, new: Pixel, channel: usize| {
+        let change = i32::from(new[channel]) - i32::from(old[channel]);
+        let whole = i32::from(new_fill[channel]) - i32::from(old_fill[channel]);
+        (whole.min(0) - slack..=whole.max(0) + slack).contains(&change)
+    };
+    pairs.iter().all(|(old, new)| old.is_some_and(|old| (0..3).all(|channel| is_between(old, *new, channel))))
+}

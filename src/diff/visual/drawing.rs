@@ -1,0 +1,122 @@
+//! What a sweep leaves: the evidence of whole boxes, and the diff image.
+
+use sha2::Digest;
+
+use super::causes::Reason;
+use super::sweep::Sweep;
+use crate::capture::model::Picture;
+use crate::diff::pixels::{DiffPainter, Mark, RegionFinder, Rows, similarity};
+use crate::support::geometry::Rect;
+use crate::support::wording::count;
+
+const REMOVAL_MARK_ROWS: i32 = 3;
+
+pub struct Drawn {
+    pub png: Vec<u8>,
+    pub changed_pixels: u64,
+    pub regions: Vec<Rect>,
+}
+
+impl Sweep<'_> {
+    /// Boxes that came or went, and causes that show only in what they moved.
+    pub fn add_whole_boxes(&mut self, rows: &mut [Rows; 2]) -> Result<(), String> {
+        let mut inks = vec![Rect::default(); self.causes.all.len()];
+        for (side, scene) in self.scenes.iter().enumerate() {
+            for layer in &scene.layers {
+                self.causes.painting[side][layer.index]
+                    .iter()
+                    .for_each(|cause| inks[*cause] = inks[*cause].union(layer.ink));
+            }
+        }
+        for (number, ink) in inks.into_iter().enumerate() {
+            let cause = &self.causes.all[number];
+            let side = usize::from(cause.boxes[1].is_some());
+            let (scene, index) = (&self.scenes[side], cause.boxes[side].expect("a cause has a box"));
+            let bounds = scene.rect(self.pages[side].at(index).bounds);
+            let is_one_sided = matches!(cause.reason, Reason::OneSided);
+            let displaced =
+                cause.displaces && self.anything_moved && bounds.y <= scene.canvas.height && scene.shows(index);
+            if cause.evidence.image.is_some() || !(displaced || (is_one_sided && !ink.is_empty())) {
+                continue;
+            }
+            let area = if is_one_sided && !ink.is_empty() { ink } else { bounds.intersection(scene.canvas) };
+            let shown = if side == 1 { area } else { self.where_it_was(index, area) };
+            let evidence = &mut self.causes.all[number].evidence;
+            (evidence.is_seen, evidence.image) = (true, Some(self.image));
+            (shown.y..shown.bottom()).for_each(|y| evidence.finder.add(y as u32, shown.x as u32..shown.right() as u32));
+            evidence.fingerprints[side].update([bounds.width, bounds.height].map(i32::to_le_bytes).as_flattened());
+            if is_one_sided {
+                evidence.pixels = area.width as u64 * area.height as u64;
+                let own = if bounds.intersection(area).is_empty() { area } else { bounds.intersection(area) };
+                for y in own.y..own.bottom() {
+                    evidence.fingerprints[side]
+                        .update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
+                }
+                (shown.y..shown.bottom()).for_each(|y| {
+                    self.marks[y as usize].push((shown.x..shown.right(), [Mark::Removed, Mark::Added][side]))
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The place in the target of a box that has gone: the hole that it left, or a line where the gap closed.
+    fn where_it_was(&self, index: usize, area: Rect) -> Rect {
+        let shift = |old: usize| {
+            let [from, to] = [(0, old), (1, self.pages[0].partner[old]?)]
+                .map(|(side, it)| self.scenes[side].rect(self.pages[side].at(it).bounds));
+            Some((to.x - from.x, to.y - from.y))
+        };
+        let before = (0..index).rev().find_map(shift).unwrap_or((0, 0));
+        let after = (self.pages[0].end[index]..self.pages[0].end.len()).find_map(shift).unwrap_or(before);
+        let height = if after.1 < before.1 { REMOVAL_MARK_ROWS } else { area.height };
+        Rect { height, ..area.shifted(before.0, before.1) }
+            .intersection(self.scenes[0].canvas.union(self.scenes[1].canvas))
+    }
+
+    pub fn draw(self, rows: &mut [Rows; 2], canvas: Rect) -> Result<Drawn, String> {
+        let (mut all, mut changed_pixels) = (RegionFinder::default(), 0);
+        for cause in self.causes.all.iter_mut().filter(|cause| cause.evidence.image == Some(self.image)) {
+            let evidence = &mut cause.evidence;
+            evidence.regions = std::mem::take(&mut evidence.finder).finish();
+            if let (Reason::Pixels, [Some(old), Some(new)]) = (&cause.reason, cause.boxes) {
+                let [from, to] =
+                    [(0, old), (1, new)].map(|(side, it)| self.scenes[side].rect(self.pages[side].at(it).bounds));
+                let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
+                let [baseline, target] = rows;
+                evidence.likeness = similarity(baseline, target, area.shifted(from.x - to.x, from.y - to.y), area);
+            }
+            for region in evidence.regions.iter().filter(|_| !matches!(cause.reason, Reason::Harmless)) {
+                (region.y..region.bottom()).for_each(|y| all.add(y as u32, region.x as u32..region.right() as u32));
+            }
+        }
+        let regions = all.finish();
+        let mut painter = DiffPainter::new(canvas.width as u32, canvas.height as u32, regions.clone());
+        let mut marks = vec![Mark::Same; canvas.width as usize];
+        for (y, runs) in self.marks.iter().enumerate() {
+            let is_past_the_end = y as i32 >= self.scenes[1].canvas.height;
+            marks.fill(if is_past_the_end { Mark::Moved } else { Mark::Same });
+            runs.iter().for_each(|(xs, mark)| marks[xs.start as usize..xs.end as usize].fill(*mark));
+            if runs.iter().any(|(_, mark)| *mark != Mark::Moved) {
+                changed_pixels +=
+                    marks.iter().filter(|mark| matches!(mark, Mark::Added | Mark::Removed | Mark::Changed)).count()
+                        as u64;
+            }
+            painter.push_row(if is_past_the_end { &[] } else { rows[1].row(y as u32)? }, &marks);
+        }
+        Ok(Drawn { png: painter.finish(), changed_pixels, regions })
+    }
+}
+
+pub fn likeness([baseline, target]: [&Picture; 2], areas: [Rect; 2]) -> Option<f64> {
+    similarity(&mut Rows::new(baseline), &mut Rows::new(target), areas[0], areas[1])
+}
+
+pub fn describe_pixels(pixels: u64, area: Rect, likeness: Option<f64>) -> String {
+    let alike = likeness.map(|score| format!(", {:.0}% alike", (score * 100.0).floor().min(99.0))).unwrap_or_default();
+    format!("{} in {area}{alike}", count(pixels as usize, "pixel"))
+}
+
+pub fn no_cause_found(pixels: u64, area: Rect, likeness: Option<f64>) -> String {
+    format!("no cause found for {}", describe_pixels(pixels, area, likeness))
+}

@@ -1,0 +1,40 @@
+//! Tells another smoothing of the same edge from a change.
+//!
+//! Chrome smooths a curve by where it falls among its raster tiles, so a shape that moves comes out a little different
+//! along its edges. Only boxes that moved get this allowance, and only where both pictures have an edge.
+
+use std::ops::Range;
+
+use super::sweep::Pixel;
+use crate::diff::pixels::Rows;
+
+/// A run of pixels with one more on every side. Past the picture's edge, the nearest pixel repeats.
+pub struct Surroundings([Vec<Pixel>; 3]);
+
+impl Surroundings {
+    pub fn read(rows: &mut Rows, xs: Range<i32>, y: i32) -> Result<Surroundings, String> {
+        let (width, height) = rows.size();
+        let mut line = |y: i32| {
+            let row = rows.row(y.clamp(0, height as i32 - 1) as u32)?;
+            Ok::<_, String>((xs.start - 1..=xs.end).map(|x| row[x.clamp(0, width as i32 - 1) as usize]).collect())
+        };
+        Ok(Surroundings([line(y - 1)?, line(y)?, line(y + 1)?]))
+    }
+
+    pub fn pixel(&self, offset: usize) -> Pixel {
+        self.0[1][offset + 1]
+    }
+
+    /// The least and the greatest value around a pixel.
+    fn span(&self, offset: usize, channel: usize) -> (u8, u8) {
+        let around = self.0.iter().flat_map(|line| &line[offset..offset + 3]).map(|pixel| pixel[channel]);
+        around.fold((u8::MAX, u8::MIN), |(least, greatest), value| (least.min(value), greatest.max(value)))
+    }
+
+    pub fn is_smoothed_into(&self, other: &Surroundings, offset: usize) -> bool {
+        (0..3).all(|channel| {
+            let contrast = [self, other].map(|it| it.span(offset, channel)).map(|(least, greatest)| greatest - least);
+            self.pixel(offset)[channel].abs_diff(other.pixel(offset)[channel]) <= contrast[0].min(contrast[1])
+        })
+    }
+}
