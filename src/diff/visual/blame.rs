@@ -35,10 +35,8 @@ impl Sweep<'_> {
         let is_rigid = (from.width, from.height) == (to.width, to.height)
             && match layer.paint {
                 Paint::Text => is_line && wraps_alike() && is_whole(0) && is_whole(1),
-                // Bitmaps snap to whole pixels; shapes are drawn where they fall.
-                Paint::Picture => {
-                    matches!(&*new.tag, "img" | "canvas" | "video" | "iframe") || (is_whole(0) && is_whole(1))
-                }
+                // A picture snaps to whole pixels, or differs only along its edges.
+                Paint::Picture => true,
                 Paint::Decoration => is_whole(0) && is_whole(1),
             };
         Some(Motion { by: (to.x - from.x, to.y - from.y), is_rigid })

@@ -34,7 +34,10 @@ impl Surroundings {
     pub fn is_smoothed_into(&self, other: &Surroundings, offset: usize) -> bool {
         (0..3).all(|channel| {
             let contrast = [self, other].map(|it| it.span(offset, channel)).map(|(least, greatest)| greatest - least);
-            self.pixel(offset)[channel].abs_diff(other.pixel(offset)[channel]) <= contrast[0].min(contrast[1])
+            let (weaker, stronger) = (contrast[0].min(contrast[1]), contrast[0].max(contrast[1]));
+            // The tip of a thin line comes out much fainter at times.
+            let allowed = if weaker >= stronger / 4 { stronger.min(weaker.saturating_mul(4)) } else { weaker };
+            self.pixel(offset)[channel].abs_diff(other.pixel(offset)[channel]) <= allowed
         })
     }
 }
