@@ -40,7 +40,8 @@ impl<'a> Limits<'a> {
             return Ok(named);
         }
         let is_entrusted = brief.is_some_and(|brief| !brief.secrets.is_empty())
-            || !(options.site.headers.is_empty() && options.site.writable.is_empty())
+            || !options.site.headers.is_empty()
+            || !options.site.writable.is_empty()
             || !options.http.variables.is_empty()
             || !matches!(options.site.writing, Writing::AsConfigured | Writing::Never);
         let mut allowed: Vec<_> = options.site.allow.iter().collect();

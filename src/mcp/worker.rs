@@ -78,7 +78,7 @@ impl<'a> Worker<'a> {
     ) -> Result<Worker<'a>> {
         let secrets = Secrets::default();
         brief.into_iter().try_for_each(|brief| brief.hide_secrets(&secrets))?;
-        Ok(Worker {
+        let mut worker = Worker {
             limits: Limits { project, options, brief },
             evidence: Evidence::new(secrets),
             explorations: Vec::new(),
@@ -90,7 +90,12 @@ impl<'a> Worker<'a> {
             finisher: Finisher::begin("mcp", project, &options.outputs),
             calls,
             over,
-        })
+        };
+        if brief.is_some() {
+            // If the server is killed, an earlier session's pass must not be left to stand for this one.
+            worker.publish()?;
+        }
+        Ok(worker)
     }
 
     pub async fn work(mut self) -> Result<u8> {
@@ -106,7 +111,7 @@ impl<'a> Worker<'a> {
         }
         match self.published {
             Some((exit_code, explorations)) if explorations == self.explorations.len() => Ok(exit_code),
-            None if self.explorations.is_empty() && self.limits.brief.is_none() => Ok(0),
+            None if self.explorations.is_empty() => Ok(0),
             _ => Ok(self.publish()?.report.exit_code),
         }
     }

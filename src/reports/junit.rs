@@ -136,7 +136,8 @@ mod tests {
     fn any_text_gives_valid_xml() {
         let report = fixture::hostile();
         let xml = render(&report);
-        assert_eq!(counts(&xml)[0], report.outcomes.len() + 2);
+        let criteria = report.assessment.unwrap().criteria.len();
+        assert_eq!(counts(&xml)[0], report.outcomes.len() + criteria + 2);
         assert!(!xml.contains(['\0', '\x1b', '\u{ffff}']) && !xml.contains("<img"), "{xml}");
     }
 }

@@ -22,6 +22,7 @@ async fn a_verdict_must_rest_on_evidence_and_is_reported_apart_from_the_run() {
     let scene = briefed();
     scene.serve("*", page("<h1>Teas</h1>"));
     let agent = Agent::start(&scene, &["--brief", "brief.toml", "--junit", "junit.xml"]).await;
+    assert_eq!(scene.report().assessment.unwrap().verdict, "inconclusive");
     assert_eq!(agent.client.list_all_prompts().await.unwrap()[0].name, "brief");
     let prompt = agent.client.get_prompt(GetPromptRequestParams::new("brief")).await.unwrap();
     let prompt = &prompt.messages[0].content.as_text().unwrap().text;
