@@ -74,7 +74,7 @@ fn named(name: &str, status: TestCaseStatus) -> TestCase {
 fn failing(kind: NonSuccessKind, label: &str, reasons: &[String]) -> TestCaseStatus {
     let message = reasons.first().and_then(|reason| reason.lines().next()).unwrap_or(label);
     let mut status = TestCaseStatus::non_success(kind);
-    status.set_type(label).set_message(xml_text(&cut(message, MAX_MESSAGE_CHARS)));
+    status.set_type(xml_text(label)).set_message(xml_text(&cut(message, MAX_MESSAGE_CHARS)));
     status.set_description(xml_text(&reasons.join("\n")));
     status
 }
