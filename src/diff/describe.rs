@@ -63,7 +63,10 @@ impl Difference {
             Aspect::Whole | Aspect::Rehomed(_) if self.verb == Verb::Moved => {
                 write!(f, "moved {}, now {}", summary(node), self.new.as_ref().map_or("", |place| &place.text))
             }
-            Aspect::Whole | Aspect::Rehomed(_) => write!(f, "{verb} {}", summary(node)),
+            Aspect::Whole | Aspect::Rehomed(_) => {
+                write!(f, "{verb} {}", summary(node))?;
+                self.old.iter().chain(&self.new).try_for_each(|reach| write!(f, " {}", reach.text))
+            }
             Aspect::Field { name, .. } if name == "name" && self.verb == Verb::Changed => {
                 write!(f, "changed {} {}", spoken_role(node), self.values(true))
             }

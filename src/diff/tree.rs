@@ -1,12 +1,12 @@
 //! Differences between two accessibility trees.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align};
 use super::difference::{Aspect, Difference, NodeSubject, SectionName, Spot, Subject, Value, Verb, below};
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
-use crate::capture::model::Node;
+use crate::capture::model::{Node, TEXT_ROLE};
 
 /// A changed node keeps its subtree, for rules that call it removed and added, up to this many nodes.
 const MAX_KEPT_SUBTREE: usize = 200;
@@ -47,6 +47,46 @@ impl<'a> Hashed<'a> {
     }
 }
 
+/// A child, or a child of a wrapper that only one side has.
+struct Member<'a> {
+    item: &'a Hashed<'a>,
+    index: usize,
+    wrapper: Option<(usize, &'a Hashed<'a>)>,
+}
+
+impl Member<'_> {
+    fn spot(&self, parent: &[u32]) -> Spot {
+        match self.wrapper {
+            Some((outer, _)) => below(&below(parent, outer), self.index),
+            None => below(parent, self.index),
+        }
+    }
+}
+
+/// `own`, with the children of each wrapper in its place. A wrapper has a role that `other` lacks, and most of its
+/// children are what `other` has at this level and `own` does not.
+fn members<'a>(own: &'a [Hashed<'a>], other: &[Hashed]) -> Vec<Member<'a>> {
+    let own_hashes: HashSet<u64> = own.iter().map(|item| item.hash).collect();
+    let lost = other.iter().filter(|item| !own_hashes.contains(&item.hash));
+    let lost: HashSet<(&str, &str)> = lost.map(|item| (&*item.node.role, &*item.node.name)).collect();
+    let other_roles: HashSet<&str> = other.iter().map(|item| &*item.node.role).collect();
+    let is_wrapper = |node: &Node| {
+        let inside = || node.children.iter().filter(|child| !child.is_decoration());
+        let found_again = || inside().filter(|child| lost.contains(&(&*child.role, &*child.name))).count();
+        !other_roles.contains(&*node.role) && 2 * found_again() > inside().count()
+    };
+    let mut members = Vec::with_capacity(own.len());
+    for (index, item) in own.iter().enumerate() {
+        if is_wrapper(item.node) {
+            let wrapper = Some((index, item));
+            members.extend(item.children.iter().enumerate().map(|(index, item)| Member { item, index, wrapper }));
+        } else {
+            members.push(Member { item, index, wrapper: None });
+        }
+    }
+    members
+}
+
 struct Walk<'a> {
     section: &'a Arc<SectionName>,
     ancestors: [Vec<Arc<Node>>; 2],
@@ -74,28 +114,72 @@ pub fn diff_pair(
 }
 
 impl Walk<'_> {
-    fn children(&mut self, lists: [&[Hashed]; 2], parents: &[Spot; 2]) {
-        let [old, new] = lists.map(|list| list.iter().map(|item| item.hash).collect::<Vec<_>>());
-        for pairing in align(&old, &new, |side, index| lists[side][index].traits()) {
-            let spots = |i, j| [below(&parents[0], i), below(&parents[1], j)];
-            match pairing {
-                Pairing::Same(..) => {}
-                Pairing::Removed(i) => {
-                    self.whole(Verb::Removed, &lists[0][i], [below(&parents[0], i), parents[1].clone()])
-                }
-                Pairing::Added(j) => self.whole(Verb::Added, &lists[1][j], [parents[0].clone(), below(&parents[1], j)]),
-                Pairing::Edited(i, j) => self.pair(&lists[0][i], &lists[1][j], &spots(i, j)),
-                Pairing::Moved(i, j) => {
-                    self.whole(Verb::Moved, &lists[0][i], spots(i, j));
-                    let place = |index: usize, list: &[Hashed]| Some(Value::text(place_among(list, index)));
-                    let (moved, _) = self.found.last_mut().expect("just added");
-                    (moved.old, moved.new) = (place(i, lists[0]), place(j, lists[1]));
-                    if old[i] != new[j] {
-                        self.pair(&lists[0][i], &lists[1][j], &spots(i, j));
-                    }
-                }
+    fn children(&mut self, [old, new]: [&[Hashed]; 2], parents: &[Spot; 2]) {
+        let lists = [members(old, new), members(new, old)];
+        let hashes = lists.each_ref().map(|list| list.iter().map(|member| member.item.hash).collect::<Vec<_>>());
+        for (side, list) in lists.iter().enumerate() {
+            for (index, wrapper) in list.iter().filter(|member| member.index == 0).filter_map(|member| member.wrapper) {
+                self.wrapper(side, wrapper.node, one_sided_spots(side, below(&parents[side], index), parents));
             }
         }
+        let pairings = align(&hashes[0], &hashes[1], |side, index| lists[side][index].item.traits());
+        let one_sided = |pairing: &Pairing| match pairing {
+            Pairing::Removed(i) => Some((0, &lists[0][*i])),
+            Pairing::Added(j) => Some((1, &lists[1][*j])),
+            _ => None,
+        };
+        let is_space = |member: &Member| member.item.node.role == TEXT_ROLE && member.item.node.is_decoration();
+        let has_news =
+            [0, 1].map(|side| pairings.iter().filter_map(one_sided).any(|it| it.0 == side && !is_space(it.1)));
+        for pairing in &pairings {
+            match (*pairing, one_sided(pairing)) {
+                // The space between two links comes and goes with one of them.
+                (_, Some((side, member))) if is_space(member) && has_news[side] => {}
+                (_, Some((side, member))) => self.inside([(side, member)], |walk| {
+                    let spots = one_sided_spots(side, member.spot(&parents[side]), parents);
+                    walk.whole([Verb::Removed, Verb::Added][side], member.item, spots);
+                }),
+                (Pairing::Edited(i, j) | Pairing::Moved(i, j), _) => {
+                    let (old, new) = (&lists[0][i], &lists[1][j]);
+                    let spots = [old.spot(&parents[0]), new.spot(&parents[1])];
+                    self.inside([(0, old), (1, new)], |walk| {
+                        if matches!(pairing, Pairing::Moved(..)) {
+                            walk.whole(Verb::Moved, old.item, spots.clone());
+                            let (moved, _) = walk.found.last_mut().expect("just added");
+                            (moved.old, moved.new) = (Some(place_among(&lists[0], i)), Some(place_among(&lists[1], j)));
+                        }
+                        if old.item.hash != new.item.hash {
+                            walk.pair(old.item, new.item, &spots);
+                        }
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Visits members, each given with its side, with their wrappers among the ancestors.
+    fn inside<const N: usize>(&mut self, members: [(usize, &Member); N], visit: impl FnOnce(&mut Self)) {
+        let depths = self.ancestors.each_ref().map(Vec::len);
+        for (side, member) in members {
+            self.ancestors[side].extend(member.wrapper.map(|(_, wrapper)| Arc::new(wrapper.node.without_children())));
+        }
+        visit(self);
+        self.ancestors.iter_mut().zip(depths).for_each(|(ancestors, depth)| ancestors.truncate(depth));
+    }
+
+    /// The wrapper alone came or went. Its value says how far it reaches.
+    fn wrapper(&mut self, side: usize, node: &Node, spots: [Spot; 2]) {
+        let reach = match &node.children[..] {
+            [first, .., last] => format!("{} to {}", first.headline(), last.headline()),
+            only => only.iter().map(Node::headline).collect(),
+        };
+        let mut values = [None, None];
+        values[side] = Some(Value::text(format!("around {reach}")));
+        let [old, new] = values;
+        let (ancestors, node) = (self.ancestors[side].clone(), Arc::new(node.without_children()));
+        let subject = Subject::Node(NodeSubject { ancestors, node, aspect: Aspect::Whole });
+        self.found.push((Difference::of_values(self.section, subject, old, new).at(spots), None));
     }
 
     fn whole(&mut self, verb: Verb, item: &Hashed, spots: [Spot; 2]) {
@@ -131,8 +215,13 @@ impl Walk<'_> {
     }
 }
 
-fn place_among(list: &[Hashed], index: usize) -> String {
-    index.checked_sub(1).map_or("first".into(), |before| format!("after {}", list[before].node.headline()))
+fn one_sided_spots(side: usize, own: Spot, parents: &[Spot; 2]) -> [Spot; 2] {
+    if side == 0 { [own, parents[1].clone()] } else { [parents[0].clone(), own] }
+}
+
+fn place_among(list: &[Member], index: usize) -> Value {
+    let before = index.checked_sub(1).map(|before| list[before].item.node.headline());
+    Value::text(before.map_or("first".into(), |before| format!("after {before}")))
 }
 
 /// A subtree that left one parent and turned up under another has moved.

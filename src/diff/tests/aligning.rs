@@ -113,3 +113,27 @@ fn a_lost_page_is_one_difference_but_a_page_that_opens_alike_is_compared_whole()
     assert_eq!(count(page(404, snapshot("alert"))), 1);
     assert_eq!(count(page(200, Capture::default())), 1);
 }
+
+#[test]
+fn a_wrapper_around_old_content_is_one_difference_beside_the_changes_in_it() {
+    let bare = snapshot("link 'Home'; link 'Help'; form(group(button 'Save'; button 'Undo'))");
+    let wrapped = snapshot("banner(link 'Home'; link 'Help'); main(form(group(button 'Save'; button 'Back')))");
+    let changes = [
+        r#"added banner around link "Home" to link "Help""#,
+        "added main around form",
+        r#"form > changed button "Undo" -> "Back""#,
+    ];
+    assert_eq!(told(&bare, &wrapped), changes);
+    assert_eq!(
+        told(&wrapped, &bare)[1..],
+        ["removed main around form", r#"main > form > changed button "Back" -> "Undo""#]
+    );
+}
+
+#[test]
+fn a_space_goes_untold_beside_a_new_node_but_not_by_itself() {
+    let one = snapshot("navigation(link 'Teas')");
+    let two = snapshot("navigation(link 'Teas'; StaticText ' '; link 'Gifts')");
+    assert_eq!(told(&one, &two), [r#"navigation > added link "Gifts""#]);
+    assert_eq!(told(&snapshot("navigation(link 'Teas'; link 'Gifts')"), &two).len(), 1);
+}

@@ -139,6 +139,10 @@ impl Sample for Node {
     }
 
     fn rearrange(&mut self, rng: &mut Rng) {
+        if rng.u8(..5) == 0 {
+            let parent = some_node(self, rng);
+            parent.children = vec![random_node(rng, 0).with_children(std::mem::take(&mut parent.children))];
+        }
         let new = some_node(self, rng).children.pop_if(|_| rng.bool()).unwrap_or_else(|| random_node(rng, 2));
         rearrange(&mut some_node(self, rng).children, rng, new);
     }
