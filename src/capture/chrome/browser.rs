@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use chromiumoxide::cdp::browser_protocol::fetch;
 use futures::future::join_all;
+use tokio::time::Instant;
 use url::Url;
 
 use super::connection::Session;
@@ -34,6 +35,8 @@ pub struct Browser {
     pub user_agent: String,
     /// How often each URL has failed to end, so that a long poll is not waited out on every page.
     pub stuck_requests: Mutex<HashMap<String, u32>>,
+    /// Until when each origin that answered 429 is left alone.
+    pub pauses: Mutex<HashMap<url::Origin, Instant>>,
     process: Mutex<Option<Process>>,
     web_driver: Option<WebDriverSession>,
 }
@@ -103,6 +106,7 @@ impl Browser {
             router,
             user_agent: String::new(),
             stuck_requests: Mutex::default(),
+            pauses: Mutex::default(),
             process,
             web_driver,
         };

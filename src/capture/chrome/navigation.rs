@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
 use serde_json::Value;
+use tokio::time::Instant;
 use url::Url;
 
 use super::fault::{Fault, Outcome};
@@ -26,6 +27,10 @@ impl Visit<'_> {
         }
         let mut attempt = 0;
         loop {
+            let pause = self.tab.browser.pauses.lock().expect("no panic under this lock").get(&url.origin()).copied();
+            if let Some(until) = pause {
+                tokio::time::sleep_until(until).await;
+            }
             let is_new_document = self.navigate(&url).await?;
             let response = self.tab.watch.read(|activity| {
                 let mut answered = activity.requests.all.iter().filter(|request| request.is_navigation);
@@ -33,7 +38,8 @@ impl Visit<'_> {
             });
             match response.filter(|_| is_new_document) {
                 Some(response) if response.status == 429 && attempt < RATE_LIMIT_RETRIES => {
-                    tokio::time::sleep(retry_delay(response.header("retry-after"), attempt)).await;
+                    let until = Instant::now() + retry_delay(response.header("retry-after"), attempt);
+                    self.tab.browser.pauses.lock().expect("no panic under this lock").insert(url.origin(), until);
                     attempt += 1;
                 }
                 // A cached page that the server confirmed is the same page.

@@ -1,11 +1,11 @@
 //! Tells another smoothing of the same edge from a change.
 //!
 //! Chrome smooths a curve by where it falls among its raster tiles, so a shape that moves comes out a little different
-//! along its edges. Only boxes that moved get this allowance, and only where both pictures have an edge.
+//! along its edges. Only boxes that moved get this allowance.
 
 use std::ops::Range;
 
-use super::sweep::Pixel;
+use super::sweep::{MOVED_TOLERANCE, Pixel};
 use crate::diff::pixels::Rows;
 
 /// A run of pixels with one more on every side. Past the picture's edge, the nearest pixel repeats.
@@ -33,10 +33,11 @@ impl Surroundings {
 
     pub fn is_smoothed_into(&self, other: &Surroundings, offset: usize) -> bool {
         (0..3).all(|channel| {
-            let contrast = [self, other].map(|it| it.span(offset, channel)).map(|(least, greatest)| greatest - least);
-            let (weaker, stronger) = (contrast[0].min(contrast[1]), contrast[0].max(contrast[1]));
-            // The tip of a thin line comes out much fainter at times.
-            let allowed = if weaker >= stronger / 4 { stronger.min(weaker.saturating_mul(4)) } else { weaker };
+            let [ours, theirs] = [self, other].map(|it| it.span(offset, channel));
+            let contrasts = [ours, theirs].map(|(least, greatest)| greatest - least);
+            // A speck is let off if it is faint, but an area of another colour is not, however faint.
+            let speck = if ours.0 <= theirs.1 && theirs.0 <= ours.1 { MOVED_TOLERANCE } else { 0 };
+            let allowed = contrasts[0].min(contrasts[1]).max(speck);
             self.pixel(offset)[channel].abs_diff(other.pixel(offset)[channel]) <= allowed
         })
     }
