@@ -141,7 +141,7 @@ fn expression(source: &str) -> Regex {
 
 pub fn signs_out(text: &str) -> bool {
     static SIGNS_OUT: LazyLock<Regex> =
-        LazyLock::new(|| expression(r"(?i)(\b|_)((log|sign)[-_ ]?(out|off)|end[-_]session)(\b|_)"));
+        LazyLock::new(|| expression(r"((\b|_)(?i:log|sign)|Log|Sign)[-_ ]?(?i:out|off)($|[^a-z])|(?i:end[-_]session)"));
     SIGNS_OUT.is_match(text)
 }
 
@@ -152,10 +152,11 @@ pub fn may_act(url: &Url, link: &Link) -> bool {
         expression(&format!(r"[/?&=_-](?i:{verbs})($|[/?&=._A-Z-])"))
     });
     static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| expression(r"(?i)^\W*(delete|remove|destroy|erase|revoke|unsubscribe|deactivate)\b"));
+        LazyLock::new(|| expression(r"(?im)^\W*(delete|remove|destroy|erase|revoke|unsubscribe|deactivate)\b"));
     let address = &url[Position::BeforePath..Position::AfterQuery];
     // A manual's page on DELETE is a file, and does nothing.
-    let is_file = address.ends_with(".html") || address.ends_with(".htm");
+    let names_a_record = address.split('/').any(|part| part.parse::<u64>().is_ok()) && address.contains("/delete.");
+    let is_file = (address.ends_with(".html") || address.ends_with(".htm")) && !names_a_record;
     link.acts
         || signs_out(address)
         || signs_out(&link.text)

@@ -53,6 +53,7 @@ pub struct Reading<'a> {
     pub twin: Option<Twin>,
     /// It only confirms an earlier reading, so it keeps no evidence and uses no cache.
     pub is_repeat: bool,
+    pub wants_links: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -66,6 +67,7 @@ impl<'a> Reading<'a> {
             moment: None,
             twin: Some(Twin::None),
             is_repeat: false,
+            wants_links: false,
         }
     }
 }
@@ -165,7 +167,7 @@ impl SiteReader {
         reading: Reading<'a>,
         signed_in: Option<&'a SignedIn>,
     ) -> Result<Run<'a>, Failure> {
-        let Reading { purpose, contexts, viewport, color_scheme, moment, twin, is_repeat } = reading;
+        let Reading { purpose, contexts, viewport, color_scheme, moment, twin, is_repeat, wants_links } = reading;
         let settings = VisitSettings {
             site,
             other: self.other.as_ref(),
@@ -180,6 +182,7 @@ impl SiteReader {
             twin,
             evidence: if is_repeat { Evidence::default() } else { self.equipment.evidence },
             signed_in,
+            wants_links,
             // Going to another fragment of the page that a tab still shows would load nothing.
             may_reuse_tab: purpose == Purpose::Page
                 && !is_repeat

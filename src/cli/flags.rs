@@ -160,7 +160,7 @@ struct HttpFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 struct PaceFlags {
-    /// How many journeys or pages run at once [default: 4; for pages, up to 8 by the cores]
+    /// How many journeys or pages run at once [default: 4; for pages, up to 8 by cores and latency]
     #[arg(long, value_name = "N")]
     parallel: Option<NonZeroUsize>,
     /// Run a journey again, up to N times, if a step fails; a pass then is called flaky

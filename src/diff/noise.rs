@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::difference::{Aspect, Difference, Form, Spot, Subject, Value, Verb};
-use super::words::{changed_words, steady_parts};
+use super::words::{hash_with, changed_words, steady_parts};
 
 /// A section's index in its capture, a spot in it, and which of the values there.
 type Place = (usize, Spot, String);
@@ -25,6 +25,8 @@ pub struct Variation {
     shuffling: HashSet<(usize, Spot)>,
     /// Every spot with something varying at or below it, and the words that varied there.
     touched: HashMap<(usize, Spot), Vec<String>>,
+    /// The members, as [`member`] tells them, that a later reading had and the first had not.
+    arrivals: HashSet<(usize, Spot, u64)>,
     /// How many later readings this comes from.
     pub readings: u32,
 }
@@ -33,6 +35,8 @@ pub struct Variation {
 struct VaryingValue {
     words: Vec<Range<usize>>,
     later: Vec<String>,
+    /// How much of a screenshot varied with it.
+    area: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +73,12 @@ fn is_move(difference: &Difference) -> bool {
     difference.verb == Verb::Moved || is_half_of_a_move
 }
 
+/// A hash of the node or value that came or went.
+fn member(difference: &Difference) -> u64 {
+    let outline = difference.node().map(|subject| subject.node.outline()).unwrap_or_default();
+    [&outline, text(&difference.old), text(&difference.new)].into_iter().filter(|it| !it.is_empty()).fold(0, hash_with)
+}
+
 fn parent(spot: &[u32]) -> Spot {
     spot[..spot.len().saturating_sub(1)].to_vec()
 }
@@ -86,6 +96,7 @@ impl Variation {
                 varied.extend(words.iter().map(|word| first[word.clone()].to_owned()));
                 let value = self.values.entry((section, spot.clone(), name)).or_default();
                 value.words.extend(words);
+                value.area += shown_area(difference);
                 value.later.push(later.to_owned());
             } else if is_move(difference)
                 && !difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Rehomed(_)))
@@ -93,6 +104,7 @@ impl Variation {
                 self.shuffling.insert((section, parent(spot)));
             } else if difference.verb == Verb::Added {
                 self.churning.insert((section, spot.clone()));
+                self.arrivals.insert((section, spot.clone(), member(difference)));
             } else {
                 self.churning.insert((section, parent(spot)));
                 self.unsteady.insert((section, spot.clone()));
@@ -137,12 +149,18 @@ pub fn judge(difference: &mut Difference, sides: [&Variation; 2]) -> Judgement {
             !is_here[other] || is_move || touched[other].is_some() || unsteady_lists[other].is_some();
         sides[other].churns(sections[other], list) && varies_there_too
     });
+    // The other site draws it from the same pool, though this one happened to show it every time.
+    let is_from_one_pool = (0..2).filter(|side| !is_here[*side]).any(|lacking| {
+        let having = 1 - lacking;
+        sides[lacking].arrivals.contains(&(sections[lacking], spots[lacking].clone(), member(difference)))
+            && sides[having].churns(sections[having], &parent(&spots[having]))
+    });
     // In a shuffled list, which member counts as the one that moved is arbitrary.
     let shuffles =
         [0, 1].map(|side| is_move && sides[side].shuffling.contains(&(sections[side], parent(&spots[side]))));
     let is_shuffle = shuffles == [true; 2];
     let may_be_noise = !matches!(difference.subject, Subject::Status | Subject::Section);
-    if may_be_noise && (is_churn || is_shuffle || varies_alike(difference, values)) {
+    if may_be_noise && (is_churn || is_from_one_pool || is_shuffle || varies_alike(difference, values)) {
         difference.varying_words = varying_words(difference, values);
         return Judgement::Noise;
     }
@@ -172,12 +190,23 @@ fn varying_words(difference: &Difference, values: [Option<&VaryingValue>; 2]) ->
     of_side(0).chain(of_side(1)).map(str::to_owned).collect()
 }
 
+const AREA_MARGIN: u64 = 3;
+
+fn shown_area(difference: &Difference) -> u64 {
+    let regions = difference.shown_in.iter().flat_map(|sighting| &sighting.regions);
+    regions.map(|region| region.width as u64 * region.height as u64).sum()
+}
+
 fn varies_alike(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> bool {
     let (old, new) = (text(&difference.old), text(&difference.new));
     let kind = |value: &Option<Value>| value.as_ref().map(|value| value.form).filter(|form| *form != Form::Text);
     match values {
         // A random number that became a random string has changed.
         _ if kind(&difference.old) != kind(&difference.new) => false,
+        // One moving dot does not account for a whole picture in another colour.
+        [Some(baseline), Some(target)] if value_name(difference).is_some_and(|name| name == "pixels") => {
+            shown_area(difference) <= AREA_MARGIN * (baseline.area + target.area)
+        }
         [Some(baseline), Some(target)] => {
             let is_interchangeable =
                 baseline.later.iter().any(|it| it == new) && target.later.iter().any(|it| it == old);

@@ -38,7 +38,7 @@ impl<'a> Hashed<'a> {
         Traits {
             kind: hash_with(0, &self.node.role),
             features,
-            identity: self.node.attr("url").map(|url| hash_with(0, url)),
+            identity: self.node.unwrapped().1.attr("url").map(|url| hash_with(0, url)),
         }
     }
 

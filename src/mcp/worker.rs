@@ -155,8 +155,7 @@ impl<'a> Worker<'a> {
     /// The folder is locked only meanwhile, so that other commands can run beside the server.
     fn publish(&mut self) -> Result<Finished> {
         let Limits { project, options, brief } = self.limits;
-        let artifacts = Artifacts::open(project, &options.outputs)?;
-        artifacts.clear()?;
+        let artifacts = Artifacts::cleared(project, &options.outputs)?;
         let mut run = ExaminedRun { may_skip_everything: true, ..ExaminedRun::default() };
         for Exploration { script, site, capture, seconds } in &self.explorations {
             let mut examined = blank(script, script.id.clone());

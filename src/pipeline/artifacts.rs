@@ -43,7 +43,13 @@ impl Artifacts {
         })
     }
 
-    pub fn clear(&self) -> Result<()> {
+    /// For a new run.
+    pub fn cleared(project: &Project, outputs: &Outputs) -> Result<Artifacts> {
+        let artifacts = Artifacts::open(project, outputs)?;
+        artifacts.clear().map(|()| artifacts)
+    }
+
+    fn clear(&self) -> Result<()> {
         let ledger = self.folder.join(LEDGER);
         for (written, name) in
             fs::read_to_string(&ledger).unwrap_or_default().lines().filter_map(|line| line.split_once('\t'))

@@ -68,8 +68,8 @@ pub async fn check(
         }
         transcripts.check_names(&all)?;
     }
+    let artifacts = Artifacts::cleared(project, &options.outputs)?;
     let session = Session::open(project, &[&named], options).await?;
-    let artifacts = Artifacts::open(project, &options.outputs)?;
     let mut run = session
         .closing(examine_all(project, &named, &session, &suite, options, transcripts, &artifacts, observer))
         .await?;
@@ -112,7 +112,6 @@ async fn examine_all(
         }
     }
     session.start_browser(jobs.iter().any(|(script, _)| script.needs_browser())).await?;
-    artifacts.clear()?;
     observer.planned(jobs.len() + suite.invalid.len());
     let has_failed = Cell::new(false);
     let tell = |examined: Examined| {

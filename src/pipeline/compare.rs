@@ -36,6 +36,7 @@ pub const COMPARE_FOLDER: &str = "journeys/compare";
 const DEFAULT_SITES: [&str; 2] = ["prod", "edge"];
 /// Jobs that wait for a clock to tick hold no slot, so more are begun than there are slots.
 const JOBS_PER_SLOT: usize = 3;
+const MOST_PAGES_AT_ONCE: usize = 8;
 
 /// All that can be known before a site is visited.
 struct Plan<'a> {
@@ -61,12 +62,13 @@ pub async fn compare(
         observer.say("No journey has changed.");
         return finisher.finish_unchanged(&plan.named[1].label);
     }
+    // Before anything can go wrong, so that the last run's result never passes for this one's.
+    let artifacts = Arc::new(Artifacts::cleared(project, &run.outputs)?);
     let session = Session::open(project, &plan.named.each_ref(), run).await?;
     let listed = match &plan.page_list {
         Some((text, file)) => parse_page_list(text, file, [0, 1].map(|side| &session.readers[side].site))?,
         None => Vec::new(),
     };
-    let artifacts = Arc::new(Artifacts::open(project, &run.outputs)?);
     let examined = session.closing(plan.examine_all(&session, listed, &artifacts, observer)).await?;
     finisher.finish(&examined, plan.rules, &options.edits, &artifacts)
 }
@@ -237,13 +239,11 @@ impl<'a> Plan<'a> {
         } else if self.has_pages() && listed_pages == 0 {
             return Err(Error::Usage("--pages leaves no page to compare".into()));
         }
-        let is_only_pages = scripts.is_empty();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let slots = run.parallel.unwrap_or(if is_only_pages {
-            (cores + 1).clamp(DEFAULT_PARALLEL, 8)
-        } else {
-            DEFAULT_PARALLEL
-        });
+        let (slots, most_slots) = match run.parallel {
+            None if scripts.is_empty() => ((cores + 1).min(MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE),
+            chosen => (chosen.unwrap_or(DEFAULT_PARALLEL), chosen.unwrap_or(DEFAULT_PARALLEL)),
+        };
         let comparer = Comparer {
             session,
             options,
@@ -254,10 +254,11 @@ impl<'a> Plan<'a> {
             browser_version,
             addresses: Addresses::of_comparison([&site.base, &target.site.base]),
             retries: run.retries,
+            follows_links: queue.follows_links,
+            spare_slots: (most_slots - slots).into(),
             slots: Semaphore::new(slots),
             confirmations: Default::default(),
         };
-        artifacts.clear()?;
         self.work_through(&comparer, &mut queue, listed_pages, &mut result, observer).await?;
         let ids = scripts.iter().map(|script| &script.id).chain(queue.known_pages());
         result.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
@@ -343,7 +344,8 @@ impl<'a> Plan<'a> {
                 all_links.extend(links);
                 if *unfinished == 0 {
                     let mut links = open_pages.remove(&number).unwrap_or_default().1;
-                    links.sort_by(|one, other| one.url.cmp(&other.url));
+                    // A link that acts is refused before another to the same place can be followed.
+                    links.sort_by(|one, other| (!one.acts, &one.url).cmp(&(!other.acts, &other.url)));
                     queue.take_links(number, links);
                 }
             }

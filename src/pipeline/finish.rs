@@ -103,8 +103,7 @@ impl<'a> Finisher<'a> {
 
     /// For a run in which `--changed-only` left nothing to do.
     pub fn finish_unchanged(&self, target: &str) -> Result<Finished> {
-        let artifacts = Artifacts::open(self.project, self.outputs)?;
-        artifacts.clear()?;
+        let artifacts = Artifacts::cleared(self.project, self.outputs)?;
         self.finish(
             &ExaminedRun { target: target.to_owned(), may_skip_everything: true, ..Default::default() },
             BTreeMap::new(),

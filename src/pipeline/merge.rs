@@ -86,8 +86,7 @@ pub fn merge(
     let mut merged = ExaminedRun { may_skip_everything: true, ..ExaminedRun::default() };
     check_they_are_one_run(&shards, &folders, &mut merged.problems)?;
 
-    let artifacts = Artifacts::open(project, outputs)?;
-    artifacts.clear()?;
+    let artifacts = Artifacts::cleared(project, outputs)?;
     for (shard, folder) in shards.into_iter().zip(&folders) {
         for outcome in shard.examined.iter().map(|examined| &examined.outcome) {
             let images = outcome.images.iter().flat_map(|set| [&set.baseline, &set.target, &set.diff]);

@@ -15,6 +15,7 @@ const DEFAULT_MAX_CRAWLED: usize = 2000;
 /// Sort orders and filters multiply without end, so a path is followed under only so many queries of each shape.
 const MAX_WITH_ONE_PARAMETER: usize = 100;
 const MAX_WITH_SEVERAL_PARAMETERS: usize = 10;
+const MAY_ACT: &str = "links that may sign out or delete";
 const EXAMPLES: usize = 3;
 
 pub struct PageQueue<'a> {
@@ -106,7 +107,7 @@ impl<'a> PageQueue<'a> {
         let reason = match () {
             () if self.seen.contains(&page) => return,
             () if is_download(&page) => "files that are not pages",
-            () if acts => "links that may sign out or delete",
+            () if acts || self.left_out.get(MAY_ACT).is_some_and(|refused| refused.contains(&page)) => MAY_ACT,
             () if is_barred() => "pages that robots.txt bars",
             () => return self.offer(page),
         };

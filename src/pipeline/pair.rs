@@ -1,5 +1,6 @@
 //! Reads one journey or page on both sites, and finds what differs.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
@@ -31,6 +32,8 @@ use crate::verdict::model::{Side, Status};
 /// The same in every run, so that a recorded rule for a page with random content holds in the next.
 const SEED: u32 = 0x5eed_7ea5;
 
+const SLOW_ANSWER_MS: u32 = 200;
+
 pub struct Job {
     pub script: Script,
     pub variant: Variant,
@@ -56,6 +59,9 @@ pub struct Comparer<'a> {
     pub browser_version: String,
     pub addresses: Addresses,
     pub retries: u32,
+    pub follows_links: bool,
+    /// Slots that are added, one at a time, while the sites are slow enough to leave the cores idle.
+    pub spare_slots: Cell<usize>,
     /// One for each journey that may be on the sites at once.
     pub slots: Semaphore,
     pub confirmations: Confirmations,
@@ -87,6 +93,7 @@ impl Comparer<'_> {
             moment: Some(moment),
             twin,
             is_repeat,
+            wants_links: self.follows_links && job.origin != Origin::File && !is_repeat,
         };
         let reader = &self.session.readers[side];
         let mut capture = reader.read(&job.script, reading).await;
@@ -133,6 +140,10 @@ impl Comparer<'_> {
             let (mut captures, was_retried) =
                 with_retries(self.retries, async || self.first_reading(job, moment, kept.as_ref()).await).await;
             drop(slot);
+            if captures.iter().any(|capture| capture.latency_ms >= SLOW_ANSWER_MS) && self.spare_slots.get() > 0 {
+                self.spare_slots.update(|spare| spare - 1);
+                self.slots.add_permits(1);
+            }
             if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
                 return Ok(None);
             }

@@ -58,7 +58,11 @@ impl Chrome {
             Some(dead) => dead.close().await,
             None => {}
         }
-        let flags = trust_flags(&self.sites).await;
+        let mut flags = trust_flags(&self.sites).await;
+        if self.sites.iter().any(|site| !site.cookies.is_empty()) {
+            // Cookies go to every port of their host otherwise.
+            flags.push("--enable-features=EnablePortBoundCookies".into());
+        }
         Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &flags).await?)).clone())
     }
 

@@ -26,6 +26,7 @@ mod remote;
 mod requests;
 mod router;
 mod screenshot;
+mod scrollers;
 mod session_state;
 mod settings;
 mod settle;

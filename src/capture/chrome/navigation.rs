@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 };
 use serde_json::Value;
 use tokio::time::Instant;
-use url::Url;
+use url::{Position, Url};
 
 use super::fault::{Fault, Outcome};
 use super::settle::LOAD_PATIENCE;
@@ -82,10 +82,7 @@ impl Visit<'_> {
         self.settle().await?;
         self.same_document = self.tab.document();
         let landed = self.tab.watch.read(|activity| activity.left_for.clone().unwrap_or_else(|| activity.url.clone()));
-        let page =
-            |address: &str| address.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/').to_owned();
-        let elsewhere = Some(page(&landed)).filter(|landed| *landed != page(url.as_str()));
-        self.capture.landings.push([page(url.as_str()), elsewhere.unwrap_or_default()]);
+        self.capture.landings.push(landing(url, &landed));
         Ok(is_new_document)
     }
 
@@ -115,4 +112,18 @@ impl Visit<'_> {
         self.same_document = self.tab.document();
         Ok(())
     }
+}
+
+/// What was asked for, and where that ended if it is another page.
+fn landing(asked: &Url, landed: &str) -> [String; 2] {
+    let page = |url: &Url, with_query: bool| {
+        let route = url.fragment().filter(|it| it.starts_with(['/', '!'])).and_then(|it| it.split('?').next());
+        let address = &url[..if with_query { Position::AfterQuery } else { Position::AfterPath }];
+        format!("{}{}", address.trim_end_matches('/'), route.map(|route| format!("#{route}")).unwrap_or_default())
+    };
+    let Ok(landed) = Url::parse(landed) else { return [page(asked, true), String::new()] };
+    // A login form's query says where to go back to, unless the query is all that tells pages apart.
+    let with_query = page(asked, false) == page(&landed, false);
+    let elsewhere = Some(page(&landed, with_query)).filter(|landed| *landed != page(asked, true));
+    [page(asked, true), elsewhere.unwrap_or_default()]
 }

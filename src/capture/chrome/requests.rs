@@ -14,6 +14,8 @@ use crate::sources::journey::{RequestFilter, UrlFilter};
 
 /// Chrome never reports the end of an uncacheable body that the page does not read.
 const UNREAD_BODY_PATIENCE: Duration = Duration::from_millis(300);
+const SLOW: Duration = Duration::from_secs(1);
+const POLLS_BEFORE_GIVING_UP: usize = 4;
 const OLD_FILE: jiff::SignedDuration = jiff::SignedDuration::from_secs(10);
 
 pub type Headers = BTreeMap<String, String>;
@@ -54,6 +56,15 @@ pub struct Response {
     pub headers: Headers,
     pub mime_type: String,
     pub protocol: String,
+    pub timing: Timing,
+}
+
+/// In milliseconds.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Timing {
+    pub send_start: f64,
+    pub receive_headers_end: f64,
 }
 
 #[derive(Default, Deserialize)]
@@ -150,6 +161,23 @@ impl RequestLog {
         self.open().filter(|request| is_orphan(request)).for_each(|request| request.state = RequestState::Stuck);
     }
 
+    /// Stops waiting for a request that only takes the place of slow ones to the same address. Gives those addresses.
+    pub fn abandon_long_polls(&mut self) -> Vec<String> {
+        let is_long_poll = |index: &usize| {
+            let request = &self.all[*index];
+            let is_forerunner = |it: &&Request| {
+                let was_slow = it.last_heard - it.started >= SLOW && it.last_heard <= request.started;
+                was_slow && it.address() == request.address() && it.loader == request.loader
+            };
+            let is_scripted = request.state == RequestState::Open && matches!(&*request.kind, "Fetch" | "XHR");
+            is_scripted
+                && self.all[..*index].iter().rev().take(1000).filter(is_forerunner).count() >= POLLS_BEFORE_GIVING_UP
+        };
+        let polls: Vec<usize> = self.unended.values().copied().filter(is_long_poll).collect();
+        polls.iter().for_each(|index| self.all[*index].state = RequestState::Stuck);
+        polls.iter().map(|index| self.all[*index].address().to_owned()).collect()
+    }
+
     pub fn open(&mut self) -> impl Iterator<Item = &mut Request> {
         let first = self.unended.values().min().copied().unwrap_or(self.all.len());
         self.all[first..].iter_mut().filter(|request| request.state == RequestState::Open)
@@ -167,6 +195,11 @@ impl Response {
 }
 
 impl Request {
+    /// The URL without its query.
+    pub fn address(&self) -> &str {
+        self.url.split('?').next().unwrap_or_default()
+    }
+
     pub fn status(&self) -> Option<u16> {
         self.response.as_ref().map(|response| response.status)
     }

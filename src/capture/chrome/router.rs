@@ -10,7 +10,8 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
 
 use super::activity::Watch;
-use super::connection::{RawEvent, Session};
+use super::connection::{Prepared, RawEvent, Session};
+use super::fault::{Fault, Outcome};
 use super::guard::{self, Paused};
 
 /// A frame's first request can arrive before the news of the frame, since they come from different processes.
@@ -142,7 +143,7 @@ impl Router {
         let is_observed = is_main || (matches!(kind, "iframe" | "worker") && parent.is_some_and(|it| it.is_observed));
         watch.update(|activity| activity.has_company |= !is_observed);
         let mut routes = self.routes();
-        routes.by_frame.insert(target_info.target_id, watch.clone());
+        routes.by_frame.insert(target_info.target_id.clone(), watch.clone());
         routes.by_session.insert(session_id, Route { watch: watch.clone(), session: session.clone(), is_observed });
         drop(routes);
 
@@ -150,7 +151,6 @@ impl Router {
         // Chrome would otherwise keep every response body for us.
         session.send(body_limit.max_total_buffer_size(0).max_resource_buffer_size(0).build());
         let (socket_rules, emulation) = watch.update(|it| (guard::socket_rules(&it.policy.site), it.emulation.clone()));
-        let sockets_closed = socket_rules.map(|rules| session.run(&rules));
         session.send(auto_attach());
         if is_observed {
             session.send(runtime::EnableParams::default());
@@ -165,18 +165,36 @@ impl Router {
         {
             session.send_prepared(command);
         }
+        let (browser, target) = (browser.clone(), target_info.target_id);
         tokio::spawn(async move {
-            let guarded = match sockets_closed {
-                Some(reply) => reply.await.map(drop),
-                None => Ok(()),
-            };
-            // A target whose sockets cannot be closed never starts.
+            let guarded = close_sockets(&session, socket_rules).await;
             if guarded.is_ok() {
                 session.send(runtime::RunIfWaitingForDebuggerParams::default());
+            } else if !is_main {
+                // It may not start, and while it waits it holds up the page that opened it.
+                browser.send(target::CloseTargetParams::new(target));
             }
             if is_main {
                 watch.update(|activity| activity.guarded = Some(guarded));
+            } else if shows_documents && guarded.is_ok() {
+                // A popup's process may begin to wait only after it was told to run.
+                for pause in [100, 1000] {
+                    tokio::time::sleep(Duration::from_millis(pause)).await;
+                    session.send(runtime::RunIfWaitingForDebuggerParams::default());
+                }
             }
         });
     }
+}
+
+/// A target that is only just being made may refuse at first.
+async fn close_sockets(session: &Session, rules: Option<Prepared>) -> Outcome {
+    let Some(rules) = rules else { return Ok(()) };
+    for _ in 0..3 {
+        match session.run(&rules).await {
+            Err(Fault::Refused(_)) => tokio::time::sleep(Duration::from_millis(50)).await,
+            other => return other.map(drop),
+        }
+    }
+    session.run(&rules).await.map(drop)
 }

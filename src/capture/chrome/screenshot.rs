@@ -1,18 +1,14 @@
-//! Screenshots: of the whole page, in tiles, and of everything that scrolls inside it.
+//! Screenshots: of the whole page, in tiles.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, GetBoxModelParams};
 use chromiumoxide::cdp::browser_protocol::page::{self, CaptureScreenshotParams, GetLayoutMetricsParams};
-use chromiumoxide::cdp::js_protocol::runtime::RemoteObjectId;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::activity::Frame;
-use super::elements::{Needs, dom_id};
+use super::elements::Needs;
 use super::fault::{Fault, Outcome, unless_gone};
-use super::tab::{Evaluated, helper_call};
 use super::visit::{Purpose, Visit};
 use crate::capture::model::{Content, NoteKind, Pane, Picture, Shot, Tile};
 use crate::sources::journey::{Locator, Screenshot, ScreenshotArea};
@@ -25,7 +21,6 @@ const MAX_WIDTH: i32 = 8192;
 /// How many screenfuls are scrolled through for the page's scripts, and how often the page may grow meanwhile.
 const MAX_SCROLL_STEPS: u32 = 260;
 const MAX_GROWTHS: u32 = 10;
-const MAX_PANE_TILES: usize = 120;
 
 /// Tells each site whether its screenshot differs from the other's, since only then is the layout worth reading.
 pub enum Twin {
@@ -69,26 +64,11 @@ struct Scrolled {
     height: f64,
 }
 
-/// See `scrollPane` in `picture.js`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PanePosition {
-    x: f64,
-    y: f64,
-    width: i32,
-    height: i32,
-    left: f64,
-    top: f64,
-    content_width: i32,
-    content_height: i32,
-    name: String,
-}
-
 /// In CSS pixels of the page.
 #[derive(Clone, Copy)]
-struct PageGeometry {
-    window: Rect,
-    whole: Rect,
+pub struct PageGeometry {
+    pub window: Rect,
+    pub whole: Rect,
 }
 
 impl Visit<'_> {
@@ -127,13 +107,14 @@ impl Visit<'_> {
         if area != wanted {
             self.note(NoteKind::Limit, format!("screenshots end at {MAX_WIDTH}x{MAX_HEIGHT} pixels"));
         }
+        // Found first, since a screenshot leaves the page to be laid out again.
+        let wants_scrollers = is_full && self.settings.purpose != Purpose::Check;
+        let scrolling_frames = if wants_scrollers { self.find_scrollers(page).await? } else { Vec::new() };
         let origin = (area.x as f32, area.y as f32);
         let main =
             Pane { picture: self.picture(area, page).await?, origin, scale: self.viewport.scale as f32, scroller: 0 };
         let mut shot = Shot { path: path.clone(), panes: vec![main], layout: None };
-        if is_full && self.settings.purpose != Purpose::Check {
-            self.add_scrollers(&mut shot.panes, page).await?;
-        }
+        shot.panes.extend(self.shoot_scrollers(&scrolling_frames, page).await?);
         if self.settings.twin.as_mut().expect("checked by the caller").differs(&shot).await {
             shot.layout = unless_gone(self.layout().await)?;
         }
@@ -145,7 +126,7 @@ impl Visit<'_> {
         if self.is_revealed {
             return Ok(());
         }
-        let found: Vec<Deferred> = self.tab.ask_frames("picture.loadDeferred", ()).await?;
+        let found: Vec<Deferred> = self.tab.ask_frames("scrolling.loadDeferred", ()).await?;
         if found.iter().any(|frame| frame.deferred) {
             self.next_frame().await?;
             self.settle().await?;
@@ -153,7 +134,7 @@ impl Visit<'_> {
         let (mut growths, mut last_height) = (0, f64::INFINITY);
         for step in (0..).take_while(|_| found.iter().any(|frame| frame.scrolls)) {
             let is_endless = step >= MAX_SCROLL_STEPS || growths >= MAX_GROWTHS;
-            let scrolled: Vec<Scrolled> = self.tab.ask_frames("picture.scrollOn", [is_endless]).await?;
+            let scrolled: Vec<Scrolled> = self.tab.ask_frames("scrolling.scrollOn", [is_endless]).await?;
             self.settle().await?;
             if is_endless {
                 self.note(NoteKind::Limit, "an endless page was not scrolled to its end");
@@ -190,7 +171,7 @@ impl Visit<'_> {
         Ok(picture)
     }
 
-    async fn tile(&self, area: Rect, page: PageGeometry, (x, y): (i32, i32)) -> Outcome<Tile> {
+    pub(super) async fn tile(&self, area: Rect, page: PageGeometry, (x, y): (i32, i32)) -> Outcome<Tile> {
         let [left, top, width, height] = [area.x, area.y, area.width, area.height].map(f64::from);
         let clip = page::Viewport { x: left, y: top, width, height, scale: 1.0 };
         let png = self.png(Some(clip).filter(|_| area != page.window), page.window.union(area) != page.window).await?;
@@ -220,68 +201,5 @@ impl Visit<'_> {
         };
         let picture = shoot.await.ok();
         self.tab.ask_frames::<()>("picture.release", ()).await.ok().and(picture)
-    }
-
-    async fn add_scrollers(&self, panes: &mut Vec<Pane>, page: PageGeometry) -> Outcome {
-        let mut tiles_left = MAX_PANE_TILES;
-        let mut frames = vec![(self.tab.main_frame()?, (f64::from(page.window.x), f64::from(page.window.y)))];
-        while let Some((frame, corner)) = frames.pop() {
-            for index in 0..frame.ask::<usize>("picture.findScrollers", ()).await?.unwrap_or(0) {
-                panes.extend(unless_gone(self.scroller(&frame, corner, index, page, &mut tiles_left).await)?.flatten());
-            }
-            for (owner, child) in self.tab.child_frames(&frame).await?.into_iter().rev() {
-                let params = GetBoxModelParams::builder().backend_node_id(BackendNodeId::new(owner)).build();
-                // A frame that is not shown has no box.
-                let Some(model) = unless_gone(frame.session.call_as::<Value, _>(params).await)? else { continue };
-                let [x, y] = [0, 1].map(|axis| model["model"]["content"][axis].as_f64().unwrap_or(0.0));
-                let is_local = frame.session.id == self.tab.session.id;
-                let from = if is_local { (f64::from(page.window.x), f64::from(page.window.y)) } else { corner };
-                frames.push((child, (from.0 + x, from.1 + y)));
-            }
-        }
-        Ok(())
-    }
-
-    /// Scrolls one element through its content, and joins what it shows into one picture.
-    async fn scroller(
-        &self,
-        frame: &Frame,
-        corner: (f64, f64),
-        index: usize,
-        page: PageGeometry,
-        tiles_left: &mut usize,
-    ) -> Outcome<Option<Pane>> {
-        let scroll = async |left: Option<f64>, top: Option<f64>| {
-            let position = frame.ask::<PanePosition>("picture.scrollPane", (index, left, top)).await?;
-            position.ok_or_else(|| Fault::Refused("the frame has gone".into()))
-        };
-        let start = scroll(None, None).await?;
-        let (x, y) = ((corner.0 + start.x).round() as i32, (corner.1 + start.y).round() as i32);
-        let opening = Rect { x, y, width: start.width, height: start.height };
-        // A drawer beside the page shows nothing until it is opened.
-        if page.whole.grown(1).intersection(opening) != opening {
-            return Ok(None);
-        }
-        let scale = self.viewport.scale;
-        let mut picture = Picture::default();
-        let rows = (0..start.content_height).step_by(start.height as usize);
-        for (left, top) in
-            rows.flat_map(|top| (0..start.content_width).step_by(start.width as usize).map(move |left| (left, top)))
-        {
-            if *tiles_left == 0 {
-                self.note(NoteKind::Limit, format!("not all that scrolls inside {} is in the screenshot", start.name));
-                break;
-            }
-            *tiles_left -= 1;
-            let at = scroll(Some(left.into()), Some(top.into())).await?;
-            picture.add(self.tile(opening, page, ((at.left * scale) as i32, (at.top * scale) as i32)).await?);
-        }
-        scroll(Some(start.left), Some(start.top)).await?;
-        let element = frame.session.call_as::<Evaluated, _>(frame.evaluation(helper_call("picture.scroller", [index])));
-        let element = RemoteObjectId::new(element.await?.into_remote()?.object_id.unwrap_or_default());
-        let scroller =
-            if frame.session.id == self.tab.session.id { dom_id(&frame.session, element).await? } else { u32::MAX };
-        let origin = ((f64::from(x) - start.left) as f32, (f64::from(y) - start.top) as f32);
-        Ok((!picture.tiles.is_empty()).then_some(Pane { picture, origin, scale: scale as f32, scroller }))
     }
 }

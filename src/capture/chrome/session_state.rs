@@ -21,6 +21,8 @@ use crate::support::error::Result;
 /// Shorter values are settings such as `dark`, which would garble the page's text if they were hidden.
 const SHORTEST_TOKEN: usize = 12;
 
+const ANY_PORT: i64 = -1;
+
 /// What a site's `login` journey left in the browser. It exists in memory only.
 #[derive(Clone, Default)]
 pub struct SignedIn {
@@ -87,10 +89,11 @@ impl Visit<'_> {
     /// Gives the tab the site's own cookies, and the state that its `login` journey left.
     pub(super) async fn restore_sign_in(&mut self) -> Outcome {
         let site = self.settings.site;
-        let configured = site
-            .cookies
-            .iter()
-            .map(|(name, value)| CookieParam { url: Some(site.origin()), ..CookieParam::new(name, value) });
+        let configured = site.cookies.iter().map(|(name, value)| CookieParam {
+            url: Some(site.origin()),
+            source_port: site.base.port_or_known_default().map(i64::from),
+            ..CookieParam::new(name, value)
+        });
         let signed_in = self.settings.signed_in.iter().flat_map(|state| &state.cookies).map(cookie_param);
         self.add_cookies(configured.chain(signed_in).collect()).await?;
         if let Some(SignedIn { storage, .. }) =
@@ -148,6 +151,7 @@ fn cookie_param(cookie: &Cookie) -> CookieParam {
         url: is_for_one_host.then(|| format!("{scheme}://{}", cookie.domain)),
         domain: (!is_for_one_host).then(|| cookie.domain.clone()),
         path: Some(cookie.path.clone()),
+        source_port: Some(ANY_PORT),
         secure: Some(cookie.secure),
         http_only: Some(cookie.http_only),
         same_site: cookie.same_site.as_ref().and_then(|it| it.parse().ok()),

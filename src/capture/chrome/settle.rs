@@ -18,6 +18,8 @@ const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
 /// For a URL that has outlasted [`REQUEST_PATIENCE`] on several pages.
 const LONG_POLL_PATIENCE: Duration = Duration::from_secs(1);
 const SETTLE_PATIENCE: Duration = Duration::from_secs(20);
+/// For a document that has failed to settle before.
+const RESTLESS_PATIENCE: Duration = Duration::from_millis(200);
 /// A link to `mailto:` or a download asks to leave and never does.
 const LEAVING_PATIENCE: Duration = Duration::from_millis(500);
 /// How often polling gets another turn after the network was busy.
@@ -35,11 +37,19 @@ impl Visit<'_> {
         self.round += 1;
         let mut deadline = None;
         loop {
-            let is_idle = self.tab.wait_for(LOAD_PATIENCE, |activity| self.is_idle(activity).then_some(())).await?;
-            if is_idle.is_none() && self.tab.watch.read(is_loading_document) {
+            if self
+                .tab
+                .wait_for(LOAD_PATIENCE, |activity| (!is_loading_document(activity)).then_some(()))
+                .await?
+                .is_none()
+            {
                 return Err(Fault::Broken(format!("the page did not finish loading in {LOAD_PATIENCE:?}")));
             }
-            let deadline = *deadline.get_or_insert(Instant::now() + SETTLE_PATIENCE);
+            let is_restless = self.restless_document == Some(self.tab.document());
+            let deadline =
+                *deadline.get_or_insert(Instant::now() + if is_restless { RESTLESS_PATIENCE } else { SETTLE_PATIENCE });
+            let patience = deadline.saturating_duration_since(Instant::now());
+            let is_idle = self.tab.wait_for(patience, |activity| self.is_idle(activity).then_some(())).await?;
             let traffic = |activity: &mut Activity| (activity.requests.all.len(), activity.document);
             let (before, is_stuck) = self.tab.watch.read(|activity| (traffic(activity), has_stuck_request(activity)));
             let states: Vec<String> = self.tab.ask_frames("settling.settle", (self.round, is_stuck)).await?;
@@ -51,6 +61,7 @@ impl Visit<'_> {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
             if is_idle.is_none() || Instant::now() > deadline {
+                self.restless_document = Some(self.tab.document());
                 self.note(NoteKind::Unsettled, "the page kept changing, and was read as it was");
                 break;
             }
@@ -74,8 +85,11 @@ impl Visit<'_> {
         let now = Instant::now();
         let mut is_busy = activity.leaving_since.is_some_and(|since| now < since + LEAVING_PATIENCE);
         let mut stuck_requests = self.tab.browser.stuck_requests.lock().expect("no panic under this lock");
+        for address in activity.requests.abandon_long_polls() {
+            activity.notes.insert(Note::new(NoteKind::Unsettled, format!("{address} is asked for again and again")));
+        }
         for request in activity.requests.open() {
-            let address = request.url.split('?').next().unwrap_or_default();
+            let address = request.address();
             let is_long_poll = stuck_requests.get(address).is_some_and(|times| *times >= 3);
             let patience = if is_long_poll { LONG_POLL_PATIENCE } else { REQUEST_PATIENCE };
             if request.counts_as_ended_at().is_some_and(|end| now >= end) {

@@ -32,6 +32,7 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("scripts/settle.js"),
         include_str!("scripts/elements.js"),
         include_str!("scripts/picture.js"),
+        include_str!("scripts/scrolling.js"),
         include_str!("scripts/performance.js"),
         include_str!("scripts/install.js"),
     ]

@@ -27,7 +27,7 @@ pub enum Purpose {
     Check,
     /// Also each `open`'s status, what appears later, and uncaught errors.
     Compare,
-    /// As a comparison, and the page's links; a redirect to another host is followed no further.
+    /// As a comparison, but a redirect to another host is followed no further.
     Page,
 }
 
@@ -65,6 +65,7 @@ pub struct VisitSettings<'a> {
     pub signed_in: Option<&'a SignedIn>,
     /// A wiped tab will do. A second reading takes a new one, so that no cache can hide what varies.
     pub may_reuse_tab: bool,
+    pub wants_links: bool,
 }
 
 type Reads = (usize, usize, Option<Twin>);
@@ -83,6 +84,7 @@ pub struct Visit<'a> {
     /// The listed page turned out to be a download.
     pub(super) shows_nothing: bool,
     pub(super) round: u32,
+    pub(super) restless_document: Option<u32>,
     /// The document that `expect same-document` compares with.
     pub(super) same_document: u32,
     pub(super) har_from: Option<usize>,
@@ -126,6 +128,7 @@ impl<'a> Visit<'a> {
                 is_offline: false,
                 shows_nothing: false,
                 round: 0,
+                restless_document: None,
                 har_from: None,
                 known_tree: None,
                 storage_seed: None,
@@ -247,11 +250,18 @@ impl<'a> Visit<'a> {
             return Ok(());
         }
         let read = async {
-            if self.is_page() {
+            if self.settings.wants_links {
                 self.capture.links = self.tab.ask::<Option<_>>("elements.links", [()]).await?.unwrap_or_default();
             }
-            let later = self.text_that_appears_later().await?;
-            self.record("later".into(), 0, Content::Text(later));
+            let mut later = self.coming_refresh().await?;
+            later.extend(self.text_that_appears_later().await?);
+            let is_dialog = |note: &&Note| note.kind == NoteKind::Dialog;
+            later.extend(
+                self.tab
+                    .watch
+                    .read(|it| it.notes.iter().filter(is_dialog).map(|note| note.detail.clone()).collect::<Vec<_>>()),
+            );
+            self.record("later".into(), 0, Content::Text(later.join("\n")));
             if !journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Errors))) {
                 let errors = self.read(&Read::Errors).await?;
                 self.record("errors".into(), 0, errors);
@@ -261,11 +271,20 @@ impl<'a> Visit<'a> {
         read.await.map_err(|fault| failure(fault, 0, "read what appears later", Some(self.tab.url())))
     }
 
+    async fn coming_refresh(&self) -> Outcome<Vec<String>> {
+        let in_page = unless_gone(self.tab.ask::<Option<String>>("settling.refresh", ()).await)?.flatten();
+        let in_header = self.tab.watch.read(|activity| {
+            let document = activity.requests.all.iter().rfind(|request| request.is_navigation)?;
+            document.response.as_ref()?.header("refresh").map(str::to_owned)
+        });
+        Ok(in_page.into_iter().chain(in_header).filter(|it| !it.is_empty()).map(|it| format!("refresh {it}")).collect())
+    }
+
     /// Banners and pop-ups that wait some seconds come too late for the journey's own reads.
-    async fn text_that_appears_later(&mut self) -> Outcome<String> {
+    async fn text_that_appears_later(&mut self) -> Outcome<Vec<String>> {
         self.ensure_settled().await?;
         let before: Option<Vec<String>> = self.tab.ask("settling.linesIfWaiting", [HORIZON_AT_END]).await?;
-        let Some(before) = before else { return Ok(String::new()) };
+        let Some(before) = before else { return Ok(Vec::new()) };
         self.set_horizon(Some(HORIZON_AT_END)).await?;
         self.settle().await?;
         if let Err(fault) = self.take_refusal() {
@@ -274,7 +293,7 @@ impl<'a> Visit<'a> {
         let before: std::collections::HashSet<String> = before.into_iter().collect();
         let mut after = self.tab.ask::<Option<Vec<String>>>("settling.lines", ()).await?.unwrap_or_default();
         after.retain(|line| !before.contains(line));
-        Ok(after.join("\n"))
+        Ok(after)
     }
 
     pub async fn finish(mut self, failure: Option<Failure>) -> Capture {
@@ -284,6 +303,9 @@ impl<'a> Visit<'a> {
         self.tab.watch.read(|activity| {
             capture.notes.extend(activity.notes.iter().cloned());
             capture.wrote |= activity.wrote;
+            let mut answers = activity.requests.all.iter().filter_map(|request| request.response.as_ref());
+            capture.latency_ms =
+                answers.next().map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
             capture.is_static = !activity.requests.all.iter().any(|request| request.may_vary());
         });
         capture.failure = failure;

@@ -27,6 +27,8 @@ pub struct Capture {
     pub wrote: bool,
     /// Everything came from files that the server called old, so a second reading need not wait for a clock to tick.
     pub is_static: bool,
+    /// How long the first page took to answer.
+    pub latency_ms: u32,
     /// No script ran either, so a second reading could only say the same.
     pub is_inert: bool,
     /// For each `open`: what it asked for, and where it ended if that was another page.

@@ -20,6 +20,8 @@ pub enum Reason {
     Style(StyleChange),
     /// A picture or a line of text takes another amount of room, and nothing in its styles says why.
     Size,
+    /// It has another place or size in its parent, and nothing says why.
+    Place,
     /// Pixels differ, and nothing else about the element does.
     Pixels,
     /// Text that shows each site's own address, or the numbers of a list that grew.
@@ -73,7 +75,30 @@ impl Causes {
                 None => inherited,
             };
         }
+        causes.find_strays(pages, &handed_down);
         causes
+    }
+
+    /// Boxes that moved or grew inside a parent in which nothing else has changed. No shift accounts for those.
+    fn find_strays(&mut self, pages: &[Page; 2], handed_down: &[Vec<(usize, StyleChange)>]) {
+        let page = &pages[1];
+        let mut is_disturbed = vec![false; page.partner.len()];
+        for Cause { boxes: [old, new], .. } in
+            self.all.iter().filter(|cause| cause.displaces || !matches!(cause.reason, Reason::Style(_)))
+        {
+            let place = new.or_else(|| pages[0].lineage((*old)?).find_map(|outer| pages[0].partner[outer]));
+            page.lineage(place.unwrap_or(0)).for_each(|outer| is_disturbed[outer] = true);
+        }
+        for new in 1..page.partner.len() {
+            let parent = page.at(new).parent;
+            let (Some(old), Some(old_parent)) = (page.partner[new], page.partner[parent]) else { continue };
+            let inherits_a_change = handed_down[new].iter().any(|(_, change)| change.may_move_things());
+            if !is_disturbed[parent] && !inherits_a_change && has_strayed(pages, [old, new], [old_parent, parent]) {
+                let cause = self.add(Reason::Place, [Some(old), Some(new)], true);
+                self.paints([old, new], cause);
+                is_disturbed[parent] = true;
+            }
+        }
     }
 
     fn add(&mut self, reason: Reason, boxes: [Option<usize>; 2], displaces: bool) -> usize {
@@ -220,6 +245,26 @@ fn resized_by_itself(pages: &[Page; 2], pair: [usize; 2]) -> bool {
                 .is_some_and(|old| (pages[0].at(old).bounds[2] - pages[1].at(outer).bounds[2]).abs() > 0.01)
         });
     pages[1].is_replaced(pair[1]) && (grew(2) || grew(3)) && !follows_its_parent
+}
+
+fn has_strayed(pages: &[Page; 2], pair: [usize; 2], parents: [usize; 2]) -> bool {
+    let page = &pages[1];
+    let offset =
+        |side: usize, axis: usize| pages[side].at(pair[side]).bounds[axis] - pages[side].at(parents[side]).bounds[axis];
+    // The others are placed by what lies outside their parent too.
+    let follows_its_parent = || {
+        let holds_its_own =
+            matches!(page.style(parents[1], "display"), "block" | "flex" | "grid" | "inline-block" | "inline-flex");
+        let is_block = !page.is_text(pair[1]) && page.style(pair[1], "display") != "inline";
+        holds_its_own
+            && is_block
+            && matches!(page.style(pair[1], "position"), "static" | "relative")
+            && page.has_area(pair[1])
+    };
+    let length = |side: usize, axis: usize| pages[side].at(pair[side]).bounds[axis + 2];
+    let differs =
+        |axis: usize| (offset(0, axis) - offset(1, axis)).abs().max((length(0, axis) - length(1, axis)).abs()) > 1.5;
+    (0..2).any(differs) && !is_resized(pages, parents) && follows_its_parent()
 }
 
 fn is_renumbered(pages: &[Page; 2], markers: [usize; 2]) -> bool {

@@ -59,6 +59,18 @@ impl<'a> Namer<'a> {
                     format!("{width:.0}x{height:.0}")
                 }),
             ),
+            Reason::Place => {
+                let offsets = [0, 1].map(|side| {
+                    let it = self.pages[side].at(cause.boxes[side].unwrap_or(0));
+                    let around = self.pages[side].at(it.parent).bounds;
+                    let [x, y, width, height] = it.bounds;
+                    format!("{width:.0}x{height:.0} at {:.0},{:.0}", x - around[0], y - around[1])
+                });
+                pixels(
+                    format!("{} -> {} in its parent, for no cause that was found", offsets[0], offsets[1]),
+                    offsets.map(short_digest),
+                )
+            }
             Reason::Reordered => {
                 let digests = [0, 1].map(|side| {
                     let (page, index) = (&self.pages[side], cause.boxes[side].unwrap_or(0));

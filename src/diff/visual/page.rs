@@ -17,6 +17,8 @@ pub struct Page<'a> {
     pub hash: Vec<u64>,
     /// The same box on the other side.
     pub partner: Vec<Option<usize>>,
+    /// Whether each is inside an `svg`.
+    pub is_in_a_drawing: Vec<bool>,
     by_dom: HashMap<u32, usize>,
 }
 
@@ -37,8 +39,12 @@ impl<'a> Page<'a> {
             let own = words.fold(hash_with(0, &it.tag), hash_with);
             hash[index] = children[index].iter().fold(own, |so_far, child| combine(so_far, hash[*child]));
         }
+        let mut is_in_a_drawing = vec![false; count];
+        for (index, it) in layout.boxes.iter().enumerate().skip(1) {
+            is_in_a_drawing[index] = is_in_a_drawing[it.parent] || layout.boxes[it.parent].tag == "svg";
+        }
         let by_dom = layout.boxes.iter().enumerate().map(|(index, it)| (it.dom, index)).collect();
-        Page { layout, children, end, hash, partner: vec![None; count], by_dom }
+        Page { layout, children, end, hash, partner: vec![None; count], is_in_a_drawing, by_dom }
     }
 
     pub fn at(&self, index: usize) -> &'a LayoutBox {

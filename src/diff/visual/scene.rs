@@ -44,7 +44,8 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(page: &'a Page<'a>, pane: &'a Pane) -> Scene<'a> {
+    /// `causes` has, for each box, the causes that may change its pixels.
+    pub fn new(page: &'a Page<'a>, pane: &'a Pane, causes: &[Vec<usize>]) -> Scene<'a> {
         let canvas = Rect { x: 0, y: 0, width: pane.picture.width as i32, height: pane.picture.height as i32 };
         let buckets = vec![Vec::new(); (canvas.height / BUCKET_ROWS + 1) as usize];
         let mut scene = Scene { page, pane, canvas, layers: Vec::new(), buckets };
@@ -62,7 +63,9 @@ impl<'a> Scene<'a> {
             let is_hidden = page.style(index, "opacity") == "0" && !page.is_text(index);
             let inner = if is_hidden { Rect::default() } else { scene.clip_inside(index, clip) };
             clips[index - root] = [inner, if position == "static" && !is_hidden { absolute } else { inner }];
-            if !is_hidden && page.style(index, "visibility") == "visible" {
+            // A drawing is one picture, but for the shapes in it that are known to have changed.
+            let is_part_of_a_picture = page.is_in_a_drawing[index] && causes[index].is_empty();
+            if !is_hidden && !is_part_of_a_picture && page.style(index, "visibility") == "visible" {
                 scene.add_layers(index, clip);
             }
         }
@@ -172,8 +175,7 @@ impl<'a> Scene<'a> {
                 || style("background-image") != "none"
                 || it.tag == "::marker"
                 || style("mask-image") != "none";
-            let is_shape = page.children[index].is_empty()
-                && page.lineage(index).skip(1).take(16).any(|outer| page.at(outer).tag == "svg");
+            let is_shape = page.children[index].is_empty() && page.is_in_a_drawing[index];
             if page.is_replaced(index)
                 || (style("background-image").contains("url(") && !style("background-image").contains("gradient"))
             {

@@ -55,7 +55,7 @@ impl<'a> Sweep<'a> {
         threshold: u8,
         image: usize,
     ) -> Result<Drawn, String> {
-        let scenes = [0, 1].map(|side| Scene::new(&pages[side], panes[side]));
+        let scenes = [0, 1].map(|side| Scene::new(&pages[side], panes[side], &causes.painting[side]));
         let canvas = scenes[0].canvas.union(scenes[1].canvas);
         let marks = vec![Vec::new(); canvas.height as usize];
         let anything_moved = scenes[0].canvas != scenes[1].canvas;

@@ -30,6 +30,8 @@ enum Tells {
 struct Told<'a> {
     by_box: [HashMap<usize, Vec<(usize, Tells)>>; 2],
     by_text: [HashMap<&'a str, usize>; 2],
+    /// The name and value, in lower case, of each box whose wording changed.
+    wording: [HashMap<usize, String>; 2],
     moves: Vec<(usize, usize)>,
 }
 
@@ -82,6 +84,10 @@ fn tie<'c>(
     (untied, used)
 }
 
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect::<String>().to_lowercase()
+}
+
 fn show_in(difference: &mut Difference, cause: &Cause) {
     let Some(image) = cause.evidence.image else { return };
     let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new() });
@@ -98,6 +104,10 @@ impl<'a> Told<'a> {
             let mut note = |side: usize, node: &'a Node, tells: Tells| {
                 let index = pages[side].index_of(node.dom);
                 index.iter().for_each(|index| told.by_box[side].entry(*index).or_default().push((number, tells)));
+                if tells == Tells::Wording {
+                    told.wording[side]
+                        .extend(index.map(|index| (index, without_spaces(&format!("{}{}", node.name, node.value)))));
+                }
                 if tells != Tells::State {
                     told.by_text[side].insert(node.name.trim(), number);
                 }
@@ -144,10 +154,17 @@ impl<'a> Told<'a> {
 
     /// The differences that tell of the box's content: on itself, on the nearest node around it, or with its words.
     fn covering(&self, page: &Page, namer: &Namer, side: usize, index: usize) -> BTreeSet<usize> {
-        let wanted = [Tells::Presence, Tells::Wording];
+        let text = without_spaces(&page.at(index).text);
+        let wanted = |outer: usize| match outer == index
+            || self.wording[side].get(&outer).is_some_and(|said| said.contains(&text))
+        {
+            true => &[Tells::Presence, Tells::Wording][..],
+            false => &[Tells::Presence],
+        };
         let has_node = namer.is_in_the_tree(side, index);
         // Text with no node of its own is in the name of a node around it.
-        let around = page.lineage(index).take(if has_node { 1 } else { 6 }).map(|outer| self.on(side, outer, &wanted));
+        let around =
+            page.lineage(index).take(if has_node { 1 } else { 6 }).map(|outer| self.on(side, outer, wanted(outer)));
         let by_words = || {
             self.by_text[side]
                 .get(page.at(index).text.trim())
@@ -166,7 +183,7 @@ impl<'a> Told<'a> {
             control.flat_map(move |outer| self.on(side, outer, &[Tells::State])).collect::<Vec<_>>()
         };
         match &cause.reason {
-            Reason::Harmless => BTreeSet::new(),
+            Reason::Harmless | Reason::Place => BTreeSet::new(),
             Reason::Text => sides().flat_map(|(side, index)| self.covering(&pages[side], namer, side, index)).collect(),
             Reason::Wrapper => sides().flat_map(|(side, index)| self.on(side, index, &[Tells::Presence])).collect(),
             Reason::Style(_) => {

@@ -43,14 +43,13 @@ pub async fn tour(
     if !suite.invalid.is_empty() {
         return Err(suite.errors().into());
     }
+    let artifacts = Artifacts::cleared(project, &options.outputs)?;
     let session = Session::open(project, &[&named], options).await?;
-    let artifacts = Artifacts::open(project, &options.outputs)?;
     let walk_all = async {
         session.start_browser(true).await?;
         Session::sign_in(&session.readers).await?;
         let settled = settle(project, &named, Some(&session.readers[0]), &options.context, &suite.scripts).await;
         observer.say(&format!("context: {}", settled.told));
-        artifacts.clear()?;
         let contexts = [settled.context];
         let journeys: Vec<&Script> = suite.scripts.iter().filter(|script| script.journey().is_some()).collect();
         observer.planned(journeys.len());

@@ -166,3 +166,17 @@ fn a_served_folder_exposes_nothing_outside_or_hidden() {
     scene.write("http/folder.http", requests + "###\n# @expect status 200\nGET /about\n");
     scene.run(&["run", "site"]).exits(0);
 }
+
+#[test]
+fn a_sites_cookies_do_not_reach_another_port_of_its_host() {
+    let scene = Scene::new();
+    scene.serve("/", page(&format!("<img alt='' src='{}/logo'>", scene.baseline.url)));
+    scene.write(
+        "journeys.toml",
+        format!("[sites.edge]\nurl = '{}'\ncookies = {{ sid = 'open-sesame' }}", scene.target.url),
+    );
+    scene.journey("open ./");
+    scene.run(&["run", "edge"]).exits(0);
+    assert_eq!(scene.target.take_requests()[0].header("cookie"), "sid=open-sesame");
+    assert_eq!(scene.baseline.take_requests()[0].header("cookie"), "");
+}

@@ -143,3 +143,13 @@ fn viewport_units_stay_true_and_a_fixed_header_shows_once() {
     let rows_in = |colour| (0..picture.height()).filter(|y| picture.get_pixel(9, *y).0 == colour).count();
     assert_eq!((picture.height(), rows_in([255, 0, 0]), rows_in([0, 0, 255])), (20_800, 50, 750));
 }
+
+#[test]
+fn a_poll_that_always_reconnects_is_named_and_left_behind() {
+    let scene = Scene::new();
+    scene.serve("/poll", Reply::new("text/plain", "nothing new").after(1100));
+    let html = "<iframe sandbox title=Note srcdoc=Hello></iframe><div style='height:2000px'></div><script>\
+                addEventListener('scroll', () => {}); (function poll() { fetch('/poll').then((it) => it.text()).then(poll) })()</script>";
+    scene.serve("/", page(html));
+    judge(&scene).exits(0).says("/poll is asked for again and again");
+}

@@ -2,6 +2,7 @@
 
 mod alike;
 mod different;
+mod out_of_sight;
 
 use crate::scene::{Ran, Scene, page};
 

@@ -95,9 +95,16 @@ fn a_crawl_heeds_robots_and_never_signs_out_or_deletes() {
         "/",
         links(&["/private/a", "/account/logout", "/teas/3/delete", "/edit?action=delete", "/sql-delete.html"]),
     );
+    let disguised = "<a href=/a/3><img alt=Delete></a> <a href=/bye title='Sign out'>X</a> <a href=/bye>More</a> \
+                     <a href=/items/3/delete.html>More</a> <a href=/logoutUser>More</a>";
+    scene.serve("/sql-delete.html", page(disguised));
     scene.baseline.serve("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /private/"));
     scene.target.serve("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /"));
-    scene.compare(&QUICK).exits(0).says("robots.txt bars: /private/a").says("/account/logout");
+    scene
+        .compare(&QUICK)
+        .exits(0)
+        .says("robots.txt bars: /private/a")
+        .says("sign out or delete: /a/3, /account/logout");
     assert_eq!(ids(&scene), ["/", "/sql-delete.html"]);
     assert!(
         paths(&scene.baseline)
@@ -178,4 +185,22 @@ fn shards_of_a_crawl_merge_into_one_verdict() {
     scene.run(&["merge", "3", "2", "1"]).exits(0);
     scene.write("journeys/compare/pages.differences", "changed heading \"Four\" -> \"Five\"\nadded banner");
     scene.run(&["merge", "1", "2", "3"]).exits(1).says("pages.differences:2");
+}
+
+#[test]
+fn pages_that_all_land_on_a_routed_login_are_not_compared() {
+    let scene = Scene::new();
+    scene.serve("/", page("<h1>Sign in</h1><script>location.replace('#/login')</script>"));
+    scene.write("pages.txt", "/#/orders\n/#/account");
+    scene.compare(&["--pages", "pages.txt", "--image-diff", "off"]).exits(3).says("#/login");
+}
+
+#[test]
+fn a_shard_that_could_not_run_leaves_no_earlier_result_to_merge() {
+    let mut scene = Scene::new();
+    scene.serve("/", page("Teas"));
+    scene.compare(&["--shard", "1/1", "--artifacts", "shard"]).exits(0);
+    scene.env.push(("CDP_CHROME", "/no/such/chrome".into()));
+    scene.compare(&["--shard", "1/1", "--artifacts", "shard"]).exits(3);
+    scene.run(&["merge", "shard"]).exits(3).says("no finished comparison");
 }

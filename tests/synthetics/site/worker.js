@@ -1,1 +1,2 @@
+/* global fetch */
 fetch("from-worker", { method: "POST" });

@@ -14,7 +14,7 @@
 /**
  * Gives the page a clock that can be wound forward, so that waiting for its timers takes no time.
  *
- * Timers run early only up to a horizon, which is measured along each timer's own chain and not in real time. A slow
+ * Timers run only up to a horizon, which is measured along each timer's own chain and not in real time. A slow
  * site and a quick one therefore stop in the same state.
  *
  * @param {{epoch: number | null, seed: number | null, horizon: number}} settings
@@ -45,6 +45,8 @@ function installClock(settings) {
   let lastId = 0;
 
   const now = () => nativeNow() + skew;
+  // A sandbox without scripts runs no tasks for us either.
+  const isScriptless = () => matchMedia("(scripting: none)").matches;
   const wallClock = () => Math.floor(origin + now());
 
   performance.now = now;
@@ -71,6 +73,7 @@ function installClock(settings) {
   const tasks = [];
   /** Runs `job` as a task of its own, so that what it throws is uncaught as usual. @param {() => void} [job] */
   function task(job) {
+    if (isScriptless()) return Promise.resolve();
     if (!channel) {
       channel = new MessageChannel();
       channel.port1.onmessage = () => tasks.shift()?.();
@@ -90,9 +93,7 @@ function installClock(settings) {
   /** @param {number} id @param {Timer} timer */
   function arm(id, timer) {
     stopTimer(timer.handle);
-    // A carousel waits at the horizon. Polling goes on, as it may be waiting for the network.
-    const parked = timer.depth > horizon && timer.delay >= POLLING_BELOW;
-    if (!parked) timer.handle = startTimer(() => fire(id, timer), Math.ceil(timer.due - now()));
+    if (timer.depth <= horizon) timer.handle = startTimer(() => fire(id, timer), Math.ceil(timer.due - now()));
   }
 
   /** @param {number} id @param {Timer} timer */
@@ -107,7 +108,7 @@ function installClock(settings) {
 
   /** @param {number} id @param {() => void} run @param {number} delay @param {boolean} repeats */
   function schedule(id, run, delay, repeats) {
-    const depth = current.depth + Math.max(delay, 4);
+    const depth = current.depth + Math.max(delay, 1);
     const timer = { run, delay, repeats, due: now() + delay, depth, round: current.round, handle: 0 };
     timers.set(id, timer);
     arm(id, timer);
@@ -138,6 +139,16 @@ function installClock(settings) {
     }
   }
 
+  function armFrame() {
+    const isDue = () => frameCallbacks.size > 0 && frames.depth <= horizon;
+    if (frames.requested || !isDue()) return;
+    frames.requested = true;
+    nativeFrame(() => {
+      frames.requested = false;
+      if (isDue()) runFrame();
+    });
+  }
+
   Object.assign(window, {
     setTimeout: scheduler(false),
     setInterval: scheduler(true),
@@ -152,20 +163,15 @@ function installClock(settings) {
       frames.depth = Math.min(frameCallbacks.size ? frames.depth : Infinity, current.depth + FRAME_DEPTH);
       frames.round = current.round;
       frameCallbacks.set(++lastId, callback);
-      if (!frames.requested) {
-        frames.requested = true;
-        nativeFrame(() => {
-          frames.requested = false;
-          if (frameCallbacks.size) runFrame();
-        });
-      }
+      armFrame();
       return lastId;
     },
     /** @param {number} id */
     cancelAnimationFrame: (id) => void frameCallbacks.delete(id),
   });
 
-  /** The timer or frame that is next to run before the horizon. Polling gets one more turn in each round. */
+  /** The timer or frame that is next to run before the horizon. Polling gets one more turn in each round, as it may be
+   * waiting for the network. */
   function next() {
     /** @type {{due: number, run: () => void} | undefined} */
     let first;
@@ -179,20 +185,26 @@ function installClock(settings) {
     return first;
   }
 
+  /** @param {number} milliseconds @param {(wake: () => void) => void} [orSooner] @returns {Promise<void>} */
+  const sleep = (milliseconds, orSooner) =>
+    new Promise((resolve) => (isScriptless() ? resolve() : (startTimer(resolve, milliseconds), orSooner?.(() => resolve()))));
+
   return {
     realNow: nativeNow,
     task,
     horizon: () => horizon,
     /** Resolves after the next painted frame, or soon if this frame is not being painted. */
-    frame: () => new Promise((resolve) => (nativeFrame(resolve), startTimer(resolve, 200))).then(() => task()),
-    /** @param {number} milliseconds */
-    sleep: (milliseconds) => new Promise((resolve) => startTimer(resolve, milliseconds)),
-    /** @param {number} limit */
-    hasTimerBy: (limit) => [...timers.values()].some((timer) => timer.depth <= limit && timer.delay >= BATCH),
+    frame: () => sleep(200, nativeFrame).then(() => task()),
+    sleep,
+    /** @param {number} limit @param {boolean} evenQuickOnes Frames and timers that do little but poll, as a rule. */
+    hasTimerBy: (limit, evenQuickOnes) =>
+      (evenQuickOnes && frameCallbacks.size > 0) ||
+      [...timers.values()].some((timer) => timer.depth <= limit && (evenQuickOnes || timer.delay >= BATCH)),
 
     /** @param {number | null} limit How far timers may go; null lets them all run in real time. */
     setHorizon(limit) {
       horizon = limit ?? Infinity;
+      armFrame();
       timers.forEach((timer, id) => arm(id, timer));
     },
 

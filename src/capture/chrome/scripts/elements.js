@@ -169,7 +169,7 @@ function installElements() {
   let chosen;
 
   return {
-    all, query, find, focused, describe, collapse, parentOf, isVisible,
+    all, query, find, holds, focused, describe, collapse, parentOf, isVisible,
     chosen: () => chosen,
 
     /** @param {Element[]} matches @param {string} what @param {string} name */
@@ -272,7 +272,9 @@ function installElements() {
       const links = query("a[href], area[href]").filter((link) => holds(scope, link));
       return links.map((link) => ({
         url: URL.parse(link.getAttribute("href") ?? "", link.baseURI)?.href ?? "",
-        text: collapse(`${link.textContent} ${link.getAttribute("aria-label") ?? ""}`).slice(0, 80),
+        text: [link.textContent, link.ariaLabel, link.getAttribute("title"), link.querySelector("img")?.alt]
+          .map((text) => collapse(text ?? "").slice(0, 80))
+          .join("\n"),
         acts: link.matches("[data-method], [data-turbo-method], [data-confirm], [download]"),
       }));
     },

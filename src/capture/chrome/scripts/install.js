@@ -1,5 +1,5 @@
 /* exported install */
-/* global installClock, installSettling, installElements, installPicture, readPerformance */
+/* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
 
 /**
  * Runs in every frame before the page's own scripts.
@@ -12,5 +12,6 @@ function install(settings) {
   const settling = installSettling(clock);
   const elements = installElements();
   const picture = installPicture(clock, settling, elements, settings.veiled);
-  Object.defineProperty(window, key, { value: { clock, settling, elements, picture, readPerformance } });
+  const scrolling = installScrolling(clock, settling, elements, picture);
+  Object.defineProperty(window, key, { value: { clock, settling, elements, picture, scrolling, readPerformance } });
 }

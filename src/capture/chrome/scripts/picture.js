@@ -8,6 +8,7 @@
  * @param {boolean} startsVeiled
  */
 function installPicture(clock, settling, elements, startsVeiled) {
+  const HELD_AT = 0.37;
   // As the author wrote them, before layout turns them into pixels.
   const SIZING = ["width", "height", "min-width", "min-height", "max-width", "max-height", "margin-top", "margin-right",
     "margin-bottom", "margin-left", "padding-top", "padding-right", "padding-bottom", "padding-left", "top", "right",
@@ -15,8 +16,6 @@ function installPicture(clock, settling, elements, startsVeiled) {
 
   /** @type {(() => void)[]} */
   let undo = [];
-  /** @type {Element[]} */
-  let scrollers = [];
 
   // Chrome scales an image from whichever size it drew before, so a page that is drawn while it loads can end with
   // other pixels each time. Under the veil it is laid out as usual, and nothing is drawn.
@@ -50,63 +49,39 @@ function installPicture(clock, settling, elements, startsVeiled) {
   const jump = (element, left, top) => element.scrollTo({ left, top, behavior: "instant" });
   const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
-  /** @param {Element} element */
-  function scrollsInside(element) {
-    if (element === pageScroller()) return window !== window.top && overflow(element).some(Boolean);
-    if (element === document.documentElement) return false;
-    // The body's overflow belongs to the window unless the root has its own.
-    if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
-    const [wide, tall] = overflow(element);
-    if (!wide && !tall) return false;
-    const { overflowX, overflowY } = getComputedStyle(element);
-    const scrolls = (wide && /auto|scroll/.test(overflowX)) || (tall && /auto|scroll/.test(overflowY));
-    return scrolls && element.checkVisibility({ visibilityProperty: true, opacityProperty: !veil });
+  /** Without the transition that the page may have for them. @param {Element} element @param {string[][]} styles */
+  function restyleAtOnce(element, styles) {
+    restyle(element, "transition", "none");
+    undo.push(() => void getComputedStyle(element).opacity);
+    for (const [name, value] of styles) restyle(element, name, value);
   }
 
-  /** @param {Element} element */
-  function overflow({ scrollWidth, scrollHeight, clientWidth, clientHeight }) {
-    const hasRoom = clientWidth > 8 && clientHeight > 8;
-    return [hasRoom && scrollWidth > clientWidth + 1, hasRoom && scrollHeight > clientHeight + 1];
-  }
+  /** @type {Map<Element, string[][]>} Elements that scrolling brought into view, with their styles then. */
+  const revealed = new Map();
 
-  /** @type {{element: Element, left: number, top: number, next: number}[]} */
-  let unvisited = [];
+  /** An animation that follows an element's way into the window is shown at its end. */
+  function finishEntrances() {
+    for (const animation of settling.animations("ViewTimeline")) {
+      const { timeline } = animation;
+      const { fill } = animation.effect?.getTiming() ?? {};
+      animation.timeline = document.timeline;
+      animation.effect?.updateTiming({ fill: "both" });
+      undo.push(() => (animation.effect?.updateTiming({ fill }), (animation.timeline = timeline), animation.play()));
+    }
+  }
 
   return {
-    unveil,
+    unveil, jump, pageScroller, restyle, restyleAtOnce,
+    isVeiled: () => veil !== null,
+    /** @param {Element} element @param {string[][]} styles */
+    keepShowing: (element, styles) => void revealed.set(element, styles),
 
-    /** Loads what the browser defers until it is near the window. Returns whether there is now something to wait for. */
-    loadDeferred() {
-      const lazy = settling.queryAll("img[loading=lazy i], iframe[loading=lazy i]");
-      lazy.forEach((element) => (element.loading = "eager"));
-      const all = elements.all();
-      const skipped = all.filter((element) => getComputedStyle(element).contentVisibility === "auto");
-      for (const element of /** @type {HTMLElement[]} */ (skipped)) {
-        element.style.setProperty("content-visibility", "visible", "important");
-      }
-      const watches = settling.page.watchesScrolling || window.onscroll !== null;
-      unvisited = (watches ? [pageScroller(), ...all.filter(scrollsInside)] : [])
-        .filter((element) => overflow(element)[1])
-        .map((element) => ({ element, left: element.scrollLeft, top: element.scrollTop, next: 0 }));
-      return { deferred: lazy.length + skipped.length > 0, scrolls: unvisited.length > 0 };
-    },
-
-    /**
-     * Shows each scrolling area its next screenful, so that scripts reveal what they hold back.
-     * @param {boolean} stop Puts everything back instead.
-     * @returns {Promise<{done: boolean, height: number}>}
-     */
-    async scrollOn(stop) {
-      unvisited = unvisited.filter((area) => {
-        const { element } = area;
-        const finished = stop || area.next + element.clientHeight >= element.scrollHeight - 1;
-        area.next = Math.min(area.next + element.clientHeight, element.scrollHeight - element.clientHeight);
-        jump(element, area.left, finished ? area.top : area.next);
-        return !finished;
-      });
-      await clock.frame();
-      const height = unvisited.reduce((sum, area) => sum + area.element.scrollHeight, 0);
-      return { done: unvisited.length === 0, height };
+    /** Makes changes that are undone apart from the rest. @param {(undo: (step: () => void) => void) => void} change */
+    undoing(change) {
+      const from = undo.length;
+      change((step) => undo.push(step));
+      const steps = undo.splice(from).reverse();
+      return () => steps.forEach((step) => step());
     },
 
     /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines */
@@ -125,10 +100,19 @@ function installPicture(clock, settling, elements, startsVeiled) {
       }
       const focused = elements.focused();
       if (focused?.matches(":read-write")) restyle(focused, "caret-color", "transparent");
+      if (!fromTop) settling.adoptShadowRoots(elements.all());
+      for (const [element, styles] of fromTop ? revealed : []) {
+        const { opacity, visibility } = getComputedStyle(element);
+        if (opacity === "0" || visibility !== "visible") restyleAtOnce(element, styles);
+      }
+      revealed.clear();
+      if (fromTop) finishEntrances();
       settling.finishAnimations(Infinity);
       for (const animation of settling.animations()) {
         animation.pause();
-        animation.currentTime = 0;
+        // At its very start, a pulse or a fade may show nothing.
+        const { delay = 0, duration } = animation.effect?.getComputedTiming() ?? {};
+        animation.currentTime = delay + Number(duration ?? 0) * HELD_AT;
         undo.push(() => animation.play());
       }
       for (const marquee of settling.queryAll("marquee")) marquee.stop();
@@ -150,43 +134,6 @@ function installPicture(clock, settling, elements, startsVeiled) {
     release() {
       undo.reverse().forEach((step) => step());
       undo = [];
-    },
-
-    /** The elements whose content does not fit them, which get pictures of their own. */
-    findScrollers() {
-      scrollers = elements.all().filter(scrollsInside);
-      return scrollers.length;
-    },
-
-    /** @param {number} index */
-    scroller: (index) => scrollers[index],
-
-    /**
-     * Scrolls one of them, and says where its content then is in this frame's window.
-     * @param {number} index @param {number | null} left From the content's left edge. @param {number | null} top
-     */
-    scrollPane(index, left, top) {
-      const element = scrollers[index];
-      const isWindow = element === pageScroller();
-      const { clientWidth, clientHeight, scrollWidth, scrollHeight } = element;
-      const style = getComputedStyle(element);
-      const leftmost = style.direction === "rtl" ? clientWidth - scrollWidth : 0;
-      if (left !== null && top !== null) {
-        if (style.scrollSnapType !== "none") restyle(element, "scroll-snap-type", "none");
-        jump(element, left + leftmost, top);
-      }
-      const box = element.getBoundingClientRect();
-      return {
-        x: isWindow ? 0 : box.x + element.clientLeft,
-        y: isWindow ? 0 : box.y + element.clientTop,
-        width: clientWidth,
-        height: clientHeight,
-        left: element.scrollLeft - leftmost,
-        top: element.scrollTop,
-        contentWidth: isWindow || /auto|scroll/.test(style.overflowX) ? scrollWidth : clientWidth,
-        contentHeight: isWindow || /auto|scroll/.test(style.overflowY) ? scrollHeight : clientHeight,
-        name: elements.describe(element),
-      };
     },
 
     /** Pairs of an element and its sizing styles, for those that have any. */

@@ -13,8 +13,11 @@ function installSettling(clock) {
   const shadowRoots = new Set();
   /** @type {Map<object, number>} Work that shows in no request or timer, and until when it is worth waiting for. */
   const awaited = new Map();
-  const page = { observesLayout: false, watchesScrolling: false, changed: true };
-  const changes = new MutationObserver(() => (page.changed = true));
+  const page = { observesLayout: false, watchesScrolling: false, changed: true, wordsChangedAt: -Infinity };
+  const changes = new MutationObserver((records) => {
+    page.changed = true;
+    if (records.some((record) => record.type !== "attributes")) page.wordsChangedAt = performance.now();
+  });
   const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 
   /**
@@ -50,10 +53,16 @@ function installSettling(clock) {
   const roots = () => [document, ...shadowRoots];
   /** @param {string} selector @returns {any[]} */
   const queryAll = (selector) => roots().flatMap((root) => [...root.querySelectorAll(selector)]);
-  const animations = () =>
+  const animations = (timeline = "DocumentTimeline") =>
     roots()
       .flatMap((root) => root.getAnimations())
-      .filter((animation) => animation.playState === "running" && animation.timeline instanceof DocumentTimeline);
+      .filter((animation) => animation.playState === "running" && animation.timeline?.constructor.name === timeline);
+
+  /** Roots that the HTML declares were attached by no call of ours. Returns `all`. @param {Element[]} all */
+  function adoptShadowRoots(all) {
+    for (const { shadowRoot } of all) if (shadowRoot) shadowRoots.add(shadowRoot);
+    return all;
+  }
 
   /** Finishes the animations that end within `limit` milliseconds. @param {number} limit */
   function finishAnimations(limit) {
@@ -67,8 +76,10 @@ function installSettling(clock) {
 
   let restlessTurns = 0;
 
+  const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "";
+
   function refreshIsNear() {
-    const seconds = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "");
+    const seconds = parseFloat(refresh());
     return seconds <= 1 && clock.realNow() < seconds * 1000 + 2000;
   }
 
@@ -82,8 +93,6 @@ function installSettling(clock) {
     if (document.fonts.status === "loading" && !hasStuckRequest) return "waiting";
     if (refreshIsNear() || [...awaited.values()].some((until) => until > clock.realNow())) return "waiting";
     const finished = finishAnimations(clock.horizon());
-    // A sandbox without scripts runs no tasks for us either.
-    if (matchMedia("(scripting: none)").matches) return "quiet";
     changes.observe(document, EVERYTHING);
     if (await clock.advance(round)) return "busy";
     // What endless timers and animations keep changing is no reason to go on waiting.
@@ -107,7 +116,7 @@ function installSettling(clock) {
   const lines = () => (document.body?.innerText ?? "").split("\n").filter((line) => line.trim());
 
   /** The same, but only if a timer that may change them is due by `limit`. @param {number} limit */
-  const linesIfWaiting = (limit) => (clock.hasTimerBy(limit) ? lines() : null);
+  const linesIfWaiting = (limit) => (clock.hasTimerBy(limit, performance.now() - page.wordsChangedAt < 1000) ? lines() : null);
 
-  return { page, shadowRoots, queryAll, animations, finishAnimations, settle, isInert, lines, linesIfWaiting };
+  return { page, shadowRoots, queryAll, animations, adoptShadowRoots, finishAnimations, refresh, settle, isInert, lines, linesIfWaiting };
 }
