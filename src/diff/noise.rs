@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::difference::{Aspect, Difference, Form, Spot, Subject, Value, Verb};
-use super::words::{hash_with, changed_words, steady_parts};
+use super::words::{changed_words, hash_with, steady_parts};
 
 /// A section's index in its capture, a spot in it, and which of the values there.
 type Place = (usize, Spot, String);

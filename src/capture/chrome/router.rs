@@ -176,12 +176,6 @@ impl Router {
             }
             if is_main {
                 watch.update(|activity| activity.guarded = Some(guarded));
-            } else if shows_documents && guarded.is_ok() {
-                // A popup's process may begin to wait only after it was told to run.
-                for pause in [100, 1000] {
-                    tokio::time::sleep(Duration::from_millis(pause)).await;
-                    session.send(runtime::RunIfWaitingForDebuggerParams::default());
-                }
             }
         });
     }
