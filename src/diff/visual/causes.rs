@@ -89,10 +89,10 @@ impl Causes {
             let place = new.or_else(|| pages[0].lineage((*old)?).find_map(|outer| pages[0].partner[outer]));
             page.lineage(place.unwrap_or(0)).for_each(|outer| is_disturbed[outer] = true);
         }
-        for new in 1..page.partner.len() {
+        for (new, inherited) in handed_down.iter().enumerate().skip(1) {
             let parent = page.at(new).parent;
             let (Some(old), Some(old_parent)) = (page.partner[new], page.partner[parent]) else { continue };
-            let inherits_a_change = handed_down[new].iter().any(|(_, change)| change.may_move_things());
+            let inherits_a_change = inherited.iter().any(|(_, change)| change.may_move_things());
             if !is_disturbed[parent] && !inherits_a_change && has_strayed(pages, [old, new], [old_parent, parent]) {
                 let cause = self.add(Reason::Place, [Some(old), Some(new)], true);
                 self.paints([old, new], cause);
