@@ -35,10 +35,12 @@ impl<'a> Hashed<'a> {
         let urls =
             self.node.descendants().take(MAX_FEATURES).filter_map(|node| node.attr("url")).map(|url| hash_with(1, url));
         let features = texts.take(4 * MAX_FEATURES).flat_map(word_hashes).take(MAX_FEATURES).chain(urls).collect();
+        // An item that holds only a link is that link; a landmark stays itself whatever it holds.
+        let link = if self.node.role == "listitem" { self.node.unwrapped().1 } else { self.node };
         Traits {
             kind: hash_with(0, &self.node.role),
             features,
-            identity: self.node.unwrapped().1.attr("url").map(|url| hash_with(0, url)),
+            identity: link.attr("url").map(|url| hash_with(0, url)),
         }
     }
 
