@@ -29,6 +29,13 @@ fn a_scripted_animation_and_a_carousel() {
 }
 
 #[test]
+fn a_screenshot_sets_off_no_transition() {
+    let html =
+        "<div style='height:100vh;background:teal;transition:height VALUE'></div><p style='height:2000px'>Teas</p>";
+    judge_versions(html, "0s", "60s").exits(0).never_says("noise");
+}
+
+#[test]
 fn a_timer_that_is_slower_on_one_site() {
     judge_versions(
         "<p id=state>Loading</p><script>setTimeout(() => state.textContent = 'Ready', VALUE)</script>",

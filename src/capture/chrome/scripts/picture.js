@@ -87,6 +87,9 @@ function installPicture(clock, settling, elements, startsVeiled) {
     /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines */
     async hold(fromTop, outlines) {
       unveil();
+      // A screenshot resizes the window for a moment, which would set off transitions of what is sized by it.
+      const instant = "*, ::before, ::after { transition-duration: 0s !important; transition-delay: 0s !important }";
+      for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, instant));
       const scroller = pageScroller();
       const { scrollLeft, scrollTop } = scroller ?? { scrollLeft: 0, scrollTop: 0 };
       if (fromTop && (scrollLeft || scrollTop)) {
