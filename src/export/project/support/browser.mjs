@@ -33,7 +33,7 @@ export class Visit {
       this.traffic.listen(page);
       client.on("Page.frameNavigated", ({ frame }) => (this.sameDocument &&= Boolean(frame.parentId)));
       await client.send("Page.enable");
-      await this.guard.install(page.context(), client);
+      await this.guard.install(page.context());
     });
   }
 

@@ -1,4 +1,4 @@
-/* global ServiceWorkerContainer */
+/* global ServiceWorkerContainer, Worker */
 
 const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
@@ -29,29 +29,54 @@ function closeSideChannels() {
 }
 
 /**
- * Routing does not see a worker's sockets, so each worker is held at its start until they are mute.
- * @param {import("playwright-core").CDPSession} client
+ * Routing does not see a worker's sockets, so every worker's script gets a first line that mutes them.
+ * This runs in each document, and is that line too.
+ * @param {string} mark Added to a script's URL, for routing to put the line in.
  */
-async function muteWorkerSockets(client) {
-  const commands = [
-    {
-      id: 1,
-      method: "Runtime.evaluate",
-      params: { expression: "WebSocket.prototype.send = () => {}; delete self.WebSocketStream" },
+function muteWorkerSockets(mark) {
+  const firstLine = `(${muteWorkerSockets})(${JSON.stringify(mark)});\n`;
+  const isWorker = !("document" in globalThis);
+  if (isWorker) {
+    WebSocket.prototype.send = () => {};
+    Reflect.deleteProperty(globalThis, "WebSocketStream");
+  }
+  /** @type {Map<string, Blob>} */
+  const blobs = new Map();
+  const { createObjectURL, revokeObjectURL } = URL;
+  URL.createObjectURL = (source) => {
+    const url = createObjectURL(source);
+    if (source instanceof Blob) blobs.set(url, source);
+    return url;
+  };
+  URL.revokeObjectURL = (url) => (blobs.delete(url), revokeObjectURL(url));
+
+  /** @param {URL} url @param {boolean} isModule */
+  function muted(url, isModule) {
+    // Routing does not see the script of a worker's worker.
+    if (!isWorker && url.protocol.startsWith("http")) return Object.assign(url, { search: url.search + mark });
+    const load = `${isModule ? "await import" : "importScripts"}(${JSON.stringify(url)})`;
+    return createObjectURL(new Blob([firstLine, blobs.get(url.href) ?? load], { type: "text/javascript" }));
+  }
+  globalThis.Worker = new Proxy(Worker, {
+    construct(target, [script, options], kind) {
+      const url = new URL(script, globalThis.document?.baseURI ?? globalThis.location.href);
+      return Reflect.construct(target, [muted(url, options?.type === "module"), options], kind);
     },
-    { id: 2, method: "Runtime.runIfWaitingForDebugger" },
-  ];
-  client.on("Target.attachedToTarget", ({ sessionId }) => {
-    for (const command of commands) {
-      // This fails only for a worker that has ended.
-      client.send("Target.sendMessageToTarget", { sessionId, message: JSON.stringify(command) }).catch(() => {});
-    }
   });
-  await client.send("Target.setAutoAttach", {
-    autoAttach: true,
-    waitForDebuggerOnStart: true,
-    filter: [{ type: "worker" }],
-  });
+}
+
+const WORKER_MARK = "&journeys-worker";
+const MUTE_WORKER_SOCKETS = `(${muteWorkerSockets})(${JSON.stringify(WORKER_MARK)});\n`;
+
+/** @param {import("playwright-core").Route} route */
+async function serveMutedWorker(route) {
+  try {
+    const response = await route.fetch({ url: route.request().url().replace(WORKER_MARK, "").replace(/\?$/, "") });
+    await route.fulfill({ response, body: MUTE_WORKER_SOCKETS + (await response.text()) });
+  } catch {
+    // This fails too if the page has closed.
+    await route.abort().catch(() => {});
+  }
 }
 
 /** Keeps a browser context read-only and within the journey's allow list. */
@@ -68,13 +93,12 @@ export class Guard {
     this.allowedHosts = allow ? [base.hostname, ...allow] : ["*"];
   }
 
-  /**
-   * @param {import("playwright-core").BrowserContext} context
-   * @param {import("playwright-core").CDPSession} client
-   */
-  async install(context, client) {
-    await muteWorkerSockets(client);
-    await context.addInitScript(`(${closeSideChannels})()`);
+  /** @param {import("playwright-core").BrowserContext} context */
+  async install(context) {
+    await context.addInitScript(`${MUTE_WORKER_SOCKETS}(${closeSideChannels})()`);
+    // Chrome takes a script that routing served to be from the internet, even on a private site.
+    await context.grantPermissions(["local-network-access"]);
+    await context.route((url) => url.search.endsWith(WORKER_MARK), serveMutedWorker);
     await context.routeWebSocket(/./, (socket) => {
       socket.onMessage(() => {});
       if (this.#allows(new URL(socket.url()))) socket.connectToServer();
