@@ -42,9 +42,19 @@ function installSettling(clock) {
     return worker;
   }
 
+  /** Returns what to call on the answer, after which the reads that follow it get a moment. @param {object} request */
+  function awaitStorage(request) {
+    awaited.set(request, clock.realNow() + WORKER_PATIENCE);
+    return () => void awaited.set(request, clock.realNow() + STORAGE_PATIENCE);
+  }
+
   window.Worker = new Proxy(Worker, { construct: (...call) => awaitReply(Reflect.construct(...call)) });
   after(Worker.prototype, "postMessage", awaitReply);
-  after(IDBFactory.prototype, "open", (self) => awaited.set(self, clock.realNow() + STORAGE_PATIENCE));
+  after(IDBFactory.prototype, "open", (_, __, request) => {
+    const answered = awaitStorage(request);
+    for (const name of ["success", "error"]) request.addEventListener(name, answered);
+  });
+  after(IDBFactory.prototype, "databases", (_, __, list) => list.finally(awaitStorage(list)));
   after(Element.prototype, "attachShadow", (_, __, root) => (shadowRoots.add(root), changes.observe(root, EVERYTHING)));
   after(ResizeObserver.prototype, "observe", () => (page.observesLayout = true));
   after(IntersectionObserver.prototype, "observe", () => (page.observesLayout = page.watchesScrolling = true));
