@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::evidence::{Answer, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 use super::saving::KeptStep;
 use super::worker::{Call, Exploration, Request, Worker};
+use crate::capture::chrome::Painting;
 use crate::capture::chrome::Visit;
 use crate::capture::model::{
     Attachment, Capture, Content, Event, EventKind, Failure, FailureKind, Node, Picture, quoted,
@@ -114,7 +115,7 @@ impl<'a> Worker<'a> {
             None => the_site(limits.project, None)?,
         };
         let steps = limits.steps(&format!("open {}\nsnapshot -c", quoted(page.as_deref().unwrap_or("./"))))?;
-        let session = Session::open(limits.project, &[&named], limits.options).await?;
+        let session = Session::open(limits.project, &[&named], limits.options, Painting::Window).await?;
         limits.brief.into_iter().try_for_each(|brief| brief.hide_secrets(&session.readers[0].site.secrets))?;
         Ok((session, steps))
     }

@@ -15,6 +15,7 @@ use super::outcomes::{blank, count_reads, save_screenshots, skipped, take_in, wi
 use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
 use super::transcripts::Transcripts;
+use crate::capture::chrome::Painting;
 use crate::capture::model::{Failure, FailureKind};
 use crate::capture::reader::Reading;
 use crate::sources::discovery::Suite;
@@ -69,7 +70,7 @@ pub async fn check(
         transcripts.check_names(&all)?;
     }
     let artifacts = Artifacts::cleared(project, &options.outputs)?;
-    let session = Session::open(project, &[&named], options).await?;
+    let session = Session::open(project, &[&named], options, Painting::Window).await?;
     let mut run = session
         .closing(examine_all(project, &named, &session, &suite, options, transcripts, &artifacts, observer))
         .await?;

@@ -20,11 +20,13 @@ use super::pair::{Comparer, Job, Origin};
 use super::recording::{check_record_target, load_rules, owner_at, owner_of, pages_owner};
 use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
+use crate::capture::chrome::Painting;
 use crate::capture::model::{INTERRUPTED, Link};
 use crate::diff::normalize::Addresses;
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
 use crate::sources::http::DEFAULT_HOST_VARIABLE;
+use crate::sources::journey::Command;
 use crate::sources::pages::{page_script, parse_page_list};
 use crate::sources::project::Project;
 use crate::sources::script::{Script, ScriptBody};
@@ -64,7 +66,7 @@ pub async fn compare(
     }
     // Before anything can go wrong, so that the last run's result never passes for this one's.
     let artifacts = Arc::new(Artifacts::cleared(project, &run.outputs)?);
-    let session = Session::open(project, &plan.named.each_ref(), run).await?;
+    let session = Session::open(project, &plan.named.each_ref(), run, plan.painting()).await?;
     let listed = match &plan.page_list {
         Some((text, file)) => parse_page_list(text, file, [0, 1].map(|side| &session.readers[side].site))?,
         None => Vec::new(),
@@ -152,6 +154,15 @@ impl<'a> Plan<'a> {
 
     fn has_pages(&self) -> bool {
         self.crawls || self.page_list.is_some()
+    }
+
+    fn painting(&self) -> Painting {
+        let is_timed = |script: &Script| script.has_step(Command::is_timed);
+        if self.scripts.iter().flat_map(Script::with_hooks).any(is_timed) {
+            Painting::Window
+        } else {
+            Painting::WholePage
+        }
     }
 
     fn is_in_shard(&self, id: &str) -> bool {

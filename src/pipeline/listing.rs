@@ -9,6 +9,7 @@ use super::options::{ContextOptions, RunOptions};
 use super::recording::{load_rules, owner_at, owner_of, pages_owner};
 use super::session::Session;
 use super::sites::{Address, NamedSite};
+use crate::capture::chrome::Painting;
 use crate::export::{MonitorBody, MonitorSource, SyntheticsOptions, export_synthetics};
 use crate::sources::discovery::{Selection, Suite};
 use crate::sources::metadata::Monitor;
@@ -105,7 +106,7 @@ pub async fn monitor_context(
     let options = RunOptions { context, ..RunOptions::default() };
     // Only a probe needs the site's secrets.
     let session = match needs_probe(project, &named, &options.context, &scripts) {
-        true => Some(Session::open(project, &[&named], &options).await?),
+        true => Some(Session::open(project, &[&named], &options, Painting::Window).await?),
         false => None,
     };
     let reader = session.as_ref().map(|session| &session.readers[0]);

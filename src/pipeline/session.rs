@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 
 use super::options::{RunOptions, Writing};
 use super::sites::{NamedSite, OpenSite};
-use crate::capture::chrome::{Chrome, check_video_is_possible};
+use crate::capture::chrome::{Chrome, Painting, check_video_is_possible};
 use crate::capture::reader::{Equipment, SiteReader};
 use crate::capture::serve::FolderServer;
 use crate::sources::context::{Context, first_unmet};
@@ -27,7 +27,12 @@ pub struct Session {
 
 impl Session {
     /// Visits nothing yet, but for `--wait-for`.
-    pub async fn open(project: &Project, named: &[&NamedSite<'_>], options: &RunOptions) -> Result<Session> {
+    pub async fn open(
+        project: &Project,
+        named: &[&NamedSite<'_>],
+        options: &RunOptions,
+        painting: Painting,
+    ) -> Result<Session> {
         if options.evidence.video {
             check_video_is_possible()?;
         }
@@ -38,7 +43,7 @@ impl Session {
                 .await?;
         let sites: Vec<_> = opened.iter().map(|open| open.site.clone()).collect();
         let equipment = Arc::new(Equipment {
-            chrome: Chrome::new(options.browser.clone(), &sites),
+            chrome: Chrome::new(options.browser.clone(), &sites, painting),
             root: project.root.clone(),
             http: options.http.clone(),
             evidence: options.evidence,

@@ -11,6 +11,7 @@ use url::Url;
 
 use super::connection::Session;
 use super::launch::{FLAGS, Process};
+use super::painting::Painting;
 use super::remote::{self, WebDriverSession};
 use super::router::{Router, auto_attach};
 use super::tab::Tab;
@@ -24,6 +25,8 @@ const NO_SANDBOX_ADVICE: &str = "This system does not let it make its sandbox: a
 pub struct Chrome {
     remote: Option<Url>,
     sites: Vec<Site>,
+    /// What it is asked for.
+    pub(super) painting: Painting,
     running: tokio::sync::Mutex<Option<Arc<Browser>>>,
     /// Tabs that have been wiped after a page, by site and viewport. Their caches are warm.
     spare_tabs: Mutex<HashMap<String, Vec<Tab>>>,
@@ -33,6 +36,8 @@ pub struct Browser {
     pub session: Session,
     pub router: Arc<Router>,
     pub user_agent: String,
+    /// Found by its first tab.
+    pub painting: tokio::sync::OnceCell<Painting>,
     /// How often each URL has failed to end, so that a long poll is not waited out on every page.
     pub stuck_requests: Mutex<HashMap<String, u32>>,
     /// Until when each origin that answered 429 is left alone.
@@ -42,8 +47,8 @@ pub struct Browser {
 }
 
 impl Chrome {
-    pub fn new(remote: Option<Url>, sites: &[Site]) -> Chrome {
-        Chrome { remote, sites: sites.to_vec(), running: tokio::sync::Mutex::default(), spare_tabs: Mutex::default() }
+    pub fn new(remote: Option<Url>, sites: &[Site], painting: Painting) -> Chrome {
+        Chrome { remote, sites: sites.to_vec(), painting, running: Default::default(), spare_tabs: Mutex::default() }
     }
 
     /// Starts the browser now, so that a missing one is said once. Gives its name and version.
@@ -59,6 +64,7 @@ impl Chrome {
             None => {}
         }
         let mut flags = trust_flags(&self.sites).await;
+        flags.push(self.painting.flag());
         if self.sites.iter().any(|site| !site.cookies.is_empty()) {
             // Cookies go to every port of their host otherwise.
             flags.push("--enable-features=EnablePortBoundCookies".into());
@@ -109,6 +115,7 @@ impl Browser {
             session,
             router,
             user_agent: String::new(),
+            painting: Default::default(),
             stuck_requests: Mutex::default(),
             pauses: Mutex::default(),
             process,

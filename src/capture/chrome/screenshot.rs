@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use super::elements::Needs;
 use super::fault::{Fault, Outcome, unless_gone};
+use super::painting::Painting;
 use super::visit::{Purpose, Visit};
 use crate::capture::model::{Content, NoteKind, Pane, Picture, Shot, Tile};
 use crate::sources::journey::{Locator, Screenshot, ScreenshotArea};
@@ -100,7 +101,7 @@ impl Visit<'_> {
         if is_full {
             self.reveal_whole_page().await?;
         }
-        self.tab.ask_frames::<()>("picture.hold", (is_full, outlines)).await?;
+        self.tab.ask_frames::<()>("picture.hold", (is_full, outlines, self.painting == Painting::Window)).await?;
         let page = self.geometry().await?;
         let wanted = if is_full { page.whole } else { element.unwrap_or(page.window) };
         let area = Rect { width: wanted.width.min(MAX_WIDTH), height: wanted.height.min(MAX_HEIGHT), ..wanted };
@@ -174,7 +175,8 @@ impl Visit<'_> {
     pub(super) async fn tile(&self, area: Rect, page: PageGeometry, (x, y): (i32, i32)) -> Outcome<Tile> {
         let [left, top, width, height] = [area.x, area.y, area.width, area.height].map(f64::from);
         let clip = page::Viewport { x: left, y: top, width, height, scale: 1.0 };
-        let png = self.png(Some(clip).filter(|_| area != page.window), page.window.union(area) != page.window).await?;
+        let needs_resizing = self.painting == Painting::Window && page.window.union(area) != page.window;
+        let png = self.png(Some(clip).filter(|_| area != page.window), needs_resizing).await?;
         let mut decoder = png::Decoder::new(std::io::Cursor::new(&png));
         let (width, height) = decoder.read_header_info().map_err(|error| Fault::Broken(error.to_string()))?.size();
         Ok(Tile { area: Rect { x, y, width: width as i32, height: height as i32 }, png })
@@ -193,7 +195,7 @@ impl Visit<'_> {
     /// The page as it is now, with its text made invisible, for measuring contrast.
     pub async fn backdrop(&mut self) -> Option<Picture> {
         let shoot = async {
-            self.tab.ask_frames::<()>("picture.hold", (true, [(); 0])).await?;
+            self.tab.ask_frames::<()>("picture.hold", (true, [(); 0], true)).await?;
             self.tab.ask_frames::<()>("picture.hideText", ()).await?;
             let page = self.geometry().await?;
             let area = page.whole.intersection(Rect { x: 0, y: 0, width: MAX_WIDTH, height: MAX_HEIGHT });

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::browser::Chrome;
 use super::fault::{Fault, Outcome, unless_gone};
 use super::guard::{Leaving, Policy};
+use super::painting::Painting;
 use super::screenshot::Twin;
 use super::session_state::SignedIn;
 use super::settle::{HORIZON_AFTER_LOAD, HORIZON_AT_END};
@@ -92,6 +93,7 @@ pub struct Visit<'a> {
     pub(super) known_tree: Option<Vec<Node>>,
     /// The script that gives the first document the signed-in storage.
     pub(super) storage_seed: Option<ScriptIdentifier>,
+    pub(super) painting: Painting,
     veils_pages: bool,
     first_document: u32,
 }
@@ -132,10 +134,14 @@ impl<'a> Visit<'a> {
                 har_from: None,
                 known_tree: None,
                 storage_seed: None,
+                painting: Painting::Window,
                 veils_pages: false,
             };
             if is_new {
                 visit.apply_presets().await?;
+            }
+            if chrome.painting == Painting::WholePage {
+                visit.painting = *visit.tab.browser.painting.get_or_try_init(|| visit.find_painting()).await?;
             }
             visit.restore_sign_in().await?;
             visit.start_video();
@@ -146,7 +152,7 @@ impl<'a> Visit<'a> {
 
     /// Runs every step that applies, up to the first that fails.
     pub async fn walk(&mut self, journey: &Journey) -> Result<(), Failure> {
-        let is_timed = journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Performance { .. })));
+        let is_timed = journey.steps.iter().any(|step| step.command.is_timed());
         let Evidence { every_step, on_failure, video } = self.settings.evidence;
         self.veils_pages = self.settings.purpose != Purpose::Check && !(is_timed || every_step || on_failure || video);
         for step in self.applicable_steps(journey) {

@@ -16,6 +16,7 @@ use super::finish::{Finished, Finisher, announce, note_early_end};
 use super::options::{Edits, RunOptions};
 use super::outcomes::{blank, skipped, take_in};
 use super::session::{DEFAULT_PARALLEL, Session};
+use crate::capture::chrome::Painting;
 use crate::capture::chrome::Twin;
 use crate::capture::model::{Capture, Failure, FailureKind, NoteKind};
 use crate::capture::reader::{Reading, SiteReader};
@@ -44,7 +45,7 @@ pub async fn tour(
         return Err(suite.errors().into());
     }
     let artifacts = Artifacts::cleared(project, &options.outputs)?;
-    let session = Session::open(project, &[&named], options).await?;
+    let session = Session::open(project, &[&named], options, Painting::Window).await?;
     let walk_all = async {
         session.start_browser(true).await?;
         Session::sign_in(&session.readers).await?;

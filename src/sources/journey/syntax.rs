@@ -63,6 +63,13 @@ pub enum Command {
     Checkpoint(String),
 }
 
+impl Command {
+    /// Whether it reads how fast the page was.
+    pub fn is_timed(&self) -> bool {
+        matches!(self, Command::Read(Read::Performance { .. }))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HistoryMove {
     Back,

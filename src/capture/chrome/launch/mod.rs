@@ -49,8 +49,6 @@ pub const FLAGS: &[&str] = &[
     "--force-color-profile=srgb",
     "--hide-scrollbars",
     "--lang=en-US",
-    // A mouse, as on a desktop; and animated images stay on their first frame.
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4,imageAnimationPolicy=2",
     // Frames share their page's process, so that one layout covers them; and a page that is left really ends.
     "--disable-site-isolation-trials",
     "--disable-features=BackForwardCache,IsolateSandboxedIframes,Prerender2,Translate,OptimizationHints,MediaRouter,HttpsUpgrades,PaintHolding,RenderDocument",

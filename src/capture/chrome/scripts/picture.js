@@ -34,6 +34,17 @@ function installPicture(clock, settling, elements, startsVeiled) {
     veil = null;
   }
 
+  let skipsTransitions = false;
+
+  /** For those that a screenshot would set off itself, by resizing the window or scrolling an element. */
+  function skipTransitions() {
+    if (skipsTransitions) return;
+    const instant = "*, ::before, ::after { transition-duration: 0s !important; transition-delay: 0s !important }";
+    for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, instant));
+    skipsTransitions = true;
+    undo.push(() => (skipsTransitions = false));
+  }
+
   /** Styles set this way are outside the page's content security policy. @param {any} element @param {string} name @param {string} value */
   function restyle(element, name, value) {
     const [before, priority] = [element.style.getPropertyValue(name), element.style.getPropertyPriority(name)];
@@ -71,7 +82,7 @@ function installPicture(clock, settling, elements, startsVeiled) {
   }
 
   return {
-    unveil, jump, pageScroller, restyle, restyleAtOnce,
+    unveil, skipTransitions, jump, pageScroller, restyle, restyleAtOnce,
     isVeiled: () => veil !== null,
     /** @param {Element} element @param {string[][]} styles */
     keepShowing: (element, styles) => void revealed.set(element, styles),
@@ -84,12 +95,10 @@ function installPicture(clock, settling, elements, startsVeiled) {
       return () => steps.forEach((step) => step());
     },
 
-    /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines */
-    async hold(fromTop, outlines) {
+    /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines @param {boolean} willResize */
+    async hold(fromTop, outlines, willResize) {
       unveil();
-      // A screenshot resizes the window for a moment, which would set off transitions of what is sized by it.
-      const instant = "*, ::before, ::after { transition-duration: 0s !important; transition-delay: 0s !important }";
-      for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, instant));
+      if (willResize) skipTransitions();
       const scroller = pageScroller();
       const { scrollLeft, scrollTop } = scroller ?? { scrollLeft: 0, scrollTop: 0 };
       if (fromTop && (scrollLeft || scrollTop)) {

@@ -138,6 +138,7 @@ function installScrolling(clock, settling, elements, picture) {
      * @param {number} index
      */
     openPane(index) {
+      picture.skipTransitions();
       const element = scrollers[index];
       const start = startOf(element);
       const was = clientBox(element);
