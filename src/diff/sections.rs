@@ -30,7 +30,7 @@ pub struct CaptureDiff {
 pub struct ChangedImage {
     /// A relative path without its `.png`.
     pub name: String,
-    pub pictures: [Picture; 2],
+    pub pictures: [Arc<Picture>; 2],
     pub diff_png: Vec<u8>,
     pub changed_pixels: u64,
     pub regions: Vec<Rect>,
@@ -154,7 +154,7 @@ impl CaptureDiff {
             Body::Binary(binary) => picture_from_png(binary.image.clone()).ok(),
             _ => None,
         });
-        let pictures = [old?, new?];
+        let pictures = [old?, new?].map(Arc::new);
         let drawn = diff_pictures(&pictures[0], &pictures[1], options.threshold).ok()??;
         let sighting = Sighting { image: self.images.len(), regions: drawn.regions.clone() };
         self.images.push(ChangedImage::from_plain(name, pictures, drawn));
@@ -163,7 +163,11 @@ impl CaptureDiff {
 }
 
 impl ChangedImage {
-    pub(super) fn from_plain(name: String, pictures: [Picture; 2], drawn: super::pixels::ImageDiff) -> ChangedImage {
+    pub(super) fn from_plain(
+        name: String,
+        pictures: [Arc<Picture>; 2],
+        drawn: super::pixels::ImageDiff,
+    ) -> ChangedImage {
         let changed_pixels = drawn.added + drawn.removed + drawn.changed;
         ChangedImage { name, pictures, diff_png: drawn.png, changed_pixels, regions: drawn.regions }
     }

@@ -8,7 +8,6 @@ use futures::stream::FuturesUnordered;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Observer;
 use super::artifacts::Artifacts;
 use super::context::{settle, share_features};
 use super::finish::{Finished, Finisher, announce, note_early_end};
@@ -20,6 +19,7 @@ use super::pair::{Comparer, Job, Origin};
 use super::recording::{check_record_target, load_rules, owner_at, owner_of, pages_owner};
 use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
+use super::{Observer, cores};
 use crate::capture::chrome::Painting;
 use crate::capture::model::{INTERRUPTED, Link};
 use crate::diff::normalize::Addresses;
@@ -250,9 +250,8 @@ impl<'a> Plan<'a> {
         } else if self.has_pages() && listed_pages == 0 {
             return Err(Error::Usage("--pages leaves no page to compare".into()));
         }
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (slots, most_slots) = match run.parallel {
-            None if scripts.is_empty() => ((cores + 1).min(MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE),
+            None if scripts.is_empty() => ((cores() + 1).min(MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE),
             chosen => (chosen.unwrap_or(DEFAULT_PARALLEL), chosen.unwrap_or(DEFAULT_PARALLEL)),
         };
         let comparer = Comparer {

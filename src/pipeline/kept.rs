@@ -43,7 +43,9 @@ impl Keep {
     pub fn keep(&self, name: &str, source: &str, value: &impl Serialize) -> Result<()> {
         let path =
             self.path(name).ok_or_else(|| Error::Broken(format!("{} is a symbolic link", self.folder.display())))?;
-        write_output(&path, &[self.key(source).into_bytes(), encode(value)].concat())
+        let mut bytes = self.key(source).into_bytes();
+        rmp_serde::encode::write(&mut bytes, value).expect("captures are plain data");
+        write_output(&path, &bytes)
     }
 
     pub async fn reuse_or<T: Serialize + DeserializeOwned>(

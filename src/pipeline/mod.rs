@@ -37,6 +37,10 @@ pub struct Silent;
 
 impl Observer for Silent {}
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Runs `work` to its end, on threads with room for the deepest tree that is allowed.
 pub fn block_on<T: Send>(work: impl AsyncFnOnce() -> T + Send) -> T {
     const STACK_BYTES: usize = 64 << 20;

@@ -1,8 +1,11 @@
 //! From captures to the outcome of one journey or page, and its files.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use tokio::sync::Semaphore;
 
 use super::artifacts::{Artifacts, folder_of};
+use super::cores;
 use crate::capture::chrome::BROWSER_DIED;
 use crate::capture::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind};
 use crate::diff::ChangedImage;
@@ -126,9 +129,9 @@ pub async fn save_images(id: &str, images: Vec<ChangedImage>, artifacts: &Arc<Ar
             let name = if is_repeated { format!("{name}.{}", sets.len() + 1) } else { name };
             let write = |kind: &str, png: &[u8]| artifacts.write(&format!("{folder}/{name}.{kind}.png"), png);
             let [baseline_size, target_size] = pictures.each_ref().map(|picture| (picture.width, picture.height));
-            let [old, new] = pictures.each_ref().map(|picture| to_png(picture).map_err(Error::Broken));
-            let (baseline, target, diff) =
-                (write("baseline", &old?)?, write("target", &new?)?, write("diff", &diff_png)?);
+            let baseline = write("baseline", &to_png(&pictures[0]).map_err(Error::Broken)?)?;
+            let target = write("target", &to_png(&pictures[1]).map_err(Error::Broken)?)?;
+            let diff = write("diff", &diff_png)?;
             sets.push(ImageSet {
                 name: format!("{name}.png"),
                 baseline,
@@ -145,7 +148,10 @@ pub async fn save_images(id: &str, images: Vec<ChangedImage>, artifacts: &Arc<Ar
     off_thread(save).await
 }
 
-/// Keeps long work off the thread that answers the browser.
+/// Keeps long work off the thread that answers the browser. Each piece may hold two decoded screenshots and use two
+/// cores, so more of them at once would only take more memory.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    static TURNS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(cores().div_ceil(2)));
+    let _turn = TURNS.acquire().await;
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

@@ -169,6 +169,7 @@ fn shape(nodes: &[Node], options: &SnapshotOptions, into: &mut Vec<Node>) {
             continue;
         }
         let mut node = source.without_children();
+        node.children.reserve_exact(source.children.len());
         shape(&source.children, options, &mut node.children);
         let is_bare =
             node.name.is_empty() && node.value.is_empty() && node.children.is_empty() && node.attrs.is_empty();

@@ -65,10 +65,13 @@ impl Chrome {
         }
         let mut flags = trust_flags(&self.sites).await;
         flags.push(self.painting.flag());
-        if self.sites.iter().any(|site| !site.cookies.is_empty()) {
+        let features = [
             // Cookies go to every port of their host otherwise.
-            flags.push("--enable-features=EnablePortBoundCookies".into());
-        }
+            self.sites.iter().any(|site| !site.cookies.is_empty()).then_some("EnablePortBoundCookies"),
+            // It saves every request a trip between processes. On Linux that process has no sandbox to lose.
+            (cfg!(target_os = "linux") && self.remote.is_none()).then_some("NetworkServiceInProcess2"),
+        ];
+        flags.push(format!("--enable-features={}", Vec::from_iter(features.into_iter().flatten()).join(",")));
         Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &flags).await?)).clone())
     }
 

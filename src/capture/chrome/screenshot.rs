@@ -15,7 +15,7 @@ use crate::capture::model::{Content, NoteKind, Pane, Picture, Shot, Tile};
 use crate::sources::journey::{Locator, Screenshot, ScreenshotArea};
 use crate::support::geometry::Rect;
 
-const TILE_HEIGHT: f64 = 8192.0;
+const TILE_HEIGHT: f64 = 4096.0;
 /// In CSS pixels.
 const MAX_HEIGHT: i32 = 200_000;
 const MAX_WIDTH: i32 = 8192;
@@ -112,8 +112,12 @@ impl Visit<'_> {
         let wants_scrollers = is_full && self.settings.purpose != Purpose::Check;
         let scrolling_frames = if wants_scrollers { self.find_scrollers(page).await? } else { Vec::new() };
         let origin = (area.x as f32, area.y as f32);
-        let main =
-            Pane { picture: self.picture(area, page).await?, origin, scale: self.viewport.scale as f32, scroller: 0 };
+        let main = Pane {
+            picture: self.picture(area, page).await?.into(),
+            origin,
+            scale: self.viewport.scale as f32,
+            scroller: 0,
+        };
         let mut shot = Shot { path: path.clone(), panes: vec![main], layout: None };
         shot.panes.extend(self.shoot_scrollers(&scrolling_frames, page).await?);
         if self.settings.twin.as_mut().expect("checked by the caller").differs(&shot).await {

@@ -112,6 +112,6 @@ impl Visit<'_> {
         let scroller =
             if frame.session.id == self.tab.session.id { dom_id(&frame.session, element).await? } else { u32::MAX };
         let origin = ((corner.0 + open.content[0]).round() as f32, (corner.1 + open.content[1]).round() as f32);
-        Ok(Pane { picture, origin, scale: scale as f32, scroller })
+        Ok(Pane { picture: picture.into(), origin, scale: scale as f32, scroller })
     }
 }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Layout;
@@ -32,7 +34,7 @@ pub struct Shot {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pane {
-    pub picture: Picture,
+    pub picture: Arc<Picture>,
     /// The picture's top left corner, in the CSS pixels of the layout.
     pub origin: (f32, f32),
     /// Picture pixels to a CSS pixel.

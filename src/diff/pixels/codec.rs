@@ -1,8 +1,9 @@
 //! Reading and writing PNG.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::io::{self, Cursor, Write};
-use std::sync::mpsc;
+use std::rc::Rc;
 
 use png::{BitDepth, ColorType, DecodingError};
 
@@ -147,16 +148,16 @@ fn read_rows<const BYTES: usize, P: Pixel>(
 /// Encodes rows as they come, with the fastest settings.
 pub struct RowWriter {
     stream: png::StreamWriter<'static, Outlet>,
-    written: mpsc::Receiver<Vec<u8>>,
+    written: Outlet,
 }
 
-/// The stream owns its writer and never hands it back, so the bytes leave through a channel.
-struct Outlet(mpsc::Sender<Vec<u8>>);
+/// The stream owns its writer and never hands it back, so the two share the bytes.
+#[derive(Clone, Default)]
+struct Outlet(Rc<RefCell<Vec<u8>>>);
 
 impl Write for Outlet {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.send(bytes.to_vec()).map_err(io::Error::other)?;
-        Ok(bytes.len())
+        self.0.borrow_mut().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -167,8 +168,8 @@ impl Write for Outlet {
 impl RowWriter {
     /// Takes exactly `height` rows of palette indexes, or of RGBA if there is no palette. Neither side may be zero.
     pub fn new(width: u32, height: u32, palette: Option<Vec<u8>>) -> Self {
-        let (sender, written) = mpsc::channel();
-        let mut encoder = png::Encoder::new(Outlet(sender), width, height);
+        let written = Outlet::default();
+        let mut encoder = png::Encoder::new(written.clone(), width, height);
         encoder.set_color(if palette.is_some() { ColorType::Indexed } else { ColorType::Rgba });
         if let Some(palette) = palette {
             encoder.set_palette(palette);
@@ -185,6 +186,6 @@ impl RowWriter {
 
     pub fn finish(self) -> Vec<u8> {
         self.stream.finish().expect("every row was written");
-        self.written.try_iter().collect::<Vec<_>>().concat()
+        self.written.0.take()
     }
 }

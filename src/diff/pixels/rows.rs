@@ -5,8 +5,9 @@ use super::codec::{check_size, decode, only_tile};
 use super::pixel::{Pixel, Rgba8};
 use crate::capture::model::Picture;
 
-/// Decoded tiles are dropped past this, the longest unused first. Those of the current row always stay.
-const KEPT_BYTES: usize = 36 << 20;
+/// Decoded tiles are dropped past this, the longest unused first. Those of the current row always stay, and so does the
+/// last one used, since two columns that moved apart are read from two tiles in turn.
+const KEPT_BYTES: usize = 12 << 20;
 
 /// Reads a picture's rows as RGBA, decoding a tile when it is first needed.
 ///
@@ -78,9 +79,10 @@ impl<'a, P: Pixel> Rows<'a, P> {
         }
         let tiles = &self.picture.tiles;
         let mut memory: usize = self.decoded.iter().map(|(_, bitmap)| bitmap.memory()).sum();
+        let last_used = self.decoded.last().map(|(kept, _)| *kept);
         self.decoded.retain(|(kept, bitmap)| {
             let area = tiles[*kept].area;
-            let stays = memory <= KEPT_BYTES || area.contains(area.x, y as i32);
+            let stays = memory <= KEPT_BYTES || Some(*kept) == last_used || area.contains(area.x, y as i32);
             memory -= if stays { 0 } else { bitmap.memory() };
             stays
         });

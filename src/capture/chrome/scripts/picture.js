@@ -9,10 +9,15 @@
  */
 function installPicture(clock, settling, elements, startsVeiled) {
   const HELD_AT = 0.37;
-  // As the author wrote them, before layout turns them into pixels.
-  const SIZING = ["width", "height", "min-width", "min-height", "max-width", "max-height", "margin-top", "margin-right",
-    "margin-bottom", "margin-left", "padding-top", "padding-right", "padding-bottom", "padding-left", "top", "right",
-    "bottom", "left", "grid-template-columns", "grid-template-rows", "transform"];
+  const SIDES = ["top", "right", "bottom", "left"];
+  // As the author wrote them, before layout turns them into pixels. A shorthand that is unset saves four readings.
+  const SIZING = [
+    { names: ["width", "height", "min-width", "min-height", "max-width", "max-height"], unset: ["auto", "none"] },
+    { shorthand: "margin", names: SIDES.map((side) => `margin-${side}`), unset: ["0px"] },
+    { shorthand: "padding", names: SIDES.map((side) => `padding-${side}`), unset: ["0px"] },
+    { shorthand: "inset", names: SIDES, unset: ["auto"] },
+    { names: ["grid-template-columns", "grid-template-rows", "transform"], unset: ["auto", "none"] },
+  ];
 
   /** @type {(() => void)[]} */
   let undo = [];
@@ -153,9 +158,14 @@ function installPicture(clock, settling, elements, startsVeiled) {
       return elements.all().flatMap((element) => {
         if (!element.checkVisibility()) return [];
         const styles = element.computedStyleMap();
-        const set = SIZING.map((name) => `${name}:${styles.get(name) ?? "auto"}`).filter(
-          (entry) => !/:(auto|none)$|^(margin|padding).*:0px$/.test(entry) || /^margin.*:auto$/.test(entry),
-        );
+        const set = [];
+        for (const { shorthand, names, unset } of SIZING) {
+          if (shorthand && unset.includes(String(styles.get(shorthand)))) continue;
+          for (const name of names) {
+            const value = String(styles.get(name) ?? "auto");
+            if (!unset.includes(value)) set.push(`${name}:${value}`);
+          }
+        }
         return set.length ? [element, set.join(";")] : [];
       });
     },
