@@ -8,7 +8,7 @@ RUN cargo build --release --locked
 FROM debian:trixie-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates chromium-headless-shell fonts-liberation fonts-noto-cjk fonts-noto-color-emoji tini \
+        ca-certificates chromium-headless-shell fonts-liberation fonts-noto-cjk fonts-noto-color-emoji git tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 journeys \
     && install -d -o journeys /project

@@ -22,7 +22,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: shard
-          image: journeys:0.1.0
+          image: journeys:0.2.0
           # Indexes count from 0 and shards from 1. A shard sees only its own pages, so its exit 1 is not the verdict.
           command: [tini, --, sh, -c]
           args:
@@ -50,7 +50,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: merge
-          image: journeys:0.1.0
+          image: journeys:0.2.0
           command: [tini, --, sh, -c, journeys merge shard-*]
           volumeMounts:
             - { name: checkout, mountPath: /project }

@@ -55,7 +55,7 @@ impl Rules {
     }
 
     fn of(set: RuleSet) -> Rules {
-        Rules { sets: [Dialect::Journey, Dialect::Http].map(|dialect| RuleSet { dialect, ..set.clone() }) }
+        Rules { sets: [Dialect::Journey, Dialect::Http].map(|dialect| RuleSet::new(dialect, set.rules.clone())) }
     }
 
     /// Finds what is left over: of the differences, and of the rules.

@@ -1,16 +1,13 @@
-//! Finds a site's pages: what its sitemaps list, what `robots.txt` bars, and which links are safe to follow.
+//! What a site's sitemaps list, and what its `robots.txt` bars.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
-use std::sync::LazyLock;
 
 use quick_xml::events::Event;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use texting_robots::Robot;
 use url::{Position, Url};
 
-use super::model::Link;
 use super::reader::SiteReader;
 use crate::sources::site::Site;
 
@@ -25,7 +22,7 @@ const ROBOT_NAME: &str = "journeys";
 pub struct SiteMap {
     /// Relative to the base URL.
     pub pages: BTreeSet<String>,
-    /// Sitemaps that an index names and that could not be read.
+    /// Sitemaps that an index or `robots.txt` names, and that could not be read or were too many.
     pub unreadable: Vec<String>,
     robots: Vec<u8>,
 }
@@ -46,7 +43,7 @@ impl SiteReader {
         let announced = Robot::new(ROBOT_NAME, &robots).map(|robot| robot.sitemaps).unwrap_or_default();
         let mut map = SiteMap { robots, ..SiteMap::default() };
 
-        // Each with whether an index named it.
+        // Each with whether the site named it.
         let mut pending: Vec<(Url, bool)> = vec![(at("/sitemap.xml"), false), (at("sitemap.xml"), false)];
         let on_this_site = |address: &str| {
             let url = site.base.join(address).ok()?;
@@ -55,10 +52,14 @@ impl SiteReader {
                     .map_or_else(|| at(&url[Position::BeforePath..]), |page| at(&format!("./{page}"))),
             )
         };
-        pending.extend(announced.iter().filter_map(|address| Some((on_this_site(address)?, false))));
+        pending.extend(announced.iter().filter_map(|address| Some((on_this_site(address)?, true))));
         let mut seen = HashSet::new();
-        while let Some((url, is_promised)) = pending.pop().filter(|_| seen.len() < MAX_SITEMAPS) {
+        while let Some((url, is_promised)) = pending.pop() {
             if !site.is_own_origin(&url) || !seen.insert(url.clone()) {
+                continue;
+            }
+            if seen.len() > MAX_SITEMAPS {
+                map.unreadable.extend(is_promised.then(|| url.path().to_owned()));
                 continue;
             }
             match self.fetch_file(url.clone(), MAX_SITEMAP_BYTES).await.and_then(|bytes| read_sitemap(&bytes)) {
@@ -133,42 +134,4 @@ fn read_sitemap(bytes: &[u8]) -> Option<(bool, Vec<String>)> {
             _ => {}
         }
     }
-}
-
-fn expression(source: &str) -> Regex {
-    Regex::new(source).expect("a valid expression")
-}
-
-pub fn signs_out(text: &str) -> bool {
-    static SIGNS_OUT: LazyLock<Regex> =
-        LazyLock::new(|| expression(r"((\b|_)(?i:log|sign)|Log|Sign)[-_ ]?(?i:out|off)($|[^a-z])|(?i:end[-_]session)"));
-    SIGNS_OUT.is_match(text)
-}
-
-/// Whether following a link may sign the visitor out or destroy something, though it is only a GET.
-pub fn may_act(url: &Url, link: &Link) -> bool {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        let verbs = "delete|remove|destroy|purge|erase|trash|revoke|unsubscribe|deactivate|add[-_]to[-_](cart|basket)";
-        expression(&format!(r"[/?&=_-](?i:{verbs})($|[/?&=._A-Z-])"))
-    });
-    static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| expression(r"(?im)^\W*(delete|remove|destroy|erase|revoke|unsubscribe|deactivate)\b"));
-    let address = &url[Position::BeforePath..Position::AfterQuery];
-    // A manual's page on DELETE is a file, and does nothing.
-    let names_a_record = address.split('/').any(|part| part.parse::<u64>().is_ok()) && address.contains("/delete.");
-    let is_file = (address.ends_with(".html") || address.ends_with(".htm")) && !names_a_record;
-    link.acts
-        || signs_out(address)
-        || signs_out(&link.text)
-        || (!is_file && (ADDRESS.is_match(address) || WORDS.is_match(&link.text)))
-}
-
-/// Whether the address names something other than a page.
-pub fn is_download(page: &str) -> bool {
-    static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
-        expression(
-            r"(?i)\.(pdf|zip|t?gz|bz2|xz|tar|7z|dmg|exe|msi|deb|rpm|apk|iso|png|jpe?g|gif|webp|avif|ico|svg|mp[34]|webm|mov|ogg|wav|woff2?|ttf|docx?|xlsx?|pptx?|csv|epub)($|\?)",
-        )
-    });
-    EXTENSION.is_match(page)
 }

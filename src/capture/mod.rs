@@ -1,5 +1,6 @@
 //! Reads a site, in Chrome or over plain HTTP, into a [`model::Capture`].
 
+pub mod addresses;
 pub mod chrome;
 pub mod client;
 pub mod crawl;

@@ -20,6 +20,13 @@ pub struct Probed {
     pub features: BTreeSet<String>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProbeFailure {
+    pub message: String,
+    /// The site works, and has no such page.
+    pub page_is_missing: bool,
+}
+
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?is)<!--.*?-->|<(meta|body)\b((?:[^>"']|"[^"]*"|'[^']*')*)>"#).expect("a valid expression")
 });
@@ -47,11 +54,18 @@ fn read_page(html: &str, names: &ProbeConfig) -> Probed {
 }
 
 impl SiteReader {
-    pub async fn probe(&self, page: &str, names: &ProbeConfig) -> Result<Probed, String> {
-        let url = self.site.base.join(page).map_err(|error| format!("{page} is not a URL: {error}"))?;
-        match self.get(url.clone(), MAX_PAGE_BYTES).await? {
+    pub async fn probe(&self, page: &str, names: &ProbeConfig) -> Result<Probed, ProbeFailure> {
+        let failure = |cause: String| ProbeFailure {
+            message: format!("the probe of {} failed: {cause}", self.site.label),
+            page_is_missing: false,
+        };
+        let url = self.site.base.join(page).map_err(|error| failure(format!("{page} is not a URL: {error}")))?;
+        match self.get(url.clone(), MAX_PAGE_BYTES).await.map_err(failure)? {
             fetched if fetched.status < 300 => Ok(read_page(&String::from_utf8_lossy(&fetched.body), names)),
-            fetched => Err(format!("{url} answered {}", fetched.status)),
+            fetched => Err(ProbeFailure {
+                page_is_missing: fetched.status == 404,
+                ..failure(format!("{url} answered {}", fetched.status))
+            }),
         }
     }
 

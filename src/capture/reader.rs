@@ -12,7 +12,7 @@ use url::Url;
 use super::chrome::{Chrome, Evidence, Moment, Purpose, SignedIn, Twin, Visit, VisitSettings};
 use super::client::site_client;
 use super::http::{self, CookieJar, Fetched, HttpOptions, HttpRun};
-use super::model::{Capture, Failure, FailureKind, INTERRUPTED, Note, NoteKind};
+use super::model::{Capture, Content, Failure, FailureKind, INTERRUPTED, Note, NoteKind, Section};
 use crate::sources::context::Context;
 use crate::sources::journey::{ColorScheme, Viewport};
 use crate::sources::patterns::UrlGlob;
@@ -20,6 +20,7 @@ use crate::sources::script::{Hook, Script, ScriptBody};
 use crate::sources::site::{Site, Writes};
 use crate::support::digest::quick_hash;
 use crate::support::error::Result;
+use crate::support::secrets::Secrets;
 
 const PROGRAM_PATIENCE: Duration = Duration::from_secs(300);
 
@@ -39,7 +40,7 @@ pub struct SiteReader {
     pub other: Option<Site>,
     pub equipment: Arc<Equipment>,
     client: reqwest::Client,
-    login: Option<Script>,
+    pub login: Option<Script>,
     signed_in: OnceCell<Result<SignedIn, Failure>>,
 }
 
@@ -80,6 +81,8 @@ pub struct Run<'a> {
     jar: CookieJar,
     /// What was read over plain HTTP.
     capture: Capture,
+    /// What its `.http` files came by. Other scripts run at other times on each site, so they do not share these.
+    secrets: Secrets,
     seed: u64,
     now: jiff::Timestamp,
 }
@@ -126,6 +129,14 @@ impl SiteReader {
                 kind: FailureKind::Broken,
                 ..failure
             })?;
+            if let Some(Section { heading, line, content: Content::Response(last), .. }) = run.capture.sections.last()
+                && last.status >= 400
+                && !last.status_expected
+            {
+                let refusal = broken(heading, format!("the site answers {}", last.status));
+                return Err(Failure { file: Some(login.file.clone()), line: *line, ..refusal });
+            }
+            self.site.secrets.absorb(&run.secrets);
             match &run.visit {
                 Some(visit) => visit.signed_in().await.map_err(|error| broken("sign in", error)),
                 None => Ok(SignedIn::with_cookies(run.jar.cookies())),
@@ -196,7 +207,7 @@ impl SiteReader {
             .unwrap_or_else(jiff::Timestamp::now);
         let jar = CookieJar::new(signed_in.map(|state| state.cookies.clone()).unwrap_or_default());
         let seed = moment.map_or_else(|| fastrand::u64(..), |moment| quick_hash((moment.epoch, &script.id)));
-        Ok(Run { reader: self, site, visit, jar, capture: Capture::default(), seed, now })
+        Ok(Run { reader: self, site, visit, jar, capture: Capture::default(), secrets: Secrets::default(), seed, now })
     }
 }
 
@@ -232,6 +243,7 @@ impl Run<'_> {
         }
         let Some(visit) = self.visit else { return Capture { failure: done.err(), ..self.capture } };
         let mut capture = visit.finish(done.err()).await;
+        capture.redact(&self.secrets);
         capture.absorb(self.capture);
         capture
     }
@@ -240,10 +252,15 @@ impl Run<'_> {
     async fn hook(&mut self, hook: &Hook) -> Result<(), Failure> {
         match hook {
             Hook::Script(script) => {
-                let kept = (self.capture.sections.len(), self.visit.as_mut().map(Visit::set_reads_aside));
+                let kept = (
+                    self.capture.sections.len(),
+                    self.capture.setbacks,
+                    self.visit.as_mut().map(Visit::set_reads_aside),
+                );
                 let done = self.perform(script).await;
                 self.capture.sections.truncate(kept.0);
-                self.visit.iter_mut().zip(kept.1).for_each(|(visit, reads)| visit.restore_reads(reads));
+                self.capture.setbacks = kept.1;
+                self.visit.iter_mut().zip(kept.2).for_each(|(visit, reads)| visit.restore_reads(reads));
                 done.map_err(|failure| Failure { file: Some(script.file.clone()), ..failure })
             }
             Hook::Program { path, file } => {
@@ -275,7 +292,18 @@ impl Run<'_> {
         let (root, options) = (&*equipment.root, &equipment.http);
         let mut read = http::run(
             file,
-            &HttpRun { site, other_site: other.as_ref(), client, folder, root, options, seed, now, jar: &self.jar },
+            &HttpRun {
+                site,
+                other_site: other.as_ref(),
+                client,
+                folder,
+                root,
+                options,
+                seed,
+                now,
+                jar: &self.jar,
+                secrets: &self.secrets,
+            },
         )
         .await;
         let failure = read.failure.take();

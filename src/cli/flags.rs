@@ -265,6 +265,7 @@ impl RunFlags {
             selection: self.selection.resolve(safety.allow_scripts),
             context: self.context.resolve(),
             site: SiteOptions {
+                strangers: Vec::new(),
                 headers: pairs("--header", &browser.header, ':')?,
                 user_agent: browser
                     .user_agent

@@ -5,6 +5,7 @@ pub mod colour;
 mod describe;
 mod difference;
 pub mod json;
+mod later;
 mod lines;
 pub mod noise;
 pub mod normalize;

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align};
 use super::difference::{Difference, SectionName, Sighting, Subject, Value, Verb, check_count};
+use super::later::with_only_news;
 use super::lines::{TextKind, diff_lines};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
 use super::tree::diff_trees;
 use super::visual::diff_shots;
 use super::words::hash_with;
-use crate::capture::model::{Body, Capture, Content, Picture, Response, Section};
+use crate::capture::model::{Body, Capture, Content, LATER, Picture, Response, Section};
 use crate::support::geometry::Rect;
 
 #[derive(Clone, Copy, Default)]
@@ -64,6 +65,10 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
             Pairing::Added(j) => one_sided(1, j),
             Pairing::Moved(i, j) => [(0, i), (1, j)].into_iter().for_each(|(side, index)| one_sided(side, index)),
             Pairing::Same(i, j) if matches!(lists[0][i].content, Content::Screenshot(_)) => screenshots.push([i, j]),
+            Pairing::Same(i, j) if lists[0][i].heading == LATER => {
+                let (old, new) = (&lists[0][i], &lists[1][j]);
+                diff.add_pair(&with_only_news(old, target, new), &with_only_news(new, baseline, old), [i, j], options);
+            }
             Pairing::Same(i, j) | Pairing::Edited(i, j) => diff.add_pair(&lists[0][i], &lists[1][j], [i, j], options),
         }
     }

@@ -17,16 +17,23 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"[{unspaced}]|[\p{{L}}\p{{N}}\p{{M}}--[{unspaced}]]+")).expect("a valid expression")
 });
 
-/// `12:00:59`, `1.25` and `2031-04-09` are one word each.
+/// The start of a date, or a whole one up to its hour.
+static DATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\d{4}-\d\d(-\d\d(T\d\d)?)?|\d\d-\d\d(-\d{4})?)$").expect("a valid expression"));
+
+/// `12:00:59`, `1.25` and `2031-04-09` are one word each; `1.4.0-8812` is two.
 pub fn word_ranges(text: &str) -> Vec<Range<usize>> {
     let mut words: Vec<Range<usize>> = Vec::new();
     for word in WORD.find_iter(text).map(|found| found.range()) {
         let is_digit_at = |at: usize| text.as_bytes()[at].is_ascii_digit();
         match words.last_mut() {
             Some(last)
-                if matches!(&text[last.end..word.start], "." | ":" | "-")
-                    && is_digit_at(last.end - 1)
-                    && is_digit_at(word.start) =>
+                if is_digit_at(last.end - 1)
+                    && is_digit_at(word.start)
+                    && match &text[last.end..word.start] {
+                        "-" => DATE.is_match(&text[last.start..word.end]),
+                        between => matches!(between, "." | ":"),
+                    } =>
             {
                 last.end = word.end;
             }

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::support::error::{Error, Result};
 use crate::support::files::{display_path, write_atomically};
 
@@ -47,6 +49,12 @@ pub(super) fn fixed_files() -> Vec<ProjectFile> {
     files.push(ProjectFile::package("package.json", include_str!("project/package.json")));
     files.push(ProjectFile::package("package-lock.json", include_str!("project/package-lock.json")));
     files
+}
+
+pub(super) fn has_monitor(out: &Path, name: &str) -> bool {
+    let manifest: Value =
+        fs::read(out.join("manifest.json")).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+    manifest["monitors"].as_array().is_some_and(|monitors| monitors.iter().any(|monitor| monitor["name"] == name))
 }
 
 /// Gives the paths of the earlier export's files that are no longer wanted.

@@ -4,6 +4,7 @@ use super::http_templates::{Piece, Scope, path, select};
 use super::monitor::Script;
 use super::script::{Code, array, call, if_true, object, step, string};
 use super::{MonitorSource, SyntheticsOptions};
+use crate::capture::http::is_credential;
 use crate::sources::http::environment::Environment;
 use crate::sources::http::{BodyPart, Check, DEFAULT_HOST_VARIABLE, Expectation, HttpFile, Request};
 use crate::sources::site::is_safe_method;
@@ -47,8 +48,9 @@ fn statements(request: &Request, scope: &Scope) -> Result<Vec<String>, String> {
         return Err(format!("a monitor is read-only; if this {} changes nothing, mark it # @readonly", request.method));
     }
     let mut statements = vec![format!("const response = await {}", send(request, scope)?)];
-    if !request.expectations.iter().any(|expectation| matches!(expectation.check, Check::Status(_))) {
+    if !request.expects_status() {
         statements.push("expect(response.status).toBeLessThan(500)".to_owned());
+        statements.push(r#"expect([401, 403, 407], "turned away").not.toContain(response.status)"#.to_owned());
     }
     statements.extend(request.expectations.iter().flat_map(assertions));
     statements.extend(request.assignments.iter().map(|assignment| {
@@ -69,6 +71,7 @@ fn send(request: &Request, scope: &Scope) -> Code {
         ("method", Some(string(&request.method))),
         ("url", Some(url.code())),
         ("headers", headers(request, scope, url.pieces.contains(&Piece::Site))?),
+        ("credentials", credential_names(request)),
         ("body", body(request, scope)?),
         ("timeout", request.timeout.map(|timeout| timeout.as_millis().max(1).to_string())),
         ("noRedirect", if_true(request.no_redirect)),
@@ -93,6 +96,13 @@ fn headers(request: &Request, scope: &Scope, goes_to_site: bool) -> Result<Optio
         }
     }
     Ok((!pairs.is_empty()).then(|| array(pairs)))
+}
+
+/// The headers that no redirect takes to another origin.
+fn credential_names(request: &Request) -> Option<String> {
+    let names = request.headers.iter().map(|header| &header.name).filter(|name| is_credential(&name.to_lowercase()));
+    let names: Vec<String> = names.map(|name| string(name)).collect();
+    (!names.is_empty()).then(|| array(names))
 }
 
 fn body(request: &Request, scope: &Scope) -> Result<Option<String>, String> {

@@ -86,8 +86,13 @@ impl MonitorSource<'_> {
     }
 }
 
-/// Writes the project, or nothing if any monitor has an error. Gives the lines to print.
-pub fn export_synthetics(inputs: &[MonitorSource], options: &SyntheticsOptions) -> Result<Vec<String>> {
+/// Writes the project, or nothing if any monitor has an error. Gives the lines to print. `unselected` names the
+/// monitors that a filter left out.
+pub fn export_synthetics(
+    inputs: &[MonitorSource],
+    unselected: &[&str],
+    options: &SyntheticsOptions,
+) -> Result<Vec<String>> {
     let env = check_options(options)?;
     let mut sources: Vec<_> = inputs.iter().filter(|source| source.metadata().monitor.is_some()).collect();
     sources.sort_by_key(|source| &source.name);
@@ -102,6 +107,11 @@ pub fn export_synthetics(inputs: &[MonitorSource], options: &SyntheticsOptions) 
              if that is the aim, pass --allow-empty"
         ));
         return Err(Error::Usage(lines.join("\n")));
+    }
+    if let Some(name) = unselected.iter().find(|name| folder::has_monitor(&options.out, name)) {
+        return Err(Error::Usage(format!(
+            "the selection leaves out {name}, and the next push would delete its monitor. Export them all, or to another --out"
+        )));
     }
     let monitors = generate(&sources, options)?;
     lines.extend(monitors.iter().map(|monitor| format!("monitor {}: {}", monitor.name, monitor.file.path)));

@@ -43,6 +43,8 @@ impl Worker<'_> {
             return Err(Error::Usage("the baseline and the target are the same site".into()));
         }
         let mut run = RunOptions { outputs: self.comparison_outputs(), interrupted, ..self.limits.options.clone() };
+        let strangers = [&baseline, &target].into_iter().filter(|site| !self.limits.was_given(site));
+        run.site.strangers = strangers.map(|site| site.label.clone()).collect();
         if !asked.only.is_empty() {
             run.selection.ids = asked.only;
         }

@@ -6,7 +6,7 @@ use super::brief::Brief;
 use crate::pipeline::artifacts::path_inside;
 use crate::pipeline::options::{RunOptions, Writing};
 use crate::pipeline::sites::{Address, NamedSite};
-use crate::sources::journey::{self, Action, Command, Step};
+use crate::sources::journey::{self, Step};
 use crate::sources::project::{CONFIG_FILE, Project};
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
@@ -33,10 +33,7 @@ impl<'a> Limits<'a> {
         let Limits { project, options, brief } = *self;
         let named = NamedSite::find(project, word)?;
         let configured = || project.config.sites.values().map(toml::Spanned::get_ref);
-        let briefed = brief.and_then(|brief| NamedSite::find(project, brief.site.as_ref()?).ok());
-        if configured().any(|config| std::ptr::eq(config, named.config))
-            || briefed.is_some_and(|site| site.address == named.address)
-        {
+        if self.was_given(&named) {
             return Ok(named);
         }
         let is_entrusted = brief.is_some_and(|brief| !brief.secrets.is_empty())
@@ -60,6 +57,13 @@ impl<'a> Limits<'a> {
             "cannot use {}: {refusal}. The user can name it in {CONFIG_FILE} or in the brief",
             named.label
         )))
+    }
+
+    /// Whether the user named the site, in `journeys.toml` or in the brief.
+    pub fn was_given(&self, named: &NamedSite) -> bool {
+        let briefed = self.brief.and_then(|brief| NamedSite::find(self.project, brief.site.as_ref()?).ok());
+        self.project.config.sites.values().any(|config| std::ptr::eq(config.get_ref(), named.config))
+            || briefed.is_some_and(|site| site.address == named.address)
     }
 
     fn holds_folder(&self, real_path: &Path) -> bool {
@@ -95,13 +99,9 @@ impl<'a> Limits<'a> {
         if let Some(name) = names.find(|name| !listed.iter().any(|it| it == name)) {
             return Some(format!("$env:{name} is not among the secrets of the brief"));
         }
-        let stray = uploads(&step.command).iter().find(|name| !self.holds(&self.journeys_folder().join(name)))?;
+        let stray = step.command.uploads().iter().find(|name| !self.holds(&self.journeys_folder().join(name)))?;
         Some(format!("{stray} is hidden or a link; only plain files in journeys/ can be uploaded"))
     }
-}
-
-pub fn uploads(command: &Command) -> &[String] {
-    if let Command::Act(_, Action::Upload(files)) = command { files } else { &[] }
 }
 
 fn is_in_plain_sight(relative: &Path) -> bool {

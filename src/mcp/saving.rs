@@ -5,7 +5,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::evidence::Answer;
-use super::limits::uploads;
+
 use super::worker::Worker;
 use crate::capture::model::quoted;
 use crate::sources::context::is_name;
@@ -75,7 +75,7 @@ impl Worker<'_> {
         if !steps.iter().any(|step| matches!(step.command, Command::Open(_))) {
             return refuse("there is nothing to save: a journey needs an `open` that worked".into());
         }
-        let mut files = steps.iter().flat_map(|step| uploads(&step.command));
+        let mut files = steps.iter().flat_map(|step| step.command.uploads());
         if let Some(missing) = files.find(|upload| !path.with_file_name(upload).is_file()) {
             return refuse(format!("{file} would not find {missing} beside it: choose a name with no folder"));
         }

@@ -1,8 +1,10 @@
 //! The folder that a run writes to. Only files that an earlier run wrote there, and nobody changed since, are cleared.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 use super::options::Outputs;
@@ -13,6 +15,8 @@ use crate::support::files::{DEFAULT_ARTIFACTS, display_path, lock_file, write_ou
 
 /// A line for each file that the last run wrote: its stamp, a tab, and its path.
 const LEDGER: &str = ".written";
+/// A comparison's differences, for `merge` and `--rejudge`.
+pub const DIFFERENCES_FILE: &str = "differences.bin";
 const MAX_NAME_LENGTH: usize = 80;
 
 pub struct Artifacts {
@@ -21,6 +25,8 @@ pub struct Artifacts {
     pub shown: String,
     /// Also the lock that makes a second run wait.
     ledger: File,
+    /// The files that runs have written, in a folder that may hold the user's too. No other is overwritten.
+    written: Option<Mutex<HashSet<String>>>,
 }
 
 impl Artifacts {
@@ -36,8 +42,13 @@ impl Artifacts {
             write_output(&folder.join(".gitignore"), b"*\n")?;
         }
         let shown = display_path(&folder, &project.working_folder);
+        let ledger = lock_file(&folder.join(LEDGER))?;
+        let written = read_ledger(&folder).into_iter().map(|(_, name)| name).collect::<HashSet<_>>();
+        // A copy of a comparison's folder may have come without its hidden files.
+        let is_a_copy = written.is_empty() && folder.join(DIFFERENCES_FILE).exists();
         Ok(Artifacts {
-            ledger: lock_file(&folder.join(LEDGER))?,
+            ledger,
+            written: (outputs.artifacts.is_some() && !is_a_copy).then(|| Mutex::new(written)),
             shown: if shown.is_empty() { ".".into() } else { shown },
             folder,
         })
@@ -46,37 +57,67 @@ impl Artifacts {
     /// For a new run.
     pub fn cleared(project: &Project, outputs: &Outputs) -> Result<Artifacts> {
         let artifacts = Artifacts::open(project, outputs)?;
-        artifacts.clear().map(|()| artifacts)
+        artifacts.clear()?;
+        // Better now than when the work is done.
+        ["report.html", "report.json"].iter().try_for_each(|name| artifacts.claim(name))?;
+        Ok(artifacts)
     }
 
     fn clear(&self) -> Result<()> {
-        let ledger = self.folder.join(LEDGER);
-        for (written, name) in
-            fs::read_to_string(&ledger).unwrap_or_default().lines().filter_map(|line| line.split_once('\t'))
-        {
-            let Some(path) = self.inside(name).filter(|path| stamp(path).is_some_and(|now| now == written)) else {
+        let mut survivors = String::new();
+        for (written, name) in read_ledger(&self.folder) {
+            let Some((now, path)) = self.inside(&name).and_then(|path| Some((stamp(&path)?, path))) else { continue };
+            if now != written {
+                survivors += &format!("{written}\t{name}\n");
                 continue;
-            };
+            }
             fs::remove_file(&path).map_err(Error::file("remove", &path))?;
             // Removing a folder fails, as it should, while anything is left in it.
             let _ = path.ancestors().skip(1).take_while(|folder| *folder != self.folder).try_for_each(fs::remove_dir);
         }
-        self.ledger.set_len(0).map_err(Error::file("write", &ledger))
+        let rewritten = self.ledger.set_len(0).and_then(|()| (&self.ledger).write_all(survivors.as_bytes()));
+        rewritten.map_err(Error::file("write to", &self.folder))
+    }
+
+    fn claim(&self, name: &str) -> Result<()> {
+        let is_new =
+            self.written.as_ref().is_some_and(|it| it.lock().expect("no panic under this lock").insert(name.into()));
+        if is_new && self.folder.join(name).exists() {
+            let shown = &self.shown;
+            return Err(Error::Usage(format!(
+                "{shown}/{name} is not from a run: move it, or choose another --artifacts"
+            )));
+        }
+        Ok(())
     }
 
     /// `name` is relative, with `/` separators.
     pub fn write(&self, name: &str, content: &[u8]) -> Result<String> {
         let path =
             self.inside(name).ok_or_else(|| Error::Broken(format!("{name} would lie outside {}", self.shown)))?;
+        self.claim(name)?;
+        let enter = |stamp: &str| {
+            (&self.ledger)
+                .write_all(format!("{stamp}\t{name}\n").as_bytes())
+                .map_err(Error::file("write to", &self.folder))
+        };
+        // First without a stamp, so that what a kill or a full disk leaves of it is not taken for the user's.
+        enter("")?;
         write_output(&path, content)?;
-        let line = format!("{}\t{name}\n", stamp(&path).unwrap_or_default());
-        (&self.ledger).write_all(line.as_bytes()).map_err(Error::file("write to", &self.folder))?;
-        Ok(name.to_owned())
+        enter(&stamp(&path).unwrap_or_default()).map(|()| name.to_owned())
     }
 
     fn inside(&self, name: &str) -> Option<PathBuf> {
         path_inside(&self.folder, name)
     }
+}
+
+/// The last stamp and the name of each file.
+fn read_ledger(folder: &Path) -> Vec<(String, String)> {
+    let text = fs::read_to_string(folder.join(LEDGER)).unwrap_or_default();
+    let stamps: HashMap<&str, &str> =
+        text.lines().filter_map(|line| line.split_once('\t')).map(|(stamp, name)| (name, stamp)).collect();
+    stamps.into_iter().map(|(name, stamp)| (stamp.to_owned(), name.to_owned())).collect()
 }
 
 /// `name` in `folder`, unless it leaves it by `..` or by a link.

@@ -56,7 +56,8 @@ pub async fn check(
     transcripts: Option<&Transcripts<'_>>,
     observer: &dyn Observer,
 ) -> Result<Finished> {
-    let finisher = Finisher::begin(if transcripts.is_some() { "test" } else { "run" }, project, &options.outputs);
+    let finisher =
+        Finisher::begin_afresh(if transcripts.is_some() { "test" } else { "run" }, project, &options.outputs)?;
     let named = the_site(project, site)?;
     let (all, suite) = load_suite(project, &options.selection)?;
     if suite.is_empty() {
@@ -97,11 +98,12 @@ async fn examine_all(
     let settled = settle(project, named, Some(reader), &options.context, &suite.scripts).await;
     observer.say(&format!("context: {}", settled.told));
     let contexts = [settled.context];
-    let may_skip_everything = options.allow_all_skipped && settled.probe_failure.is_none();
     let mut run = ExaminedRun {
         target: named.label.clone(),
         context: Some(settled.told),
-        may_skip_everything,
+        may_skip_everything: options.allow_all_skipped && settled.probe_failure.is_none(),
+        // An API may have no home page, and so no features.
+        problems: settled.probe_failure.into_iter().filter(|it| !it.page_is_missing).map(|it| it.message).collect(),
         ..ExaminedRun::default()
     };
 

@@ -39,6 +39,8 @@ const DEFAULT_SITES: [&str; 2] = ["prod", "edge"];
 /// Jobs that wait for a clock to tick hold no slot, so more are begun than there are slots.
 const JOBS_PER_SLOT: usize = 3;
 const MOST_PAGES_AT_ONCE: usize = 8;
+/// Of those that only differ. One change to a footer would otherwise keep the requests of every page.
+const MOST_TIMELINES_OF_PAGES: usize = 200;
 
 /// All that can be known before a site is visited.
 struct Plan<'a> {
@@ -58,13 +60,12 @@ pub async fn compare(
     options: &CompareOptions,
     observer: &dyn Observer,
 ) -> Result<Finished> {
-    let finisher = Finisher::begin("compare", project, &run.outputs);
+    let finisher = Finisher::begin_afresh("compare", project, &run.outputs)?;
     let plan = Plan::make(project, run, options)?;
     if plan.scripts.is_empty() && !plan.has_pages() {
         observer.say("No journey has changed.");
         return finisher.finish_unchanged(&plan.named[1].label);
     }
-    // Before anything can go wrong, so that the last run's result never passes for this one's.
     let artifacts = Arc::new(Artifacts::cleared(project, &run.outputs)?);
     let session = Session::open(project, &plan.named.each_ref(), run, plan.painting()).await?;
     let listed = match &plan.page_list {
@@ -185,7 +186,11 @@ impl<'a> Plan<'a> {
             "{:?}",
             (
                 &named[0].address,
-                &site.headers,
+                (
+                    &site.headers,
+                    site.credentials.as_ref().map(|it| &it.user),
+                    baseline.login.as_ref().map(|it| &it.text)
+                ),
                 &site.cookies,
                 &site.user_agent,
                 &site.allow,
@@ -219,6 +224,9 @@ impl<'a> Plan<'a> {
             settle(project, &named[1], Some(target), &run.context, scripts),
         );
         let mut settled = [old?, new];
+        if settled[0].probe_failure.is_some() {
+            keep.forget("context");
+        }
         let context = if settled[0].told == settled[1].told {
             settled[1].told.clone()
         } else {
@@ -234,7 +242,7 @@ impl<'a> Plan<'a> {
             notes: share_features(&mut settled, named.each_ref().map(|site| &*site.label)),
             may_skip_everything: run.allow_all_skipped,
             // With its features unknown, journeys would be skipped for no good reason.
-            problems: settled.iter().filter_map(|it| it.probe_failure.clone()).collect(),
+            problems: settled.iter().filter_map(|it| Some(it.probe_failure.clone()?.message)).collect(),
             ..ExaminedRun::default()
         };
 
@@ -315,7 +323,7 @@ impl<'a> Plan<'a> {
         };
         let most_at_once = comparer.slots.available_permits() * if self.run.fail_fast { 1 } else { JOBS_PER_SLOT };
         let mut running = FuturesUnordered::new();
-        let (mut has_failed, mut pages_planned, mut pages_counted) = (false, 0, 0);
+        let (mut has_failed, mut pages_planned, mut pages_counted, mut pages_with_timelines) = (false, 0, 0, 0);
         loop {
             pages_planned += queue.known_pages()[pages_counted..]
                 .iter()
@@ -359,7 +367,13 @@ impl<'a> Plan<'a> {
                     queue.take_links(number, links);
                 }
             }
-            if let Some(examined) = examined {
+            if let Some(mut examined) = examined {
+                if examined.page.is_some() && examined.outcome.failures.is_empty() {
+                    pages_with_timelines += usize::from(!examined.differences.is_empty());
+                    if examined.differences.is_empty() || pages_with_timelines > MOST_TIMELINES_OF_PAGES {
+                        examined.outcome.timeline = Vec::new();
+                    }
+                }
                 has_failed |= announce(&examined, &self.rules, self.options.image_mode, observer);
                 result.examined.push(examined);
             }

@@ -153,9 +153,16 @@ impl Comparer<'_> {
     ) -> Result<(), String> {
         let before = first.captures[side].clone();
         let Some(variation) = variation else { return Ok(()) };
-        let again = self.read(first.job, side, moment, with_pixels.then_some(Twin::Unknown), true).await;
+        let read = || self.read(first.job, side, moment, with_pixels.then_some(Twin::Unknown), true);
+        let mut again = read().await;
+        if is_spoiled(&again, &before) {
+            tokio::time::sleep(CLOCK_TICK).await;
+            again = read().await;
+        }
         if let Some(failure) = &again.failure {
             return Err(format!("{}: {}", failure.step, failure.message));
+        } else if is_spoiled(&again, &before) {
+            return Err(format!("{} gave errors when it was read again", self.session.readers[side].site.label));
         }
         let options = DiffOptions { threshold: self.options.threshold, is_page: false };
         let mut varied = off_thread(move || diff_captures(&before, &again, options)).await?.differences;
@@ -164,4 +171,10 @@ impl Comparer<'_> {
         variation.learn(&varied);
         Ok(())
     }
+}
+
+/// A rate limit or a lapsed session takes everything off the page, which would make all of it look like noise.
+fn is_spoiled(again: &Capture, first: &Capture) -> bool {
+    let errors = |capture: &Capture| capture.statuses().filter(|status| *status >= 400).count();
+    again.setbacks > first.setbacks || errors(again) > errors(first)
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::options::ContextOptions;
 use super::sites::NamedSite;
 use crate::capture::model::{Note, NoteKind};
+use crate::capture::probe::ProbeFailure;
 use crate::capture::reader::SiteReader;
 use crate::sources::context::{Context, Fact};
 use crate::sources::project::{CONFIG_FILE, Project};
@@ -20,7 +21,7 @@ pub struct Settled {
     pub context: Context,
     /// Each part with where it came from.
     pub told: String,
-    pub probe_failure: Option<String>,
+    pub probe_failure: Option<ProbeFailure>,
 }
 
 /// A value, and where it came from.
@@ -63,7 +64,7 @@ pub async fn settle(
                 build_type.get_or_insert((probed.build_type, "the page"));
                 features.get_or_insert((probed.features, "the page"));
             }
-            Err(cause) => probe_failure = Some(format!("the probe of {} failed: {cause}", named.label)),
+            Err(failure) => probe_failure = Some(failure),
         }
     }
 
@@ -77,7 +78,7 @@ pub async fn settle(
         })),
         build_type.as_ref().map(|(name, source)| format!("build type {name} (from {source})")),
         features.as_ref().map(|(features, source)| format!("features {} (from {source})", listed(features))),
-        probe_failure.clone(),
+        probe_failure.as_ref().map(|failure| failure.message.clone()),
     ];
     let context = Context {
         env,

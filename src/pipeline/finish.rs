@@ -7,7 +7,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::Observer;
-use super::artifacts::Artifacts;
+use super::artifacts::{Artifacts, DIFFERENCES_FILE};
 use super::kept::encode;
 use super::options::{Edits, Outputs, RunOptions};
 use super::recording::{load_rules, prune, record};
@@ -22,8 +22,7 @@ use crate::verdict::judge::Judged;
 use crate::verdict::model::{Outcome, Report};
 use crate::verdict::{conclude, group};
 
-/// A comparison's differences, for `merge` and `--rejudge`.
-pub const DIFFERENCES_FILE: &str = "differences.bin";
+const NO_VERDICT: &str = "the run ended before it had a verdict";
 
 pub struct Finished {
     pub report: Report,
@@ -76,6 +75,20 @@ fn judge_all<'a>(run: &'a ExaminedRun, rules: &'a BTreeMap<Owner, RuleSet>) -> V
 impl<'a> Finisher<'a> {
     pub fn begin(command: &'static str, project: &'a Project, outputs: &'a Outputs) -> Finisher<'a> {
         Finisher { command, project, outputs, started: jiff::Timestamp::now(), began: Instant::now() }
+    }
+
+    /// For a run that visits the sites. It may end before it has a verdict, and the last run's must not pass for it.
+    pub fn begin_afresh(command: &'static str, project: &'a Project, outputs: &'a Outputs) -> Result<Finisher<'a>> {
+        if Artifacts::folder_for(project, outputs).exists() {
+            Artifacts::cleared(project, outputs)?;
+        }
+        if let Some(path) = outputs.junit.as_ref().map(|path| project.locate(path)).filter(|path| path.is_file()) {
+            write_output(
+                &path,
+                junit::render(&Report { problems: vec![NO_VERDICT.into()], ..Report::default() }).as_bytes(),
+            )?;
+        }
+        Ok(Finisher::begin(command, project, outputs))
     }
 
     pub fn finish(

@@ -1,5 +1,7 @@
 //! The commands that read the project's files and visit nothing: `list`, `check` and `export synthetics`.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use url::Url;
 
@@ -65,12 +67,7 @@ pub fn check_files(project: &Project, selection: &Selection) -> Result<String> {
     let broken = suite.invalid.iter().map(|(path, _)| owner_at(project, path));
     let rules = load_rules(project, suite.scripts.iter().map(owner_of).chain(broken).chain([pages_owner(project)]));
     let rule_count = rules.as_ref().map_or(0, |rules| {
-        rules
-            .values()
-            .flat_map(|set| &set.rules)
-            .map(|(rule, _)| &rule.location)
-            .collect::<std::collections::HashSet<_>>()
-            .len()
+        rules.values().flat_map(|set| &set.rules).map(|(rule, _)| &rule.location).collect::<HashSet<_>>().len()
     });
     let mut errors = suite.errors();
     for checked in logins.map(|path| Script::load_login(project, path).map(drop)).chain([rules.map(drop)]) {
@@ -112,11 +109,11 @@ pub async fn monitor_context(
     let reader = session.as_ref().map(|session| &session.readers[0]);
     let settled = settle(project, &named, reader, &options.context, &scripts).await;
     // With its features unknown, monitors would be left out, and deleted by the next push.
-    settled.probe_failure.clone().map_or(Ok((url, settled)), |failure| Err(Error::Broken(failure)))
+    settled.probe_failure.clone().map_or(Ok((url, settled)), |failure| Err(Error::Broken(failure.message)))
 }
 
 pub fn export_monitors(project: &Project, selection: &Selection, options: &SyntheticsOptions) -> Result<Vec<String>> {
-    let (_, suite) = load_suite(project, selection)?;
+    let (all, suite) = load_suite(project, selection)?;
     if !suite.invalid.is_empty() {
         return Err(suite.errors().into());
     }
@@ -127,5 +124,8 @@ pub fn export_monitors(project: &Project, selection: &Selection, options: &Synth
         };
         MonitorSource { name: script.id.clone(), file: script.file.clone(), folder: script.folder().to_owned(), body }
     });
-    export_synthetics(&sources.collect::<Vec<_>>(), options)
+    let chosen: HashSet<&String> = suite.scripts.iter().map(|script| &script.id).collect();
+    let unselected =
+        all.scripts.iter().filter(|script| script.metadata().monitor.is_some() && !chosen.contains(&script.id));
+    export_synthetics(&sources.collect::<Vec<_>>(), &unselected.map(|script| &*script.id).collect::<Vec<_>>(), options)
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Observer;
-use super::artifacts::{Artifacts, path_inside};
-use super::finish::{DIFFERENCES_FILE, Finished, Finisher, announce};
+use super::artifacts::{Artifacts, DIFFERENCES_FILE, path_inside};
+use super::finish::{Finished, Finisher, announce};
 use super::kept::decode;
 use super::options::{CompareOptions, Edits, Outputs};
 use super::recording::{check_record_target, load_rules};

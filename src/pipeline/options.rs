@@ -51,6 +51,8 @@ pub struct SiteOptions {
     pub allow: Vec<HostPattern>,
     pub writable: Vec<UrlGlob>,
     pub writing: Writing,
+    /// The labels of the sites that get no secrets.
+    pub strangers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -39,7 +39,13 @@ pub async fn with_retries<const N: usize>(retries: u32, read: impl AsyncFn() -> 
         if lost_browser && std::mem::take(&mut may_restart) {
             continue;
         }
-        if failures().next().is_none() || failures().any(Failure::is_interruption) || attempt == retries {
+        // Trying one site again would place the other's order twice.
+        let is_done_on_one = captures.iter().any(|it| it.wrote && it.failure.is_none());
+        if failures().next().is_none()
+            || failures().any(Failure::is_interruption)
+            || is_done_on_one
+            || attempt == retries
+        {
             return (captures, attempt > 0);
         }
         attempt += 1;

@@ -6,7 +6,8 @@ use texting_robots::Robot;
 use url::Url;
 
 use super::options::PageOptions;
-use crate::capture::crawl::{SiteMap, is_download, may_act, signs_out};
+use crate::capture::addresses::{is_download, may_act, signs_out};
+use crate::capture::crawl::SiteMap;
 use crate::capture::model::{Link, Note, NoteKind};
 use crate::sources::site::Site;
 use crate::support::wording::{count, cut};
@@ -74,6 +75,9 @@ impl<'a> PageQueue<'a> {
         self.follows_links = maps.iter().any(|map| map.pages.is_empty() || !map.unreadable.is_empty());
         self.robots =
             sites.iter().zip(maps).filter_map(|(site, map)| Some((site.base.clone(), map.robot(site)?))).collect();
+        for sitemap in maps.iter().flat_map(|map| &map.unreadable) {
+            self.left_out.entry("sitemaps that were not read").or_default().insert(sitemap[1..].to_owned());
+        }
         self.offer(String::new());
         if self.follows_links && self.pages.is_empty() {
             // The way to the included pages starts here all the same.

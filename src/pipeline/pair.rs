@@ -24,6 +24,7 @@ use crate::rules::RuleSet;
 use crate::sources::context::Context;
 use crate::sources::journey::Command;
 use crate::sources::script::Script;
+use crate::support::digest::quick_hash;
 use crate::support::error::Result;
 use crate::verdict::check_both_answered;
 use crate::verdict::examined::{Examined, ImageMode, Owner};
@@ -125,7 +126,8 @@ impl Comparer<'_> {
                 format!("{} {} {:?}", job.variant.viewport, job.variant.color_scheme, self.contexts),
                 |all, it| all + &it.text,
             );
-        let source = source + &self.browser_version;
+        let inputs = job.script.inputs(&self.session.equipment.root).into_iter().map(|path| std::fs::read(path).ok());
+        let source = format!("{source}{}{}", quick_hash(inputs.collect::<Vec<_>>()), self.browser_version);
         let mut kept: Option<KeptBaseline> = self.keep.reuse(&job.id(), &source);
         loop {
             let slot = self.slots.acquire().await;
@@ -173,9 +175,6 @@ impl Comparer<'_> {
             let outcome = &mut examined.outcome;
             outcome.status = if was_retried { outcome.status.max(Status::Flaky) } else { outcome.status };
             outcome.seconds = began.elapsed().as_secs_f64();
-            if job.origin != Origin::File && examined.differences.is_empty() && outcome.failures.is_empty() {
-                outcome.timeline = Vec::new();
-            }
             return Ok(Some((examined, links)));
         }
     }

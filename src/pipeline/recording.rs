@@ -1,6 +1,6 @@
 //! `--record` and `--prune`: which rules go into which files, and which come out.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::compare::COMPARE_FOLDER;
@@ -14,10 +14,10 @@ use crate::sources::script::{Script, language_of};
 use crate::support::error::{Error, Result};
 use crate::support::files::{normalize, resolve_within};
 use crate::support::wording::count;
-use crate::verdict::conclude;
 use crate::verdict::examined::{ExaminedRun, Owner};
 use crate::verdict::judge::Judged;
 use crate::verdict::staleness::{Usage, usage_by_owner};
+use crate::verdict::{EVERY_STEP, conclude};
 
 pub fn owner_of(script: &Script) -> Owner {
     Owner {
@@ -48,7 +48,7 @@ pub fn load_rules(project: &Project, owners: impl Iterator<Item = Owner>) -> Res
 fn path_for(project: &Project, file: &RuleFile, owner: &Owner) -> PathBuf {
     let compared = project.root.join(&owner.file);
     match file {
-        RuleFile::Own => project.home.join("rules").join(project.id_of(&compared)).with_added_extension("differences"),
+        RuleFile::Own => project.recorded_rules_of(&compared),
         RuleFile::Named(path) => normalize(
             &project.root.join(
                 path.trim_start_matches("//")
@@ -103,8 +103,12 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
             by_file.entry(path).or_default().extend(rules.iter().cloned());
         }
     }
+    let mut loaders: HashMap<&PathBuf, Vec<_>> = HashMap::new();
+    for (owner, usage) in &usages {
+        usage.rules.optional_files.iter().for_each(|path| loaders.entry(path).or_default().push((owner, usage)));
+    }
     for (path, mut rules) in by_file {
-        for (owner, usage) in usages.iter().filter(|(_, usage)| usage.rules.optional_files.contains(&path)) {
+        for &(owner, usage) in loaders.get(&path).into_iter().flatten() {
             make_unneeded_optional(&mut rules, usage, verdict.to_record.get(owner).map_or(&[], Vec::as_slice));
         }
         lines.push(format!(
@@ -118,7 +122,8 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
 
 /// In a shared file, a rule that one of its journeys has no use for would be stale there.
 fn make_unneeded_optional(rules: &mut [(String, String)], usage: &Usage, needed: &[(String, String)]) {
-    let headings: HashSet<String> = usage.headings.iter().map(|heading| suggest_heading(heading)).collect();
+    let headings: HashSet<String> =
+        usage.headings.iter().map(|heading| suggest_heading(heading)).chain([EVERY_STEP.into()]).collect();
     let needed: HashSet<&(String, String)> = needed.iter().collect();
     for rule in rules.iter_mut().filter(|rule| headings.contains(&rule.0) && !needed.contains(&**rule)) {
         rule.1 = as_optional(&rule.1);
@@ -132,27 +137,34 @@ fn describe(project: &Project, owner: &Owner) -> String {
 /// Takes out only what is stale for every file that loads it, so a file that did not run keeps what it may need.
 pub fn prune(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Judged]) -> Result<Vec<String>> {
     let usages = usage_by_owner(run, judged);
-    let on_disk = files_below(&project.home.join(COMPARE_FOLDER))
-        .filter(|path| language_of(path).is_some())
-        .map(|path| owner_at(project, &path));
+    let on_disk = scripts_beside(project, usages.keys().copied())?;
     let pages = Some(pages_owner(project)).filter(|pages| sidecar_of(&project.root.join(&pages.file)).exists());
-    let absent = load_rules(project, on_disk.chain(pages).filter(|owner| !usages.contains_key(owner)))?;
+    let absent = load_rules(project, on_disk.into_iter().chain(pages).filter(|owner| !usages.contains_key(owner)))?;
     let unfinished = usages.iter().filter(|(_, usage)| !usage.is_complete).map(|(owner, usage)| (*owner, usage.rules));
-    let unsure: Vec<(&Owner, &RuleSet)> = absent.iter().chain(unfinished).collect();
+    let mut unsure_for: HashMap<&str, &Owner> = HashMap::new();
+    for (owner, set) in absent.iter().chain(unfinished) {
+        for (rule, _) in &set.rules {
+            unsure_for.entry(&rule.location.file).or_insert(owner);
+        }
+    }
+    // For each rule file, the rules that some file may need, and those that are stale for some.
+    let mut fates: HashMap<&str, [HashSet<(String, String)>; 2]> = HashMap::new();
+    for usage in usages.values() {
+        let needed = (0..usage.rules.rules.len()).filter(|at| usage.may_need(*at)).map(|at| (0, at));
+        for (fate, at) in needed.chain(usage.stale().map(|at| (1, at))) {
+            let rule = &usage.rules.rules[at].0;
+            fates.entry(&rule.location.file).or_default()[fate].insert(rule.identity());
+        }
+    }
 
     let editor = RuleEditor::open(&project.root)?;
     let mut lines = Vec::new();
     for path in usages.keys().map(|owner| path_for(project, file, owner)).collect::<BTreeSet<_>>() {
         let name = project.name_of(&path);
-        let rules_that = |fits: &dyn Fn(&Usage) -> Vec<usize>| -> HashSet<(String, String)> {
-            let rules = usages.values().flat_map(|usage| fits(usage).into_iter().map(|at| &usage.rules.rules[at].0));
-            rules.filter(|rule| rule.location.file == name).map(|rule| rule.identity()).collect()
-        };
-        let needed = rules_that(&|usage| (0..usage.rules.rules.len()).filter(|at| usage.may_need(*at)).collect());
-        let stale = &rules_that(&|usage| usage.stale().collect()) - &needed;
-        match unsure.iter().find(|(_, rules)| rules.rules.iter().any(|(rule, _)| rule.location.file == name)) {
+        let stale = fates.get(&*name).map(|[needed, stale]| stale - needed).unwrap_or_default();
+        match unsure_for.get(&*name) {
             _ if stale.is_empty() => {}
-            Some((owner, _)) => lines.push(format!(
+            Some(owner) => lines.push(format!(
                 "pruned nothing from {name}, as {} loads it too and was not read whole",
                 describe(project, owner)
             )),
@@ -160,4 +172,20 @@ pub fn prune(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Ju
         }
     }
     Ok(lines)
+}
+
+/// The scripts in the compare folder, and in each top folder from which `--journeys` picked one of `ran`.
+fn scripts_beside<'a>(project: &Project, ran: impl Iterator<Item = &'a Owner>) -> Result<Vec<Owner>> {
+    let usual = project.home.join(COMPARE_FOLDER);
+    let elsewhere = ran.map(|owner| project.root.join(&owner.file)).filter(|path| !path.starts_with(&usual));
+    let top_folder = |path: PathBuf| {
+        let folders = path.ancestors().skip(1);
+        folders.take_while(|folder| !project.home.starts_with(folder)).last().or(path.parent()).map(Path::to_owned)
+    };
+    let mut owners = Vec::new();
+    for folder in elsewhere.filter_map(top_folder).chain([usual.clone()]).collect::<BTreeSet<_>>() {
+        let scripts = files_below(&folder)?.into_iter().filter(|path| language_of(path).is_some());
+        owners.extend(scripts.map(|path| owner_at(project, &path)));
+    }
+    Ok(owners)
 }

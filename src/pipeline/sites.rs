@@ -193,6 +193,7 @@ impl<'a> NamedSite<'a> {
                 _ => Writes::Only(writable),
             },
             secrets: secrets.clone(),
+            is_stranger: options.strangers.contains(&self.label),
             ..Site::at(base)
         };
         let login = config.login.as_ref().map(|path| Script::load_login(project, path)).transpose()?;

@@ -63,7 +63,8 @@ impl RuleSet {
         let snapshots: Vec<String> =
             difference.section.snapshots.iter().map(|heading| format!("{prefix}{heading}")).collect();
         let mut candidates = Candidates::default();
-        for (number, (rule, _)) in self.rules.iter().enumerate() {
+        for number in self.near(snapshots.iter().chain([&heading])) {
+            let rule = &self.rules[number].0;
             let Ok(target) = rule.target(self.dialect) else { continue };
             let masks = rule.verb.is_none() && matches!(target, Target::Nodes(_));
             let masks_here = || masks && snapshots.iter().any(|heading| rule.applies_under(heading));

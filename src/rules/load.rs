@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::parse::parse;
 use super::syntax::{Dialect, Include, Rule, RuleFile, Target};
@@ -29,6 +29,8 @@ pub struct RuleSet {
     pub rules: Vec<(Arc<Rule>, Staleness)>,
     /// The files that an `include?` names, whether or not they exist. Rules are recorded only into these.
     pub optional_files: BTreeSet<PathBuf>,
+    /// The numbers of the rules under each exact heading; all others are under `None`.
+    by_heading: OnceLock<HashMap<Option<String>, Vec<usize>>>,
 }
 
 /// Reads each file once, however many journeys load it.
@@ -47,11 +49,7 @@ struct Gathering {
 
 impl Gathering {
     fn new(dialect: Option<Dialect>) -> Gathering {
-        let set = RuleSet {
-            dialect: dialect.unwrap_or(Dialect::Journey),
-            rules: Vec::new(),
-            optional_files: BTreeSet::new(),
-        };
+        let set = RuleSet::new(dialect.unwrap_or(Dialect::Journey), Vec::new());
         Gathering { set, chain: Vec::new(), visited: HashSet::new(), takes_both_kinds: dialect.is_none() }
     }
 }
@@ -61,6 +59,23 @@ pub fn sidecar_of(file: &Path) -> PathBuf {
 }
 
 impl RuleSet {
+    pub fn new(dialect: Dialect, rules: Vec<(Arc<Rule>, Staleness)>) -> RuleSet {
+        RuleSet { dialect, rules, optional_files: BTreeSet::new(), by_heading: OnceLock::new() }
+    }
+
+    /// The numbers of every rule that applies under one of `headings`, among others. Each page has its own headings.
+    pub(super) fn near<'a>(&self, headings: impl Iterator<Item = &'a String>) -> BTreeSet<usize> {
+        let by_heading = self.by_heading.get_or_init(|| {
+            let mut lists: HashMap<_, Vec<usize>> = HashMap::new();
+            for (number, (rule, _)) in self.rules.iter().enumerate() {
+                lists.entry(rule.exact_heading().map(str::to_owned)).or_default().push(number);
+            }
+            lists
+        });
+        let keys = headings.map(|heading| Some(heading.clone())).chain([None]);
+        keys.filter_map(|key| by_heading.get(&key)).flatten().copied().collect()
+    }
+
     /// Rules that stand in no file of the project, with no includes.
     pub fn from_text(text: &str, name: &str) -> Result<RuleSet> {
         let ((file, mut errors), dialect) = (parse(text, name), Dialect::Journey);
@@ -71,11 +86,7 @@ impl RuleSet {
             file.rules.iter().filter(|rule| rule.http_target.is_err()).filter_map(|rule| target_error(rule, dialect)),
         );
         let rules = file.rules.into_iter().map(|rule| (rule, Staleness::Always)).collect();
-        if errors.is_empty() {
-            Ok(RuleSet { dialect, rules, optional_files: BTreeSet::new() })
-        } else {
-            Err(errors.into())
-        }
+        if errors.is_empty() { Ok(RuleSet::new(dialect, rules)) } else { Err(errors.into()) }
     }
 }
 

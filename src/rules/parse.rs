@@ -44,6 +44,10 @@ impl Token<'_> {
         }
     }
 
+    pub fn is_enclosed_or_digest(&self) -> bool {
+        matches!(self, Token::Enclosed(..)) || matches!(self.pattern(), Pattern::Digest(_))
+    }
+
     /// The text, unless it is a regular expression.
     pub fn text(&self) -> Option<&str> {
         match self {

@@ -11,7 +11,7 @@ use crate::diff::words::{steady_parts, word_ranges};
 use crate::diff::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::json::{PathStep, format_path};
-use crate::support::wording::{is_unprintable, printable};
+use crate::support::wording::{cut, is_unprintable, printable};
 
 /// Longer values are named by their digest.
 const LONGEST_IN_FULL: usize = 200;
@@ -87,7 +87,7 @@ fn suggest(difference: &Difference, any_index: bool) -> Likeness {
             let lines = [("removed", &difference.old), ("added", &difference.new)];
             let rules = lines
                 .iter()
-                .filter_map(|(verb, line)| Some(format!("{verb} text {}", writer.text(&line.as_ref()?.text))));
+                .filter_map(|(verb, line)| Some(format!("{verb} text {}", writer.line(&line.as_ref()?.text))));
             rules.collect::<Vec<_>>().join("\n")
         }
         Subject::Body(body) => {
@@ -151,6 +151,14 @@ impl Writer<'_> {
             None if literal.len() > LONGEST_IN_FULL => format!("{DIGEST_PREFIX}{}", short_digest(&*literal)),
             None if value.form == Form::Text => exactly(&literal),
             None => in_backticks(&literal),
+        }
+    }
+
+    fn line(&self, text: &str) -> String {
+        if text.len() > LONGEST_EXPRESSION {
+            format!("{DIGEST_PREFIX}{}  # {}", short_digest(text), printable(&cut(text, PREVIEW)))
+        } else {
+            self.text(text)
         }
     }
 

@@ -10,7 +10,7 @@ pub fn journey_target(tokens: &[Token]) -> Result<Target, String> {
         [] => Target::None,
         [Token::Word("url")] => Target::Url,
         [Token::Word("text")] => Target::Text,
-        [Token::Word("text"), Token::Enclosed(line, _)] => Target::Line(line.clone()),
+        [Token::Word("text"), line] if line.is_enclosed_or_digest() => Target::Line(line.pattern()),
         _ => Target::Nodes(selector(tokens)?),
     })
 }
@@ -22,7 +22,7 @@ pub fn http_target(tokens: &[Token]) -> Result<Target, String> {
         [Token::Word("binary")] => Target::Binary,
         [Token::Word("request")] => Target::Request,
         [Token::Word("text")] => Target::Text,
-        [Token::Word("text"), Token::Enclosed(line, _)] => Target::Line(line.clone()),
+        [Token::Word("text"), line] if line.is_enclosed_or_digest() => Target::Line(line.pattern()),
         [Token::Word("header"), Token::Enclosed(Pattern::Literal(name), _)] => Target::Header(Pattern::Literal(name.to_lowercase())),
         [Token::Word("header"), name] => {
             Target::Header(Pattern::glob(&name.text().ok_or("a header is named by a glob, not a regular expression")?.to_lowercase()))

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use globset::GlobBuilder;
 use rayon::prelude::*;
 
+use super::changes::Changes;
 use super::project::Project;
 use super::script::{Script, is_markdown, language_of};
 use crate::support::diagnostic::Diagnostic;
@@ -35,14 +35,36 @@ pub struct Suite {
 }
 
 /// Every file below `folder`, without hidden folders and those that builds fill.
-pub fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    if !folder.exists() && !folder.is_symlink() {
+        return Ok(Vec::new());
+    }
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).hidden(true).follow_links(true);
     walk.filter_entry(|entry| !is_filled_by_builds(entry.path()));
-    walk.build()
-        .flatten()
-        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
-        .map(ignore::DirEntry::into_path)
+    let mut files = Vec::new();
+    for entry in walk.build() {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => files.push(entry.into_path()),
+            Err(error) if may_hide_scripts(&error) => {
+                return Err(Error::Usage(format!("cannot look for journeys: {error}")));
+            }
+            _ => {}
+        }
+    }
+    Ok(files)
+}
+
+/// A link that leads nowhere may stand for a folder of journeys, as in a submodule that is not checked out.
+fn may_hide_scripts(error: &ignore::Error) -> bool {
+    match error {
+        ignore::Error::WithDepth { err, .. } => may_hide_scripts(err),
+        ignore::Error::WithPath { path, .. } => {
+            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            !is_hidden && !is_filled_by_builds(path) && (is_script(path) || path.extension().is_none() || path.is_dir())
+        }
+        other => !matches!(other, ignore::Error::Loop { .. }),
+    }
 }
 
 /// `bin` and `obj` count only in a .NET project; elsewhere they are areas like any other.
@@ -62,7 +84,7 @@ fn files_named(project: &Project, pattern: &str) -> Result<Vec<PathBuf>> {
     let found: Vec<PathBuf> = if path.is_file() {
         Some(path).into_iter().filter(|path| language_of(path).is_some() || is_markdown(path)).collect()
     } else if path.is_dir() {
-        files_below(&path).filter(|path| is_script(path)).collect()
+        files_below(&path)?.into_iter().filter(|path| is_script(path)).collect()
     } else {
         let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
         let glob = GlobBuilder::new(&path.strip_prefix(folder).unwrap_or(&path).to_string_lossy())
@@ -71,7 +93,8 @@ fn files_named(project: &Project, pattern: &str) -> Result<Vec<PathBuf>> {
         let glob =
             glob.map_err(|error| Error::Usage(format!("--journeys {pattern}: {}", error.kind())))?.compile_matcher();
         let fits = |file: &PathBuf| file.strip_prefix(folder).is_ok_and(|rest| glob.is_match(rest));
-        files_below(folder)
+        files_below(folder)?
+            .into_iter()
             .filter(|file| is_script(file) || (is_markdown(file) && is_markdown(&path)))
             .filter(fits)
             .collect()
@@ -90,13 +113,8 @@ impl Suite {
         for pattern in &selection.journeys {
             paths.extend(files_named(project, pattern)?);
         }
-        if selection.journeys.is_empty() {
-            paths.extend(
-                folders
-                    .iter()
-                    .flat_map(|folder| files_below(&project.home.join(folder)))
-                    .filter(|path| is_script(path)),
-            );
+        for folder in folders.iter().filter(|_| selection.journeys.is_empty()) {
+            paths.extend(files_below(&project.home.join(folder))?.into_iter().filter(|path| is_script(path)));
         }
         let loaded: Vec<_> =
             paths.into_par_iter().map(|path| (Script::load(project, &path, selection.allow_programs), path)).collect();
@@ -179,31 +197,10 @@ impl Suite {
             return Err(Error::Usage("no journey has all that --area, --only and --tag ask for".into()));
         }
         if let Some(revision) = &selection.changed_since {
-            let changed = changed_files(&project.root, revision)?;
-            let has_changed =
-                |path: &Path| changed.contains(path) || changed.contains(&path.with_extension("differences"));
-            chosen.scripts.retain(|script| script.with_hooks().any(|part| has_changed(&part.path)));
-            chosen.invalid.retain(|(path, _)| has_changed(path));
+            let changes = Changes::since(revision, project, &self.scripts)?;
+            chosen.scripts.retain(|script| changes.concern(script));
+            chosen.invalid.retain(|(path, _)| changes.touch(path));
         }
         Ok(chosen)
     }
-}
-
-/// Since the branch left `revision`, with what is not committed yet.
-fn changed_files(root: &Path, revision: &str) -> Result<HashSet<PathBuf>> {
-    let git = |arguments: &[&str]| {
-        let output = Command::new("git").args(arguments).current_dir(root).output();
-        let output = output.map_err(|error| Error::Broken(format!("--changed-only needs git: {error}")))?;
-        if !output.status.success() {
-            return Err(Error::Usage(format!(
-                "--changed-only {revision}: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            )));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    };
-    let start = git(&["merge-base", "--end-of-options", revision, "HEAD"])?;
-    let listed = git(&["diff", "--name-only", "--relative", "-z", start.trim()])?
-        + &git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
-    Ok(listed.split_terminator('\0').map(|name| root.join(name)).collect())
 }

@@ -1,5 +1,6 @@
 //! What the user wrote: journeys, `.http` files, page lists and `journeys.toml`.
 
+mod changes;
 pub mod config;
 pub mod context;
 pub mod discovery;

@@ -62,4 +62,9 @@ impl Project {
         let start = starts.iter().map(PathBuf::as_path).find(|start| path.starts_with(start)).unwrap_or_else(outside);
         display_path(&path.with_extension(""), start)
     }
+
+    /// Where a bare `--record` writes the rules of the script at `path`.
+    pub fn recorded_rules_of(&self, path: &Path) -> PathBuf {
+        self.home.join("rules").join(self.id_of(path)).with_added_extension("differences")
+    }
 }

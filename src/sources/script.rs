@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::context::Condition;
-use super::http::{self, HttpFile};
+use super::http::{self, BodyPart, HttpFile, environment};
 use super::journey::{self, Command, Journey};
 use super::markdown::{FenceLanguage, fences};
 use super::metadata::{HookPath, Metadata};
 use super::project::Project;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
-use crate::support::files::{read_text, resolve_within};
+use crate::support::files::{normalize, read_text, resolve_within};
 
 #[derive(Clone)]
 pub struct Script {
@@ -85,7 +85,7 @@ impl Script {
                         loaded.filter_map(|hook| hook.map_err(|found| errors.extend(found)).ok()).collect()
                     };
                     (script.before, script.after) = (hooks(before), hooks(after));
-                    script.inherit_mutates();
+                    script.inherit_from_hooks();
                     scripts.push(script);
                 }
                 Err(found) => errors.extend(found),
@@ -164,13 +164,15 @@ impl Script {
         is_empty && self.metadata().before.is_empty() && self.metadata().after.is_empty()
     }
 
-    /// A script whose set-up or clean-up changes data cannot run without changing data.
-    fn inherit_mutates(&mut self) {
+    /// A script cannot run without its set-up and clean-up, so their `@mutates` and `@requires` are its own.
+    fn inherit_from_hooks(&mut self) {
         let mutates = self.with_hooks().any(|part| part.metadata().mutates);
-        match &mut self.body {
-            ScriptBody::Journey(journey) => journey.metadata.mutates = mutates,
-            ScriptBody::Http(file) => file.metadata.mutates = mutates,
-        }
+        let requires = self.with_hooks().flat_map(|part| part.metadata().requires.clone()).collect();
+        let metadata = match &mut self.body {
+            ScriptBody::Journey(journey) => &mut journey.metadata,
+            ScriptBody::Http(file) => &mut file.metadata,
+        };
+        (metadata.mutates, metadata.requires) = (mutates, requires);
     }
 
     pub fn error(&self, line: usize, message: impl Into<String>) -> Diagnostic {
@@ -202,6 +204,26 @@ impl Script {
         [self]
             .into_iter()
             .chain(hooks.filter_map(|hook| if let Hook::Script(script) = hook { Some(&**script) } else { None }))
+    }
+
+    /// The files that it and its hooks may read, themselves aside. Some need not exist.
+    pub fn inputs(&self, root: &Path) -> Vec<PathBuf> {
+        let own = |script: &Script| -> Vec<PathBuf> {
+            let at = |name: &String| normalize(&script.folder().join(name));
+            match &script.body {
+                ScriptBody::Journey(journey) => {
+                    journey.steps.iter().flat_map(|step| step.command.uploads()).map(at).collect()
+                }
+                ScriptBody::Http(file) => {
+                    let bodies = file.requests.iter().flat_map(|request| &request.body).filter_map(|part| match part {
+                        BodyPart::File(path) | BodyPart::TemplateFile { path, .. } => Some(at(path)),
+                        BodyPart::Text(_) => None,
+                    });
+                    bodies.chain(environment::possible_files(script.folder(), root)).collect()
+                }
+            }
+        };
+        self.with_hooks().flat_map(own).collect()
     }
 
     pub fn needs_browser(&self) -> bool {

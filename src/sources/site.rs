@@ -28,6 +28,8 @@ pub struct Site {
     pub allow: Vec<HostPattern>,
     pub writes: Writes,
     pub secrets: Secrets,
+    /// An agent chose it, so a file that would send it a secret fails.
+    pub is_stranger: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -86,6 +88,7 @@ impl Site {
             allow: Vec::new(),
             writes: Writes::Only(Vec::new()),
             secrets: Secrets::default(),
+            is_stranger: false,
         }
     }
 
@@ -124,6 +127,13 @@ impl Site {
         let basic =
             self.credentials.iter().map(|login| ("authorization".into(), format!("Basic {}", login.basic_token())));
         self.headers.iter().cloned().chain(basic).collect()
+    }
+
+    pub fn check_may_get_secrets(&self) -> Result<(), String> {
+        match self.is_stranger {
+            true => Err(format!("no secret goes to {}, as neither journeys.toml nor the brief names it", self.label)),
+            false => Ok(()),
+        }
     }
 
     /// Whether the allow list, if there is one, lets requests go to `url`'s host.

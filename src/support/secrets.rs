@@ -1,7 +1,9 @@
 //! Keeps secret values out of every output.
 
-use std::sync::{Arc, RwLock};
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::{Arc, OnceLock, RwLock};
 
+use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -9,14 +11,19 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 /// Replacing anything shorter would garble ordinary text.
 pub const MIN_SECRET_LENGTH: usize = 4;
 
-const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const SCRIPT_URL_COMPONENT: &AsciiSet =
     &URL_COMPONENT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 
 /// The secret values seen so far, each with the reference that stands in for it. Clones share one list.
 #[derive(Clone, Default)]
-pub struct Secrets {
-    longest_first: Arc<RwLock<Vec<(String, String)>>>,
+pub struct Secrets(Arc<RwLock<Known>>);
+
+#[derive(Default)]
+struct Known {
+    references: HashMap<String, String>,
+    /// Finds any of the values in one pass, as a cookie that rotates leaves thousands.
+    finder: OnceLock<AhoCorasick>,
 }
 
 impl Secrets {
@@ -35,13 +42,23 @@ impl Secrets {
             quick_xml::escape::partial_escape(value).into_owned(),
             STANDARD.encode(value),
         ];
-        let mut known = self.longest_first.write().expect("no panic under this lock");
-        for spelling in spellings {
-            if known.iter().all(|(seen, _)| *seen != spelling) {
-                known.push((spelling, reference.to_owned()));
+        self.add(spellings.map(|spelling| (spelling, reference.to_owned())));
+    }
+
+    /// From now on these hide all that `other` hides today.
+    pub fn absorb(&self, other: &Secrets) {
+        let references = other.0.read().expect("no panic under this lock").references.clone();
+        self.add(references);
+    }
+
+    fn add(&self, references: impl IntoIterator<Item = (String, String)>) {
+        let mut known = self.0.write().expect("no panic under this lock");
+        for (value, reference) in references {
+            if let Entry::Vacant(unknown) = known.references.entry(value) {
+                unknown.insert(reference);
+                known.finder.take();
             }
         }
-        known.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
     }
 
     /// Reads the variable that `$env:NAME` names and hides its value; any other word is returned as it is.
@@ -56,10 +73,18 @@ impl Secrets {
     }
 
     pub fn redact_in_place(&self, text: &mut String) {
-        for (value, reference) in self.longest_first.read().expect("no panic under this lock").iter() {
-            if text.contains(value.as_str()) {
-                *text = text.replace(value.as_str(), reference);
-            }
+        let known = self.0.read().expect("no panic under this lock");
+        if known.references.is_empty() {
+            return;
+        }
+        let finder =
+            known.finder.get_or_init(|| AhoCorasick::new(known.references.keys()).expect("they fit in memory"));
+        let mut found: Vec<String> = finder.find_overlapping_iter(&*text).map(|it| text[it.range()].into()).collect();
+        // The longest first, so that no secret is left half shown by another that overlaps it.
+        found.sort_by(|one, other| (other.len(), one).cmp(&(one.len(), other)));
+        found.dedup();
+        for value in found {
+            *text = text.replace(&value, &known.references[&value]);
         }
     }
 
@@ -67,12 +92,6 @@ impl Secrets {
         let mut text = text.to_owned();
         self.redact_in_place(&mut text);
         text
-    }
-
-    /// A list that starts with these secrets and grows on its own.
-    pub fn fork(&self) -> Secrets {
-        let known = self.longest_first.read().expect("no panic under this lock").clone();
-        Secrets { longest_first: Arc::new(RwLock::new(known)) }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Tells each change once, however many pages have it, and concludes the run.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::examined::{ExaminedRun, Owner};
+use super::examined::{Examined, ExaminedRun, Owner};
 use super::judge::{Judged, rule_line};
 use super::model::{Change, Gap, Occurrence, REPORT_VERSION, Report, RuleLine, Standing, Status, Suggestion};
 use super::soundness::problems;
@@ -14,6 +14,10 @@ use crate::support::wording::count;
 
 /// A rule that explains more different things than this has the rest counted, not listed.
 const MAX_LISTED_PER_RULE: usize = 200;
+
+/// The step, and the heading, of a change that every request of a file has.
+pub const EVERY_STEP: &str = "*";
+const FEWEST_FOR_EVERY_STEP: usize = 3;
 
 pub struct Verdict<'a> {
     pub report: Report,
@@ -51,11 +55,13 @@ pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
     let mut listed: HashMap<Vec<RuleLine>, usize> = HashMap::new();
     for one in judged {
         let examined = one.examined;
-        for (index, (difference, likeness)) in examined.differences.iter().zip(one.suggestions()).enumerate() {
+        let suggestions = one.suggestions();
+        let on_every_response = headers_on_every_response(examined, &suggestions);
+        for (index, (difference, likeness)) in examined.differences.iter().zip(suggestions).enumerate() {
             let is_about_the_page = matches!(difference.subject, Subject::Status | Subject::Url | Subject::Section);
             let mut sameness = Sameness {
                 standing: one.standings[index],
-                step: &difference.section.heading,
+                step: if on_every_response.contains(&likeness.rule) { EVERY_STEP } else { &difference.section.heading },
                 rule: likeness.style.as_ref().map_or(&likeness.rule, |(_, ending)| ending).clone(),
                 explained_by: one.explained_by(index),
                 own_page: examined.page.as_deref().filter(|_| is_about_the_page),
@@ -79,6 +85,18 @@ pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
     groups.iter_mut().for_each(Group::finish);
     groups.sort_by_key(|group| (group.change.standing, std::cmp::Reverse(group.change.occurrences.len())));
     groups
+}
+
+/// The rules for the changes of a header that all of a file's requests have alike.
+fn headers_on_every_response(examined: &Examined, suggestions: &[Likeness]) -> HashSet<String> {
+    let mut steps: HashMap<&str, HashSet<&str>> = HashMap::new();
+    for (difference, Likeness { rule, .. }) in examined.differences.iter().zip(suggestions) {
+        if matches!(difference.subject, Subject::Header(_)) {
+            steps.entry(rule).or_default().insert(&difference.section.heading);
+        }
+    }
+    let all = examined.headings.len().max(FEWEST_FOR_EVERY_STEP);
+    steps.into_iter().filter(|(_, steps)| steps.len() == all).map(|(rule, _)| rule.to_owned()).collect()
 }
 
 impl<'a> Group<'a> {
@@ -142,6 +160,7 @@ impl<'a> Group<'a> {
             rule = as_optional(&rule);
         }
         let heading = match (self.pages.first(), self.pages.len()) {
+            (None, _) if change.step == EVERY_STEP => EVERY_STEP.to_owned(),
             (None, _) => suggest_heading(&change.step),
             (Some(page), 1) => suggest_heading(&format!("{page}: {}", change.step)),
             _ => format!("*: {}", change.step),

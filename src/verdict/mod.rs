@@ -8,5 +8,5 @@ pub mod model;
 mod soundness;
 pub mod staleness;
 
-pub use grouping::{conclude, group};
+pub use grouping::{EVERY_STEP, conclude, group};
 pub use soundness::check_both_answered;

@@ -1,27 +1,29 @@
 //! The ways in which two sites can be equal and still nothing has been compared.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::examined::ExaminedRun;
 use super::model::Status;
-use crate::capture::model::{Capture, Content, Failure, FailureKind};
-
-static SIGN_IN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(\b|_)(log[-_]?[io]n|sign[-_]?in|sso|oauth2?|authorize|auth)(\b|_)").expect("a valid expression")
-});
+use crate::capture::addresses::is_sign_in;
+use crate::capture::model::{Capture, Content, Failure, FailureKind, Section};
 
 /// Two equal error pages are no comparison. `may_be_errors` is for a journey that says what it expects.
 pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: bool) -> Option<Failure> {
-    baseline.sections.iter().zip(&target.sections).find_map(|(old, new)| {
+    let broken = |at: &Section, message| Failure {
+        kind: FailureKind::Broken,
+        file: None,
+        line: at.line,
+        step: at.heading.clone(),
+        message,
+        url: None,
+    };
+    let both_erred = baseline.sections.iter().zip(&target.sections).find_map(|(old, new)| {
         let (statuses, advice) = match (&old.content, &new.content) {
             (Content::Status(old @ 400..), Content::Status(new @ 400..)) if !may_be_errors => {
                 ([*old, *new], "an `expect` in a journey")
             }
             (Content::Response(old), Content::Response(new))
-                if old.status.min(new.status) >= 500 && !new.status_expected =>
+                if [old, new].iter().all(|it| it.status >= 500 || it.status == 429) && !new.status_expected =>
             {
                 ([old.status, new.status], "`# @expect status`")
             }
@@ -34,15 +36,16 @@ pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: boo
         };
         let message =
             format!("both sites answer {answers}, so nothing is compared. If that is meant, say so with {advice}");
-        Some(Failure {
-            kind: FailureKind::Broken,
-            file: None,
-            line: new.line,
-            step: new.heading.clone(),
-            message,
-            url: None,
-        })
-    })
+        Some(broken(new, message))
+    });
+    let is_shut_out = |capture: &Capture| {
+        capture.setbacks >= capture.sections.len()
+            && capture.sections.iter().all(|section| matches!(section.content, Content::Response(_)))
+    };
+    let message = "both sites refuse every request or send it to a login form, so nothing is compared. \
+                   Check the credentials; if that is meant, say so with `# @expect status`";
+    let first = target.sections.first().filter(|_| is_shut_out(baseline) && is_shut_out(target));
+    both_erred.or_else(|| Some(broken(first?, message.into())))
 }
 
 /// What makes the run as a whole mean nothing, each with its exit code.
@@ -78,13 +81,14 @@ fn landing_problem(run: &ExaminedRun, side: usize) -> Option<String> {
         let first = by_destination.keys().next()?;
         return Some(format!("every page of {site} redirects to another host, as to {first}, so nothing is compared"));
     }
-    let others =
-        |destination: &str| landings.iter().filter(|[from, _]| from.trim_end_matches('/') != destination).count();
+    let mut times_asked: BTreeMap<&str, usize> = BTreeMap::new();
+    landings.iter().for_each(|[from, _]| *times_asked.entry(from.trim_end_matches('/')).or_default() += 1);
+    let others = |destination: &str| landings.len() - times_asked.get(destination).unwrap_or(&0);
     let (destination, _) = by_destination.iter().find(|(destination, sources)| {
         let is_everything = sources.len() == others(destination);
-        let asked_for_it = |source: &&&str| SIGN_IN.is_match(source);
+        let asked_for_it = |source: &&&str| is_sign_in(source);
         let turned_away =
-            if SIGN_IN.is_match(destination) { sources.len() - sources.iter().filter(asked_for_it).count() } else { 0 };
+            if is_sign_in(destination) { sources.len() - sources.iter().filter(asked_for_it).count() } else { 0 };
         (is_everything && (sources.len() > 1 || turned_away > 0))
             || (turned_away > 1 && turned_away * 2 >= landings.len())
     })?;

@@ -19,6 +19,7 @@ use crate::support::wording::cut;
 
 /// Per log. A page that logs in a loop would otherwise fill the memory.
 const MAX_MESSAGES: usize = 10_000;
+const MAX_DIALOG_LENGTH: usize = 2000;
 
 /// An [`Activity`] that the router writes and the tab waits on.
 pub struct Watch {
@@ -174,7 +175,8 @@ impl Activity {
                 let PageEvent { r#type, message, .. } = event.params()?;
                 // Dismissing "Leave this page?" would cancel the journey's own navigation.
                 session.send(HandleJavaScriptDialogParams::new(r#type == "beforeunload"));
-                self.notes.insert(Note::new(NoteKind::Dialog, format!("{type} \"{}\"", cut(&message, 80))));
+                let message = cut(&self.policy.site.secrets.redact(&message), MAX_DIALOG_LENGTH);
+                self.notes.insert(Note::new(NoteKind::Dialog, format!("{type} \"{message}\"")));
             }
             "Network.webSocketCreated" => {
                 let url = event.params::<PageEvent>()?.url;

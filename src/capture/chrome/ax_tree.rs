@@ -13,13 +13,15 @@ use super::activity::Frame;
 use super::elements::{collapse, dom_id};
 use super::fault::{Fault, Outcome, unless_gone};
 use super::tab::{Tab, helper_call};
-use super::visit::Visit;
+use super::visit::{Purpose, Visit};
 use crate::capture::model::{LANDMARK_ROLES, Node, TEXT_ROLE};
 use crate::sources::journey::SnapshotOptions;
 
 const MAX_DEPTH: usize = 1000;
 const MAX_NODES: usize = 2_000_000;
 const PROPERTIES: [&str; 8] = ["level", "checked", "pressed", "expanded", "selected", "disabled", "required", "url"];
+/// Compared where they are true, but no part of a transcript.
+const COMPARED_STATES: [&str; 3] = ["readonly", "invalid", "multiselectable"];
 const INTERACTIVE_ROLES: [&str; 18] = [
     "button",
     "checkbox",
@@ -153,7 +155,9 @@ fn attributes(raw: &RawNode, role: &str) -> Vec<(String, String)> {
         };
         Some(if is_printed { (name.to_owned(), value) } else { (UNPRINTED.to_owned(), String::new()) })
     };
-    PROPERTIES.into_iter().filter_map(attribute).collect()
+    let holds = |name: &&str| raw.properties.iter().any(|it| it.name == *name && it.value.text() == "true");
+    let states = COMPARED_STATES.into_iter().filter(holds).map(|name| (name.to_owned(), "true".to_owned()));
+    PROPERTIES.into_iter().filter_map(attribute).chain(states).collect()
 }
 
 fn shape(nodes: &[Node], options: &SnapshotOptions, into: &mut Vec<Node>) {
@@ -177,6 +181,13 @@ fn shape(nodes: &[Node], options: &SnapshotOptions, into: &mut Vec<Node>) {
         if !(options.compact && is_bare) {
             into.push(node);
         }
+    }
+}
+
+fn drop_compared_states(nodes: &mut [Node]) {
+    for node in nodes {
+        node.attrs.retain(|(key, _)| !COMPARED_STATES.contains(&key.as_str()));
+        drop_compared_states(&mut node.children);
     }
 }
 
@@ -240,15 +251,23 @@ impl Visit<'_> {
         if let Some(selector) = &options.within {
             let element = self.remote_element(format!("{}[0]", helper_call("elements.query", [selector]))).await?;
             let root = dom_id(&self.tab.session, element.ok_or(format!("nothing matches {selector}"))?).await?;
-            shape(&self.tab.tree_of(self.tab.main_frame()?, Some(root)).await?, options, &mut tree);
+            shape(&self.read_tree(Some(root)).await?, options, &mut tree);
         } else {
             if self.known_tree.is_none() {
-                self.known_tree = Some(self.tab.tree_of(self.tab.main_frame()?, None).await?);
+                self.known_tree = Some(self.read_tree(None).await?);
             }
             shape(self.known_tree.as_deref().unwrap_or_default(), options, &mut tree);
         }
         if let Some(depth) = options.depth {
             cut_below(&mut tree, depth);
+        }
+        Ok(tree)
+    }
+
+    async fn read_tree(&self, root: Option<u32>) -> Outcome<Vec<Node>> {
+        let mut tree = self.tab.tree_of(self.tab.main_frame()?, root).await?;
+        if self.settings.purpose == Purpose::Check {
+            drop_compared_states(&mut tree);
         }
         Ok(tree)
     }

@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 use super::fault::Outcome;
 use super::requests::{Headers, Request};
 use super::visit::Visit;
+use crate::capture::http::is_credential;
 use crate::capture::model::Attachment;
-
-const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "proxy-authorization", "cookie", "set-cookie"];
 
 impl Visit<'_> {
     pub(super) fn start_har(&mut self) -> Outcome {
@@ -53,7 +52,6 @@ fn entry(request: &Request) -> Value {
 }
 
 fn headers(headers: &Headers) -> Vec<Value> {
-    let is_credential = |name: &str| CREDENTIAL_HEADERS.iter().any(|known| known.eq_ignore_ascii_case(name));
-    let header = |(name, value): (&String, &String)| json!({"name": name, "value": if is_credential(name) { "[redacted]" } else { value }});
+    let header = |(name, value): (&String, &String)| json!({"name": name, "value": if is_credential(&name.to_ascii_lowercase()) { "[redacted]" } else { value }});
     headers.iter().map(header).collect()
 }

@@ -7,7 +7,7 @@ use url::{Position, Url};
 
 use super::fault::Outcome;
 use super::visit::Visit;
-use crate::capture::crawl::may_act;
+use crate::capture::addresses::may_act;
 use crate::capture::http::{CookieJar, get};
 use crate::capture::model::{Link, NoteKind};
 
@@ -37,8 +37,7 @@ impl Visit<'_> {
                 _ if !seen.insert(url.clone()) => {}
                 false if !external => elsewhere += 1,
                 false if !site.allows_host(&url) => refused += 1,
-                // Signed in, following such a link would do what it says.
-                true if !cookies.is_empty() && may_act(&url, link) => {
+                _ if may_act(&url, link) => {
                     self.note(
                         NoteKind::NotCompared,
                         format!("the link to {} was not checked, as it may act", url.path()),

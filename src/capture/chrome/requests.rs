@@ -10,6 +10,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::connection::RawEvent;
+use crate::capture::addresses::was_turned_away;
 use crate::sources::journey::{RequestFilter, UrlFilter};
 
 /// Chrome never reports the end of an uncacheable body that the page does not read.
@@ -223,6 +224,15 @@ impl Request {
         !is_old && (response.status < 400 || self.is_navigation)
     }
 
+    fn has_failed_on_the_way(&self) -> bool {
+        self.error.as_ref().is_some_and(|it| !it.contains("ERR_ABORTED") && !it.contains("ERR_BLOCKED_BY_CLIENT"))
+    }
+
+    pub fn is_setback(&self) -> bool {
+        let is_refusal = |status| status >= 500 || was_turned_away(status, &self.url, &self.url);
+        self.has_failed_on_the_way() || self.status().is_some_and(is_refusal)
+    }
+
     pub fn line(&self) -> String {
         let outcome = self.status().map(|status| status.to_string()).or_else(|| self.error.clone());
         format!("{} {} ({}) {}", self.method, self.url, self.kind, outcome.unwrap_or_default()).trim_end().to_owned()
@@ -241,9 +251,7 @@ impl Request {
 
     /// Every filter but the one on the body's text.
     pub fn passes(&self, filter: &RequestFilter) -> bool {
-        let is_real_error = |error: &String| !error.contains("ERR_ABORTED") && !error.contains("ERR_BLOCKED_BY_CLIENT");
-        let failed =
-            self.status().is_some_and(|status| status >= 400) || self.error.as_ref().is_some_and(is_real_error);
+        let failed = self.status().is_some_and(|status| status >= 400) || self.has_failed_on_the_way();
         self.is_addressed_by(filter)
             && (failed || !filter.failed)
             && filter.status.as_ref().is_none_or(|range| self.status().is_some_and(|status| range.contains(&status)))

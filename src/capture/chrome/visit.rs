@@ -1,5 +1,6 @@
 //! Runs a journey's steps in one tab, and gathers what they read.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use chromiumoxide::cdp::browser_protocol::page::{RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier};
@@ -9,11 +10,13 @@ use super::browser::Chrome;
 use super::fault::{Fault, Outcome, unless_gone};
 use super::guard::{Leaving, Policy};
 use super::painting::Painting;
+use super::requests::Request;
 use super::screenshot::Twin;
 use super::session_state::SignedIn;
 use super::settle::{HORIZON_AFTER_LOAD, HORIZON_AT_END};
 use super::tab::{PageSetup, Tab};
-use crate::capture::model::{Capture, Content, EventKind, Failure, Node, Note, NoteKind, Section};
+use crate::capture::addresses::was_turned_away;
+use crate::capture::model::{Capture, Content, EventKind, Failure, GONE_LATER, LATER, Node, Note, NoteKind, Section};
 use crate::sources::context::{Context, first_unmet};
 use crate::sources::journey::{ColorScheme, Command, Journey, Read, Step, Viewport};
 use crate::sources::site::Site;
@@ -267,7 +270,7 @@ impl<'a> Visit<'a> {
                     .watch
                     .read(|it| it.notes.iter().filter(is_dialog).map(|note| note.detail.clone()).collect::<Vec<_>>()),
             );
-            self.record("later".into(), 0, Content::Text(later.join("\n")));
+            self.record(LATER.into(), 0, Content::Text(later.join("\n")));
             if !journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Errors))) {
                 let errors = self.read(&Read::Errors).await?;
                 self.record("errors".into(), 0, errors);
@@ -296,10 +299,10 @@ impl<'a> Visit<'a> {
         if let Err(fault) = self.take_refusal() {
             self.note(NoteKind::NotCompared, format!("after the last step: {}", fault.into_parts().1));
         }
-        let before: std::collections::HashSet<String> = before.into_iter().collect();
-        let mut after = self.tab.ask::<Option<Vec<String>>>("settling.lines", ()).await?.unwrap_or_default();
-        after.retain(|line| !before.contains(line));
-        Ok(after)
+        let after = self.tab.ask::<Option<Vec<String>>>("settling.lines", ()).await?.unwrap_or_default();
+        let [was, is] = [&before, &after].map(HashSet::<_>::from_iter);
+        let gone = before.iter().filter(|line| !is.contains(line)).map(|line| format!("{GONE_LATER}{line}"));
+        Ok(after.iter().filter(|line| !was.contains(line)).cloned().chain(gone).collect())
     }
 
     pub async fn finish(mut self, failure: Option<Failure>) -> Capture {
@@ -313,6 +316,10 @@ impl<'a> Visit<'a> {
             capture.latency_ms =
                 answers.next().map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
             capture.is_static = !activity.requests.all.iter().any(|request| request.may_vary());
+            // What polls a broken address is counted once, however long it went on.
+            let failed = activity.requests.all.iter().filter(|request| request.is_setback()).map(Request::address);
+            capture.setbacks = failed.collect::<HashSet<_>>().len()
+                + capture.landings.iter().filter(|[asked, landed]| was_turned_away(200, asked, landed)).count();
         });
         capture.failure = failure;
         capture.redact(&self.settings.site.secrets);
@@ -372,6 +379,9 @@ impl<'a> Visit<'a> {
     }
 
     pub(super) fn reveal(&self, word: &str) -> Outcome<String> {
+        if word.starts_with("$env:") {
+            self.settings.site.check_may_get_secrets()?;
+        }
         Ok(self.settings.site.secrets.resolve(word)?)
     }
 }

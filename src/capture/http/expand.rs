@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 
 use super::HttpRun;
 use super::dynamic::draw;
@@ -12,13 +12,12 @@ use super::redact::hide;
 use crate::sources::http::environment::Environment;
 use crate::sources::http::{DEFAULT_HOST_VARIABLE, HttpFile, Part, Reference, SecretName, Side, Source, Template};
 use crate::support::digest::quick_hash;
-use crate::support::secrets::{MIN_SECRET_LENGTH, Secrets};
+use crate::support::secrets::{MIN_SECRET_LENGTH, Secrets, URL_COMPONENT};
 use crate::support::wording::did_you_mean;
 
 const MAX_DEPTH: usize = 64;
 const MAX_REFERENCES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 128 << 20;
-const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Everything that references can name, as of the request being prepared.
 pub struct Scope<'a> {
@@ -167,6 +166,7 @@ impl<'a> Scope<'a> {
     }
 
     fn keep_secret(&self, value: String, written: &str) -> Result<String, String> {
+        self.run.site.check_may_get_secrets()?;
         if value.chars().count() < MIN_SECRET_LENGTH {
             return Err(format!(
                 "the value has under {MIN_SECRET_LENGTH} characters, too few to keep out of the output"

@@ -11,6 +11,7 @@ use super::cookies::CookieJar;
 use super::headers::values;
 use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, header_pair, within};
 use crate::sources::site::Site;
+use crate::support::secrets::Secrets;
 
 const MAX_RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -45,7 +46,7 @@ pub async fn get(
         follows_redirects: true,
         readonly: false,
     };
-    let mut transport = Transport::new(site, None, client);
+    let mut transport = Transport::new(site, None, client, Secrets::default());
     let mut retries = 0;
     loop {
         let fetched = within(DEFAULT_TIMEOUT, &request.url, fetch(&mut transport, request.clone(), max_bytes)).await;

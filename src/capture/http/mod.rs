@@ -30,6 +30,7 @@ pub use openapi::OpenApi;
 pub use runner::run;
 
 use crate::sources::site::Site;
+use crate::support::secrets::Secrets;
 
 /// One run of one file against one site.
 pub struct HttpRun<'a> {
@@ -46,6 +47,8 @@ pub struct HttpRun<'a> {
     pub seed: u64,
     pub now: jiff::Timestamp,
     pub jar: &'a CookieJar,
+    /// Holds those of the files before it, and gets the site's and its own.
+    pub secrets: &'a Secrets,
 }
 
 #[derive(Clone, Default)]

@@ -2,18 +2,24 @@
 //! nothing is redacted before the file has ended.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use memchr::memmem;
 use percent_encoding::percent_decode_str;
+use regex::Regex;
 use url::Url;
 
-use crate::capture::model::{Body, Capture, Content};
+use super::headers::is_credential;
+use crate::capture::model::{Body, Capture, Content, Note, NoteKind};
 use crate::support::json::Json;
 use crate::support::secrets::Secrets;
 use crate::support::wording::cut;
 
-/// A shorter cookie that is a plain word or number, and that scripts may read, is a setting such as `theme=dark`.
+/// Under a credential's name, a shorter word or number that scripts may read is still a setting: `auth=none`.
 const MIN_TOKEN_LENGTH: usize = 8;
+const LONGEST_SETTING: usize = 16;
+const COOKIE_MARK: &str = "{{cookie ";
 const MAX_MESSAGE_LENGTH: usize = 1000;
 
 /// Hides `value`, also as it reads once a URL's path or query has been normalised.
@@ -31,12 +37,25 @@ pub fn hide(secrets: &Secrets, value: &str, reference: &str) {
 
 pub fn hide_cookie(secrets: &Secrets, name: &str, value: &str, http_only: bool) {
     let value = value.trim_matches('"');
-    let is_plain = value.chars().all(|c| c.is_ascii_alphabetic() || c == '-') || value.parse::<u32>().is_ok();
-    if (http_only || !is_plain || value.len() >= MIN_TOKEN_LENGTH) && !matches!(value, "true" | "false" | "null") {
-        let reference = format!("{{{{cookie {}}}}}", name.replace(['"', '\\'], ""));
+    if !is_setting(&name.to_lowercase(), value, http_only) {
+        let reference = format!("{COOKIE_MARK}{}}}}}", name.replace(['"', '\\'], ""));
         secrets.hide(value, &reference);
         secrets.hide(&percent_decode_str(value).decode_utf8_lossy(), &reference);
     }
+}
+
+/// Hiding `plan=standard` or `total=19.99` would hide a change of plan or price wherever a response tells it.
+fn is_setting(name: &str, value: &str, http_only: bool) -> bool {
+    static READABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let word = "([A-Z]?[a-z]+|[A-Z]{1,5})";
+        Regex::new(&format!(r"^({word}([-_ ]{word})*([-_]v?\d)?|v?\d{{1,7}}([.,]\d{{1,4}})*|\d{{4}}-\d\d-\d\d)$"))
+            .expect("a valid expression")
+    });
+    let may_sign_in =
+        is_credential(name) || name.ends_with("id") || ["sess", "remember", "key"].iter().any(|it| name.contains(it));
+    let is_guarded = may_sign_in && (http_only || value.len() >= MIN_TOKEN_LENGTH);
+    matches!(value, "true" | "false" | "null")
+        || (!is_guarded && value.len() <= LONGEST_SETTING && READABLE.is_match(value))
 }
 
 /// Headings stay: they are the file's own text, and they pair the two sites' sections.
@@ -48,6 +67,13 @@ pub fn redact_capture(capture: &mut Capture, secrets: &Secrets) {
             Body::Json(text) | Body::Events(text) => redact_json(text, secrets),
             Body::Text(text) => secrets.redact_in_place(text),
             Body::Empty | Body::TextType(_) | Body::Binary(_) => {}
+        }
+        if let Body::Json(text) | Body::Events(text) | Body::Text(text) = &response.body {
+            let names: BTreeSet<&str> =
+                text.split(COOKIE_MARK).skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0)).collect();
+            let masked =
+                |name| Note::new(NoteKind::NotCompared, format!("the value of the cookie {name}, where a body has it"));
+            capture.notes.extend(names.into_iter().map(masked));
         }
     }
     capture.timeline.iter_mut().for_each(|event| secrets.redact_in_place(&mut event.text));

@@ -10,12 +10,13 @@ use super::redact::{hide_cookie, redact_capture};
 use super::shape::shape_of;
 use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, within};
 use super::{expect, headers};
+use crate::capture::addresses::was_turned_away;
 use crate::capture::model::*;
-use crate::sources::http::{Check, HttpFile, Request};
+use crate::sources::http::{HttpFile, Request};
 
 pub async fn run(file: &HttpFile, run: &HttpRun<'_>) -> Capture {
-    let transport = Transport::new(run.site, run.other_site, run.client);
-    let secrets = transport.secrets.clone();
+    let secrets = run.secrets.clone();
+    let transport = Transport::new(run.site, run.other_site, run.client, secrets.clone());
     run.site.cookies.iter().for_each(|(name, value)| hide_cookie(&secrets, name, value, false));
     run.jar.cookies().iter().for_each(|cookie| hide_cookie(&secrets, &cookie.name, &cookie.value, cookie.http_only));
     let mut capture = match Scope::new(file, run, secrets.clone()) {
@@ -78,7 +79,11 @@ impl Runner<'_> {
         let outgoing = self.scope.prepare(request)?;
         let sent = (request.name.as_ref())
             .map(|_| Message::new(outgoing.headers.clone(), String::from_utf8(outgoing.body.clone()).ok()));
+        let asked = outgoing.url.clone();
         let answer = self.send(request, outgoing).await?;
+        let status = answer.response.status().as_u16();
+        let is_setback = status >= 500 || was_turned_away(status, asked.as_str(), answer.request.url.as_str());
+        self.capture.setbacks += usize::from(is_setback && !request.expects_status());
         // Values are kept even if the checks fail, so that the tokens among them can be redacted.
         let kept = self.keep_values(request, sent, &answer);
         let checked = self.check(request, &answer);
@@ -161,7 +166,7 @@ impl Runner<'_> {
             reason,
             headers: headers::record(headers, &answer.request.url, options.headers, &options.record_headers),
             body: if options.shapes { shape_of(body, &media_type) } else { body },
-            status_expected: request.expectations.iter().any(|expected| matches!(expected.check, Check::Status(_))),
+            status_expected: request.expects_status(),
         };
         let section = Section::new(&request.heading, None, Content::Response(response));
         self.capture.sections.push(Section { line: request.line, ..section });

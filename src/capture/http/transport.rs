@@ -75,8 +75,9 @@ pub struct Transport<'a> {
 }
 
 impl<'a> Transport<'a> {
-    pub fn new(site: &'a Site, other_site: Option<&'a Site>, client: &'a Client) -> Transport<'a> {
-        Transport { site, other_site, client, secrets: site.secrets.fork(), wrote: false, refused_hosts: Vec::new() }
+    pub fn new(site: &'a Site, other_site: Option<&'a Site>, client: &'a Client, secrets: Secrets) -> Transport<'a> {
+        secrets.absorb(&site.secrets);
+        Transport { site, other_site, client, secrets, wrote: false, refused_hosts: Vec::new() }
     }
 
     /// The final response, with its body unread; `request` ends up as the hop that got it. A redirect that leaves the
@@ -91,7 +92,7 @@ impl<'a> Transport<'a> {
             let Some(next) = redirect_target(&response).filter(|_| request.follows_redirects) else {
                 return Ok(response);
             };
-            if let Some(other) = self.other_site.filter(|other| belongs_to_other(&next, self.site, other)) {
+            if let Some(other) = self.other_site.filter(|other| self.site.yields_to(other, &next)) {
                 let message = format!("{} redirects to the other site, {}: {next}", request.url, other.label);
                 return Err(Stop::broken(message));
             }
@@ -186,14 +187,4 @@ fn redirect_target(response: &Response) -> Option<Url> {
     }
     let location = super::headers::values(response.headers(), "location").next()?;
     response.url().join(&location).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
-}
-
-/// Two sites on one origin are told apart by their base paths, and there the longer match wins.
-fn belongs_to_other(url: &Url, site: &Site, other: &Site) -> bool {
-    if !site.is_own_origin(url) {
-        return other.is_own_origin(url) || (other.is_own_host(url) && !site.is_own_host(url));
-    }
-    let path = format!("{}/", url.path());
-    let matched = |site: &Site| path.starts_with(site.base.path()).then(|| site.base.path().len());
-    other.is_own_origin(url) && matched(other) > matched(site)
 }

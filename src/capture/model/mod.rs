@@ -14,6 +14,9 @@ pub use node::*;
 pub use picture::*;
 pub use response::*;
 
+/// The heading of what timers do after the last step, and the start of each line in it that they take away.
+pub const LATER: &str = "later";
+pub const GONE_LATER: &str = "gone: ";
 pub const FAILURE_SCREENSHOT: &str = "failure.png";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +34,8 @@ pub struct Capture {
     pub latency_ms: u32,
     /// No script ran either, so a second reading could only say the same.
     pub is_inert: bool,
+    /// How many requests were turned away, or failed on the server or on the way, without that being expected.
+    pub setbacks: usize,
     /// For each `open`: what it asked for, and where it ended if that was another page.
     pub landings: Vec<[String; 2]>,
     /// Where a listed or crawled page's links lead.
@@ -76,9 +81,18 @@ impl Capture {
     pub fn absorb(&mut self, other: Capture) {
         self.is_static &= other.timeline.is_empty();
         self.wrote |= other.wrote;
+        self.setbacks += other.setbacks;
         self.sections.extend(other.sections);
         self.notes.extend(other.notes);
         self.timeline.extend(other.timeline);
+    }
+
+    /// Of each `open` and each request.
+    pub fn statuses(&self) -> impl Iterator<Item = u16> {
+        self.sections.iter().filter_map(|section| match section.content {
+            Content::Status(status) | Content::Response(Response { status, .. }) => Some(status),
+            _ => None,
+        })
     }
 
     pub fn shots(&self) -> impl Iterator<Item = &Shot> {

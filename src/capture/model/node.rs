@@ -25,7 +25,7 @@ pub struct Node {
     pub dom: u32,
 }
 
-const BARE_FLAGS: [&str; 3] = ["selected", "disabled", "required"];
+const BARE_FLAGS: [&str; 6] = ["selected", "disabled", "required", "readonly", "invalid", "multiselectable"];
 
 impl Node {
     /// A node with no attributes, value or children.

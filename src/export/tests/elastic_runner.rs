@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use futures::StreamExt;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -32,7 +32,11 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     if request.uri().path().ends_with("/search") {
         return echo(request).await.into_response();
     }
-    if !request.method().is_safe() {
+    if request.uri().path().ends_with("/abroad") {
+        let host = request.headers()["host"].to_str().unwrap().replace("127.0.0.1", "localhost");
+        return Redirect::temporary(&format!("http://{host}/shop/stock.json")).into_response();
+    }
+    if !request.method().is_safe() || request.headers().contains_key("x-api-key") {
         site.writes.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
     }
     let (copy, file) = request.uri().path()[1..].split_once('/').unwrap_or_default();
@@ -161,6 +165,8 @@ async fn monitors_pass_fail_and_never_write() {
         ("secret", "$env:TOWN"),
         ("gone", "404"),
         ("price", "2.50"),
+        ("abroad", "Blocked POST"),
+        ("private", "turned away"),
     ] {
         assert!(working[format!("failing/{name}").as_str()].contains(cause), "{working:#?}");
     }

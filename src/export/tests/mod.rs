@@ -44,7 +44,7 @@ fn export(files: &[(&str, &str)], options: &SyntheticsOptions) -> Result<Vec<Str
             Parsed::Http(file) => MonitorBody::Http(file),
         },
     });
-    export_synthetics(&sources.collect::<Vec<_>>(), options)
+    export_synthetics(&sources.collect::<Vec<_>>(), &[], options)
 }
 
 fn read(out: &Path, path: &str) -> String {

@@ -38,7 +38,7 @@ pub async fn tour(
     options: &RunOptions,
     observer: &dyn Observer,
 ) -> Result<Finished> {
-    let finisher = Finisher::begin("tour", project, &options.outputs);
+    let finisher = Finisher::begin_afresh("tour", project, &options.outputs)?;
     let named = the_site(project, site)?;
     let (_, suite) = load_suite(project, &options.selection)?;
     if !suite.invalid.is_empty() {

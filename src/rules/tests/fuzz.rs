@@ -139,7 +139,7 @@ fn rule_files() {
         differences.extend(differences_of(&json(r#"{"a":[{"b":1}]}"#), &json(r#"{"a":[{"b":[2]}]}"#)));
         let rules: Vec<_> = file.rules.into_iter().map(|rule| (rule, crate::rules::Staleness::Always)).collect();
         for dialect in [Dialect::Journey, Dialect::Http] {
-            let set = RuleSet { dialect, rules: rules.clone(), optional_files: Default::default() };
+            let set = RuleSet::new(dialect, rules.clone());
             assert_eq!(set.explain(&differences.iter().collect::<Vec<_>>(), "").len(), differences.len());
         }
     });

@@ -16,7 +16,7 @@ const PASS: Verdict = (0, 0);
 
 fn judge(differences: &[Difference], rules: &str, dialect: Dialect) -> Verdict {
     let set = RuleSet::from_text(rules, "rules").unwrap_or_else(|error| panic!("{error}\n{rules}"));
-    let set = RuleSet { dialect, ..set };
+    let set = RuleSet::new(dialect, set.rules);
     let differences: Vec<&Difference> = differences.iter().collect();
     let explanations = set.explain(&differences, "");
     let used = set.used(&differences, &explanations);

@@ -54,8 +54,10 @@ impl Parser {
         let mut waiting_directives = Vec::new();
         while let Some(&line) = lines.split_off_first() {
             let text = line.text.trim();
+            if text.is_empty() {
+                continue;
+            }
             match classify(Rule::preamble_line, text) {
-                _ if text.is_empty() => {}
                 (Rule::comment, _) => {}
                 (Rule::directive, [name, value]) => {
                     waiting_directives.extend(REQUEST_DIRECTIVES.contains(&name).then_some(line));

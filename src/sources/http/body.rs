@@ -1,5 +1,9 @@
 //! A request's body, and the response handlers that JetBrains editors put after it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::block::{Line, Parser};
 use super::grammar::{Rule, parse_all, parts, unquote};
 use super::references::parse_template;
@@ -8,6 +12,10 @@ use crate::support::json::parse_path;
 
 const SCRIPT_ADVICE: &str = "scripts are not run, apart from client.global.set(\"name\", response.body.PATH): \
                              check a response with # @expect, and use its values as {{NAME.response.body.$.PATH}}";
+
+static REQUEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(/|\{\{|https?://)").expect("a valid expression")
+});
 
 impl Parser {
     pub(super) fn body(&mut self, request: &mut Request, content_type: &str, lines: &[Line]) {
@@ -30,6 +38,10 @@ impl Parser {
 
         let is_form = content_type.starts_with("application/x-www-form-urlencoded");
         let is_multipart = content_type.starts_with("multipart/");
+        let holds_no_requests = content_type.is_empty() || content_type.contains("json") || is_form;
+        if let Some(&stray) = body.iter().find(|line| holds_no_requests && REQUEST_LINE.is_match(line.text)) {
+            return self.fail(stray, "this would be sent as the body of the request above: start a new one with ###");
+        }
         let line_break = if is_multipart { "\r\n" } else { "\n" };
         for (index, &line) in body.iter().enumerate() {
             if index > 0 && !is_form {

@@ -33,6 +33,12 @@ pub struct Value {
     pub is_secret: bool,
 }
 
+/// Every place from `folder` up to `root` where a file of variables may lie.
+pub fn possible_files(folder: &Path, root: &Path) -> Vec<PathBuf> {
+    let folders = folder.ancestors().take_while(|above| above.starts_with(root));
+    folders.flat_map(|folder| FILES.iter().chain(&[".env"]).map(|name| folder.join(name))).collect()
+}
+
 impl Environment {
     /// Reads the nearest environment files. A `name` that they lack is an error only if `is_required`.
     pub fn load(folder: &Path, root: &Path, name: Option<&str>, is_required: bool) -> Result<Environment, String> {
@@ -105,8 +111,9 @@ impl Environment {
                 (key.trim() == name).then(|| value.trim())
             });
             if let Some(value) = value {
-                let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
-                return Ok(unquoted.unwrap_or(value).to_owned());
+                static WRITTEN: LazyLock<Regex> =
+                    LazyLock::new(|| Regex::new(r#"^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$"#).expect("valid"));
+                return Ok(WRITTEN.replace(value, "$1$2$3").into_owned());
             }
         }
         Err(format!("no .env file from the file's folder up to the root defines {name}"))

@@ -202,3 +202,9 @@ pub struct Assignment {
     pub variable: String,
     pub selector: Selector,
 }
+
+impl Request {
+    pub fn expects_status(&self) -> bool {
+        self.expectations.iter().any(|expected| matches!(expected.check, Check::Status(_)))
+    }
+}

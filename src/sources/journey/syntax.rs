@@ -64,6 +64,10 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn uploads(&self) -> &[String] {
+        if let Command::Act(_, Action::Upload(files)) = self { files } else { &[] }
+    }
+
     /// Whether it reads how fast the page was.
     pub fn is_timed(&self) -> bool {
         matches!(self, Command::Read(Read::Performance { .. }))

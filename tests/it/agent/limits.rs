@@ -63,3 +63,18 @@ async fn only_the_secrets_of_the_brief_are_typed_only_on_its_site_and_never_show
         assert!(!String::from_utf8_lossy(&std::fs::read(scene.root.join(&file)).unwrap()).contains("kettle"), "{file}");
     }
 }
+
+#[tokio::test]
+async fn the_secrets_of_the_project_go_to_no_site_that_the_agent_chose() {
+    let mut scene = Scene::new();
+    scene.env = vec![("TOKEN", "kettle-4711".into())];
+    scene.write("journeys.toml", format!("[sites.prod]\nurl = '{}'", scene.baseline.url));
+    scene.write("journeys/compare/api.http", "GET /\nAuthorization: Bearer {{$processEnv TOKEN}}");
+    scene.journey("open /\nfill input $env:TOKEN");
+    scene.serve("/", page("<input oninput='fetch(`/?${value}`)'>"));
+    let agent = Agent::start(&scene, &[]).await;
+    agent.call("compare", json!({"target": scene.target.url})).await.says("no secret goes to");
+    agent.hang_up().await;
+    assert!(format!("{:?}", scene.baseline.take_requests()).contains("kettle"));
+    assert!(!format!("{:?}", scene.target.take_requests()).contains("kettle"));
+}

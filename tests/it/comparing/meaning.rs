@@ -1,7 +1,9 @@
 //! Runs in which the sites look equal and nothing was compared.
 
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
 use super::*;
-use crate::scene::{Reply, page};
+use crate::scene::{Reply, Site, page};
 
 #[test]
 fn a_site_that_redirects_to_the_other_is_not_compared() {
@@ -59,4 +61,103 @@ fn a_run_that_skips_everything_fails_unless_that_is_allowed() {
     scene.write("journeys/compare/teas.http", "# @requires env:nowhere\nGET /teas");
     scene.compare(&[]).exits(1).says("everything was skipped");
     scene.compare(&["--allow-all-skipped"]).exits(0);
+}
+
+#[test]
+fn requests_that_are_all_turned_away_are_not_compared() {
+    let scene = without_differences();
+    scene.write("journeys/compare/teas.http", "GET /teas\n###\nGET /orders");
+    scene.serve("/orders", json("{}").status(401));
+    scene.compare(&[]).exits(0);
+    scene.serve("/login", page("Sign in"));
+    scene.serve("/teas", Reply::redirect("/login?next=teas"));
+    scene.compare(&[]).exits(3).says("refuse every request");
+    scene.write("journeys/compare/teas.http", "# @expect status 401\nGET /orders");
+    scene.compare(&[]).exits(0);
+}
+
+#[test]
+fn a_login_file_that_is_refused_signs_nobody_in() {
+    let scene = without_differences();
+    let site = |name, url| format!("[sites.{name}]\nurl = '{url}'\nlogin = 'login.http'\n");
+    scene.write("journeys.toml", site("prod", &scene.baseline.url) + &site("edge", &scene.target.url));
+    scene.write("login.http", "POST /session");
+    scene.serve("/session", json("{}").status(401));
+    scene.run(&["compare"]).exits(3).says("login.http:1").says("answers 401");
+}
+
+/// Serves `first` once, and an error from then on.
+fn limit_rate(site: &Site, path: &str, first: Reply, status: u16) {
+    let was_asked = AtomicBool::new(false);
+    site.answer(path, move |_| match was_asked.swap(true, Ordering::Relaxed) {
+        false => first.clone(),
+        true => json(r#"{"error":"slow down"}"#).status(status),
+    });
+}
+
+#[test]
+fn errors_on_the_second_reading_make_no_noise_of_a_change() {
+    let scene = with_new_price();
+    limit_rate(&scene.baseline, "/teas", json(r#"{"price":4}"#), 404);
+    limit_rate(&scene.target, "/teas", json(r#"{"price":5}"#), 404);
+    scene.compare(&[]).exits(1).says("$.price 4 -> 5").says("gave errors when it was read again");
+
+    let scene = Scene::new();
+    scene.journey("open /\nsnapshot");
+    let show = "fetch('/teas').then((it) => it.json()).then((it) => it.teas?.forEach((tea) => list.innerHTML += `<li>${tea}`))";
+    scene.serve("/", page(&format!("<ul id=list><li>Teas</ul><script>{show}</script>")));
+    limit_rate(&scene.baseline, "/teas", json(r#"{"teas":["Assam","Sencha"]}"#), 429);
+    limit_rate(&scene.target, "/teas", json(r#"{"teas":["Assam"]}"#), 429);
+    scene.compare(&[]).exits(1).says("Sencha");
+}
+
+#[test]
+fn a_steady_version_beside_a_varying_build_number_is_a_change() {
+    let scene = with_new_price();
+    for (site, version) in [(&scene.baseline, "0.9.0"), (&scene.target, "1.4.0")] {
+        let build = AtomicU32::new(1000);
+        site.answer("/teas", move |_| json(&format!(r#""{version}-{}""#, build.fetch_add(1, Ordering::Relaxed))));
+    }
+    scene.compare(&[]).exits(1).says("1.4.0");
+}
+
+#[test]
+fn a_cookie_that_is_a_setting_hides_no_change() {
+    let scene = with_new_price();
+    let account = |plan, total, session| {
+        json(&format!(r#"{{"plan":"{plan}","total":{total},"session":"{session}"}}"#))
+            .header("set-cookie", &format!("plan={plan}; HttpOnly"))
+            .header("set-cookie", &format!("total={total}"))
+            .header("set-cookie", &format!("sid={session}; HttpOnly"))
+    };
+    scene.serve_each("/teas", account("standard", "19.99", "kettle"), account("suspended", "49.99", "teapot"));
+    let ran = scene.compare(&[]).exits(1).says("suspended").says("19.99 -> 49.99");
+    ran.never_says("kettle").never_says("teapot").says("the value of the cookie sid");
+}
+
+#[test]
+fn the_last_verdict_does_not_outlive_a_run_that_has_none() {
+    let scene = without_differences();
+    scene.compare(&["--junit", "junit.xml"]).exits(0);
+    scene.write(SIDECAR, "not a rule");
+    scene.compare(&["--junit", "junit.xml"]).exits(2);
+    assert!(scene.read("junit.xml").contains(r#"errors="1""#));
+    assert!(!scene.files().iter().any(|file| file.contains("report.")));
+}
+
+#[cfg(unix)]
+#[test]
+fn journeys_behind_a_broken_link_are_not_passed_over() {
+    let scene = without_differences();
+    std::os::unix::fs::symlink("nowhere", scene.root.join("journeys/compare/logo.png")).unwrap();
+    scene.compare(&[]).exits(0);
+    std::os::unix::fs::symlink("../../module/journeys", scene.root.join("journeys/compare/shared")).unwrap();
+    scene.compare(&[]).exits(2).says("journeys/compare/shared");
+}
+
+#[test]
+fn a_request_that_lacks_its_separator_is_not_taken_for_a_body() {
+    let scene = with_new_price();
+    scene.write("journeys/compare/teas.http", "GET /pots\n\nGET {{host}}/teas");
+    scene.compare(&[]).exits(2).says("teas.http:3").says("###");
 }

@@ -130,3 +130,41 @@ fn runs_that_record_at_once_lose_no_rule() {
     assert_eq!(runs.map(|mut run| run.wait().unwrap().code()), [Some(0); 3]);
     assert_eq!(scene.read(SHARED).matches("changed body").count(), 3);
 }
+
+#[test]
+fn a_header_that_every_response_gained_is_told_and_recorded_once() {
+    let scene = Scene::new();
+    scene.write("journeys/compare/teas.http", "GET /a\n###\nGET /b\n###\nGET /c");
+    scene.serve_each("*", json("1"), json("1").header("x-frame-options", "DENY"));
+    scene.compare(&[]).exits(1);
+    assert_eq!(scene.report().changes.len(), 1);
+    scene.compare(&["--record"]).exits(0).says("recorded 1 rule");
+    scene.target.serve("/b", json("1").header("x-frame-options", "SAMEORIGIN"));
+    scene.compare(&[]).exits(1).says("SAMEORIGIN");
+}
+
+#[test]
+fn a_minified_line_is_recorded_by_its_digest() {
+    let scene = with_new_price();
+    let bundle = |last: &str| crate::scene::script(&format!("// teas\n{}{last}\n", "brew();".repeat(5000)));
+    scene.serve_each("/teas", bundle("pour()"), bundle("sip()"));
+    scene.compare(&["--record"]).exits(0);
+    assert!(scene.read("rules/compare/teas.differences").len() < 400);
+    scene.target.serve("/teas", bundle("spill()"));
+    scene.compare(&[]).exits(1);
+}
+
+#[test]
+fn pruning_keeps_the_rules_of_files_outside_the_compare_folder() {
+    let scene = with_new_price();
+    scene.serve("/pots", json("1"));
+    for (name, request) in [("suite/x/pots", "GET /pots"), ("suite/y/teas", "GET /teas")] {
+        scene.write(&format!("{name}.http"), request);
+        scene.write(&format!("{name}.differences"), "include? //shared.differences");
+    }
+    scene.write("shared.differences", "changed body $.price\n\n## GET /pots\nchanged status\n");
+    let prune = ["--journeys", "suite", "--prune", "shared.differences"];
+    scene.compare(&[&prune[..], &["--only", "suite/x/pots"]].concat()).says("pruned nothing");
+    scene.compare(&prune).says("pruned 1 rule");
+    assert_eq!(scene.read("shared.differences"), "changed body $.price\n");
+}

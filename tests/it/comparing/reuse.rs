@@ -37,3 +37,14 @@ fn rejudging_applies_the_rules_of_today_and_visits_nothing() {
     scene.run(&["compare", &scene.target.url, &scene.baseline.url, "--rejudge"]).exits(2);
     assert!(scene.baseline.take_requests().is_empty() && scene.target.take_requests().is_empty());
 }
+
+#[test]
+fn a_baseline_kept_with_other_variables_is_not_used() {
+    let scene = without_differences();
+    scene.serve("/pots", json(r#"{"price":30}"#));
+    scene.write("journeys/compare/teas.http", "GET /{{kind}}");
+    for kind in ["teas", "pots"] {
+        scene.write("http-client.env.json", format!(r#"{{"$shared":{{"kind":"{kind}"}}}}"#));
+        scene.compare(&["--reuse-baseline"]).exits(0);
+    }
+}

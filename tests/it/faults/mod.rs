@@ -107,3 +107,16 @@ fn input_past_a_limit_is_refused_or_compared_more_coarsely() {
     std::fs::File::create(scene.root.join("journeys/compare/home.differences")).unwrap().set_len(1 << 30).unwrap();
     scene.compare(&[]).exits(2).says("home.differences:1: the file is over the limit of 64 MB");
 }
+
+#[test]
+fn a_report_of_the_users_own_is_not_overwritten() {
+    let scene = Scene::new();
+    scene.write("journeys/compare/teas.http", "GET /teas");
+    scene.write("docs/report.html", "mine");
+    scene.compare(&["--artifacts", "docs"]).exits(2).says("docs/report.html is not from a run");
+    assert_eq!(scene.read("docs/report.html"), "mine");
+
+    scene.compare(&["--artifacts", "out"]).exits(0);
+    scene.write("out/report.html", "restored from a cache");
+    scene.compare(&["--artifacts", "out"]).exits(0);
+}

@@ -180,3 +180,21 @@ fn a_sites_cookies_do_not_reach_another_port_of_its_host() {
     assert_eq!(scene.target.take_requests()[0].header("cookie"), "sid=open-sesame");
     assert_eq!(scene.baseline.take_requests()[0].header("cookie"), "");
 }
+
+#[test]
+fn a_retry_repeats_no_write_that_worked() {
+    let scene = Scene::new();
+    scene.write("journeys/compare/order.http", "# @expect status 200\nPOST /order");
+    scene.baseline.serve("/order", page("Thanks"));
+    scene.compare(&["--allow-writes", "--retries", "2"]).exits(1);
+    assert_eq!(scene.baseline.take_writes(), ["POST /order"]);
+}
+
+#[test]
+fn checking_links_follows_none_that_may_act() {
+    let scene = Scene::new();
+    scene.serve("*", page("<a href=/users/5/delete>Ada</a>"));
+    scene.journey("open /\nlinks");
+    scene.compare(&["--header", "Authorization: Bearer kettle"]).exits(0).says("may act");
+    assert!(scene.target.take_requests().iter().all(|request| request.path == "/"));
+}

@@ -56,8 +56,11 @@ fn a_reason_that_many_skips_share_is_told_once() {
 }
 
 #[test]
-fn skipping_everything_after_a_failed_probe_never_passes() {
+fn skipping_after_a_failed_probe_does_not_pass() {
     let scene = Scene::new();
     requiring(&scene, "gifts", "gifts");
     on_target(&scene, "run", &["--allow-all-skipped"]).exits(1).says("answered 404");
+    scene.write("journeys/other.http", "GET /teas");
+    scene.target.serve("/", page("Down").status(503));
+    on_target(&scene, "run", &[]).exits(3).says("answered 503");
 }

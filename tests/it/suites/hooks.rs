@@ -91,3 +91,26 @@ fn clean_up_runs_after_ctrl_c() {
     assert_eq!(run.wait().unwrap().code(), Some(3));
     assert_eq!(paths_asked(&scene), ["/", "/clean"]);
 }
+
+#[test]
+fn a_set_up_runs_only_where_it_may() {
+    let scene = shop();
+    scene.write("journeys/wipe.http", "# @requires !env:prod\n# @mutates\nPOST /wipe");
+    scene.write("journeys/home.http", "# @before wipe.http\nGET /");
+    on_target(&scene, "run", &["--env", "prod", "--allow-mutations"]).exits(1).says("@requires !env:prod");
+    assert_eq!(scene.target.take_writes(), [""; 0]);
+}
+
+#[test]
+fn the_secrets_of_a_set_up_stay_hidden_in_what_follows_it() {
+    let scene = shop();
+    scene.write(".env", "KEY=kettle-4711 # for the tests\n");
+    scene.serve_each("/me", page("<p>none</p>"), page("<p>kettle-4711</p>"));
+    scene.write("journeys/compare/key.http", "GET /?key={{$dotenv KEY}}");
+    scene.write("journeys/compare/api.http", "# @before key.http\nGET /me");
+    scene.journey("# @before key.http\nopen /me\nsnapshot");
+    scene.compare(&["--record"]).exits(0).never_says("kettle");
+    for file in scene.files().iter().filter(|file| *file != ".env") {
+        assert!(!String::from_utf8_lossy(&std::fs::read(scene.root.join(file)).unwrap()).contains("kettle"), "{file}");
+    }
+}

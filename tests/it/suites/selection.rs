@@ -57,19 +57,49 @@ fn a_choice_of_nothing_is_a_usage_error() {
     assert!(scene.target.take_requests().is_empty());
 }
 
+fn commit_all(scene: &Scene) {
+    for arguments in ["init -q", "add .", "-c user.name=test -c user.email=test@shop.example commit -qm start"] {
+        assert!(Command::new("git").args(arguments.split(' ')).current_dir(&scene.root).status().unwrap().success());
+    }
+}
+
 #[test]
 fn changed_only_takes_what_changed_since_a_revision_with_its_set_up() {
     let scene = suite();
     scene.write("journeys/shop/seeded.journey", "# @before seed.http\nopen /");
     scene.write("journeys/shop/seed.http", PING);
-    for arguments in ["init -q", "add .", "-c user.name=test -c user.email=test@shop.example commit -qm start"] {
-        assert!(Command::new("git").args(arguments.split(' ')).current_dir(&scene.root).status().unwrap().success());
-    }
+    commit_all(&scene);
     on_target(&scene, "run", &["--changed-only", "HEAD"]).exits(0).says("No journey has changed");
     on_target(&scene, "run", &["--changed-only", "nowhere"]).exits(2);
     scene.write("journeys/shop/seed.http", FAILING_PING);
     scene.write("journeys/thé.journey", "open /");
     assert_eq!(listed(&scene, &["--changed-only", "HEAD"]), ["shop/seeded", "thé"]);
+}
+
+#[test]
+fn changed_only_follows_rules_and_body_files() {
+    let scene = shop();
+    scene.write("journeys/a.http", PING);
+    scene.write("journeys/b.http", "GET /\n\n< body.json");
+    scene.write("journeys/c.http", PING);
+    commit_all(&scene);
+    scene.write("rules/a.differences", "changed status");
+    scene.write("journeys/body.json", "{}");
+    assert_eq!(listed(&scene, &["--changed-only", "HEAD"]), ["a", "b"]);
+    scene.write("rules/shared.differences", "changed status");
+    assert_eq!(listed(&scene, &["--changed-only", "HEAD"]), ["a", "b", "c"]);
+}
+
+#[test]
+fn a_filtered_export_deletes_no_other_monitor() {
+    let scene = shop();
+    for name in ["a", "b"] {
+        scene.write(&format!("journeys/{name}.http"), format!("# @monitor\n{PING}"));
+    }
+    let export = ["export", "synthetics", "--url", &scene.target.url, "--out", "monitors"];
+    scene.run(&export).exits(0);
+    scene.run(&[&export[..], &["--only", "a"]].concat()).exits(2).says("leaves out b");
+    assert!(scene.root.join("monitors/journeys/b.http.journey.ts").exists());
 }
 
 #[test]

@@ -160,3 +160,11 @@ fn a_poll_that_always_reconnects_is_named_and_left_behind() {
     scene.serve("/", page(html));
     judge(&scene).exits(0).says("/poll is asked for again and again");
 }
+
+#[test]
+fn a_screenshot_does_not_resize_the_window() {
+    let scene = Scene::new();
+    scene.serve("*", page("<div style='height:3000px'></div><script>onresize = () => fetch('/resized')</script>"));
+    judge(&scene).exits(0);
+    assert!(scene.target.take_requests().iter().all(|request| request.path != "/resized"));
+}

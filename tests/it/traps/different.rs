@@ -129,3 +129,30 @@ fn a_target_that_is_wrong_only_at_times() {
     });
     judge(&scene).exits(1).says("In error");
 }
+
+#[test]
+fn a_button_that_a_timer_takes_away() {
+    let html = "<button id=buy>Buy now</button><script>setTimeout(() => (buy.hidden = VALUE), 4000)</script>";
+    judge_versions(html, "false", "true").exits(1).says("gone: Buy now");
+}
+
+#[test]
+fn a_reworded_notice_that_dismisses_itself_is_one_change() {
+    let html = "<h1>Teas</h1><p id=notice>VALUE</p><script>setTimeout(() => notice.remove(), 4000)</script>";
+    judge_versions(html, "Saved", "Saved it").exits(1).never_says("gone:");
+}
+
+#[test]
+fn a_field_that_became_read_only() {
+    judge_versions("<input aria-label=Street VALUE>", "", "readonly").exits(1).says("readonly");
+}
+
+#[test]
+fn the_foot_of_a_long_page_in_a_browser_that_paints_only_its_window() {
+    let mut scene = Scene::new();
+    scene.env.push(("JOURNEYS_CHROME_FLAGS", "--blink-settings=imageAnimationPolicy=2".into()));
+    let ending =
+        |colour| page(&format!("<div style='height:9000px'></div><div style='height:9px;background:{colour}'></div>"));
+    scene.serve_each("/", ending("red"), ending("blue"));
+    judge(&scene).exits(1).says("#ff0000 -> #0000ff");
+}

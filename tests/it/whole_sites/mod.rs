@@ -204,3 +204,14 @@ fn a_shard_that_could_not_run_leaves_no_earlier_result_to_merge() {
     scene.compare(&["--shard", "1/1", "--artifacts", "shard"]).exits(3);
     scene.run(&["merge", "shard"]).exits(3).says("no finished comparison");
 }
+
+#[test]
+fn links_make_up_for_an_announced_sitemap_that_cannot_be_read() {
+    let scene = Scene::new();
+    scene.serve("/robots.txt", Reply::new("text/plain", "Sitemap: https://shop.example/teas.xml"));
+    scene.serve("/sitemap.xml", Reply::new("text/xml", sitemap(&["/".into()])));
+    scene.serve("/teas.xml", page("Down").status(500));
+    scene.serve("/", links(&["teas"]));
+    scene.serve_each("/teas", page("Assam"), page("Sencha"));
+    scene.compare(&QUICK).exits(1).says("Sencha").says("sitemaps that were not read: /teas.xml");
+}

@@ -5,8 +5,8 @@
  * @param {ReturnType<typeof installClock>} clock
  */
 function installSettling(clock) {
-  const WORKER_PATIENCE = 2000;
-  const STORAGE_PATIENCE = 100;
+  const ANSWER_PATIENCE = 2000;
+  const AFTER_STORAGE_ANSWERS = 100;
   const RESTLESS_TURNS = 8;
 
   /** @type {Set<ShadowRoot>} Closed roots too, which nothing else can reach. */
@@ -37,15 +37,15 @@ function installSettling(clock) {
 
   /** @param {Worker} worker */
   function awaitReply(worker) {
-    awaited.set(worker, clock.realNow() + WORKER_PATIENCE);
+    awaited.set(worker, clock.realNow() + ANSWER_PATIENCE);
     for (const name of ["message", "error"]) worker.addEventListener(name, () => awaited.delete(worker), { once: true });
     return worker;
   }
 
   /** Returns what to call on the answer, after which the reads that follow it get a moment. @param {object} request */
   function awaitStorage(request) {
-    awaited.set(request, clock.realNow() + WORKER_PATIENCE);
-    return () => void awaited.set(request, clock.realNow() + STORAGE_PATIENCE);
+    awaited.set(request, clock.realNow() + ANSWER_PATIENCE);
+    return () => void awaited.set(request, clock.realNow() + AFTER_STORAGE_ANSWERS);
   }
 
   window.Worker = new Proxy(Worker, { construct: (...call) => awaitReply(Reflect.construct(...call)) });

@@ -107,6 +107,7 @@ impl Fixture {
             seed: 7,
             now: "2030-01-31T04:05:06.789Z".parse().unwrap(),
             jar: &self.jar,
+            secrets: &Secrets::default(),
         };
         sendable(run(&parse(text, "a.http").unwrap(), &http_run)).await
     }

@@ -1,6 +1,6 @@
 /* global ServiceWorkerContainer, Worker */
 
-const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
+export const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
 /** Hosting platforms add these to a site's own origin to collect telemetry. */
 const TELEMETRY_PATHS = ["/cdn-cgi/", "/_vercel/"];

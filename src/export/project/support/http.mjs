@@ -1,5 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { request } from "@elastic/synthetics";
+import { SAFE_METHODS } from "./guard";
 import { Secrets } from "./secrets";
 
 export { randomInt, randomUUID };
@@ -11,12 +12,14 @@ export { randomInt, randomUUID };
  * @property {string} method
  * @property {string} url
  * @property {[string, string][]} [headers]
+ * @property {string[]} [credentials] The names of the headers that prove who is asking.
  * @property {string} [body]
  * @property {number} [timeout]
  * @property {boolean} [noRedirect]
  * @property {boolean} [noCookieJar]
  */
 
+const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 10;
 const DEFAULT_TIMEOUT_MS = 30000;
 
@@ -112,17 +115,13 @@ export class Visit {
   }
 
   /** @param {Outgoing} outgoing */
-  async send({ name, method, url, headers = [], body, timeout = DEFAULT_TIMEOUT_MS, noRedirect, noCookieJar }) {
+  async send(outgoing) {
+    const { name, url, headers = [], body, noCookieJar } = outgoing;
     const sent = new Message(headers, body ?? "");
     const client = noCookieJar ? await request.newContext() : this.client;
     try {
-      const answer = await client.fetch(new URL(url, `${this.site}/`).href, {
-        method,
-        headers: Object.fromEntries(headers.map(([key]) => [key, withEncodedLogin(key, sent.header(key))])),
-        data: body === undefined ? undefined : Buffer.from(body),
-        maxRedirects: noRedirect ? 0 : MAX_REDIRECTS,
-        timeout,
-      });
+      const encoded = Object.fromEntries(headers.map(([key]) => [key, withEncodedLogin(key, sent.header(key))]));
+      const answer = await follow(client, new URL(url, `${this.site}/`), encoded, outgoing);
       const text = new TextDecoder().decode(await answer.body());
       const response = new Message(
         answer.headersArray().map((header) => [header.name, header.value]),
@@ -137,6 +136,35 @@ export class Visit {
       if (noCookieJar) await client.dispose();
     }
   }
+}
+
+/**
+ * Playwright's own redirects would take a key, or a body that is harmless only at this site, to any other.
+ * @param {Visit["client"]} client
+ * @param {URL} url
+ * @param {Record<string, string>} headers
+ * @param {Outgoing} outgoing
+ */
+async function follow(client, url, headers, { method, body, credentials = [], timeout = DEFAULT_TIMEOUT_MS, noRedirect }) {
+  const drop = (/** @type {(name: string) => boolean} */ isDropped) =>
+    Object.keys(headers).filter(isDropped).forEach((name) => delete headers[name]);
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const data = body === undefined ? undefined : Buffer.from(body);
+    const answer = await client.fetch(url.href, { method, headers, data, maxRedirects: 0, timeout });
+    const [status, { location }] = [answer.status(), answer.headers()];
+    if (noRedirect || !location || !REDIRECTS.includes(status)) return answer;
+    if ((status === 303 && method !== "HEAD") || (status <= 302 && method === "POST")) {
+      [method, body] = ["GET", undefined];
+      drop((name) => /^content-/i.test(name));
+    }
+    const next = new URL(location, url);
+    if (next.origin !== url.origin) {
+      if (!SAFE_METHODS.includes(method)) throw new Error(`Blocked ${method} ${next}: monitors are read-only`);
+      drop((name) => credentials.includes(name) || /^host$/i.test(name));
+    }
+    url = next;
+  }
+  throw new Error(`More than ${MAX_REDIRECTS} redirects, the last to ${url}`);
 }
 
 /**

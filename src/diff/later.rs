@@ -1,0 +1,26 @@
+//! Of the text that timers take away, only what the other site leaves standing is news. A notice that was reworded, or
+//! that only one site has, is a difference in the tree already.
+
+use std::cell::LazyCell;
+
+use crate::capture::model::{Capture, Content, GONE_LATER, Section};
+
+/// `later` as it is compared. `other` is the other site's capture, and `its_later` that one's section.
+pub fn with_only_news(later: &Section, other: &Capture, its_later: &Section) -> Section {
+    let (Content::Text(text), Content::Text(its_text)) = (&later.content, &its_later.content) else {
+        return later.clone();
+    };
+    let trees =
+        other.sections.iter().filter_map(|it| if let Content::Tree(tree) = &it.content { Some(tree) } else { None });
+    let it_shows = LazyCell::new(|| trees.flatten().map(|node| letters(&node.content())).collect::<String>());
+    let it_loses: String = its_text.lines().filter_map(|line| line.strip_prefix(GONE_LATER)).map(letters).collect();
+    let is_news = |gone: String| !it_loses.contains(&gone) && (it_shows.is_empty() || it_shows.contains(&gone));
+    let lines: Vec<&str> =
+        text.lines().filter(|line| line.strip_prefix(GONE_LATER).map(letters).is_none_or(is_news)).collect();
+    Section { content: Content::Text(lines.join("\n")), ..later.clone() }
+}
+
+/// A line of text and the nodes that make it differ in spaces and, under `text-transform`, in case.
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
