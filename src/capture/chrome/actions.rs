@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 
 use super::elements::{Chosen, Needs};
 use super::fault::{Outcome, unless_gone};
+use super::helpers::helper_call;
 use super::settle::HORIZON_AFTER_ACTION;
-use super::tab::helper_call;
 use super::visit::Visit;
 use crate::sources::journey::{Action, Locator};
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use chromiumoxide::cdp::browser_protocol::input::DragData;
 use chromiumoxide::cdp::browser_protocol::page::{HandleJavaScriptDialogParams, ScreencastFrameAckParams};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde::Deserialize;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -12,6 +13,7 @@ use tokio::time::Instant;
 use super::connection::{Prepared, RawEvent, Session};
 use super::fault::{Fault, Outcome};
 use super::guard::{Policy, blocked_sockets};
+use super::helpers::helper_call;
 use super::messages::{ConsoleCall, Thrown};
 use super::requests::RequestLog;
 use crate::capture::model::{Note, NoteKind};
@@ -20,6 +22,7 @@ use crate::support::wording::cut;
 /// Per log. A page that logs in a loop would otherwise fill the memory.
 const MAX_MESSAGES: usize = 10_000;
 const MAX_DIALOG_LENGTH: usize = 2000;
+const WAKING_MESSAGE: &str = "journeys: waking the frames";
 
 /// An [`Activity`] that the router writes and the tab waits on.
 pub struct Watch {
@@ -95,6 +98,7 @@ pub struct Activity {
     pub wrote: bool,
     /// A popup or a shared or service worker has run, which wiping the tab would not undo.
     pub has_company: bool,
+    pub has_popup: bool,
     pub dragged: Option<DragData>,
     /// JPEGs in Base64.
     pub video_frames: Vec<Message>,
@@ -147,6 +151,7 @@ impl Activity {
             left_for: None,
             wrote: false,
             has_company: false,
+            has_popup: false,
             dragged: None,
             video_frames: Vec::new(),
         }
@@ -175,6 +180,7 @@ impl Activity {
                 let PageEvent { r#type, message, .. } = event.params()?;
                 // Dismissing "Leave this page?" would cancel the journey's own navigation.
                 session.send(HandleJavaScriptDialogParams::new(r#type == "beforeunload"));
+                (message != WAKING_MESSAGE).then_some(())?;
                 let message = cut(&self.policy.site.secrets.redact(&message), MAX_DIALOG_LENGTH);
                 self.notes.insert(Note::new(NoteKind::Dialog, format!("{type} \"{message}\"")));
             }
@@ -204,6 +210,10 @@ impl Activity {
                 let frame: serde_json::Value = event.params()?;
                 session.send(ScreencastFrameAckParams::new(frame["sessionId"].as_i64()?));
                 log(&mut self.video_frames, frame["data"].as_str()?.to_owned());
+            }
+            "Page.frameNavigated" if self.has_popup => {
+                self.note_page(event.method, event.params()?);
+                wake_frames(session);
             }
             method if method.starts_with("Page.") => self.note_page(method, event.params()?),
             method if method.starts_with("Network.") => {
@@ -246,6 +256,12 @@ impl Activity {
             _ => {}
         }
     }
+}
+
+/// While a popup waits for its guard, Chrome pauses the page that opened it, and never resumes a frame that was on its
+/// way to another site just then. The end of any later pause does, and a dialog is one.
+fn wake_frames(page: &Session) {
+    page.send(EvaluateParams::new(helper_call("settling.alert", [WAKING_MESSAGE])));
 }
 
 fn log(messages: &mut Vec<Message>, text: String) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use super::fault::Outcome;
-use super::tab::HELPERS;
+use super::helpers::HELPERS;
 use super::visit::Visit;
 use crate::capture::downloads::axe_source;
 use crate::support::error::Result;

@@ -12,7 +12,8 @@ use tokio::time::Instant;
 
 use super::connection::Session;
 use super::fault::{Fault, Outcome, unless_gone};
-use super::tab::{Evaluated, HELPERS, helper_call};
+use super::helpers::{HELPERS, helper_call};
+use super::tab::Evaluated;
 use super::visit::Visit;
 use crate::sources::journey::Locator;
 use crate::support::wording::cut;

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::fault::{Outcome, unless_gone};
-use super::tab::{Evaluated, helper_call};
+use super::helpers::helper_call;
+use super::tab::Evaluated;
 use super::visit::Visit;
 use crate::capture::model::{Bounds, Layout, LayoutBox, STYLE_NAMES};
 use crate::sources::journey::SnapshotOptions;

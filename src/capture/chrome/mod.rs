@@ -15,6 +15,7 @@ mod expect;
 mod fault;
 mod guard;
 mod har;
+mod helpers;
 mod keyboard;
 mod launch;
 mod layout;

@@ -141,7 +141,10 @@ impl Router {
         let kind = target_info.r#type.as_str();
         let is_main = kind == "page" && watch.update(|activity| activity.claim_main(&target_info.target_id, &session));
         let is_observed = is_main || (matches!(kind, "iframe" | "worker") && parent.is_some_and(|it| it.is_observed));
-        watch.update(|activity| activity.has_company |= !is_observed);
+        watch.update(|activity| {
+            activity.has_company |= !is_observed;
+            activity.has_popup |= kind == "page" && !is_main;
+        });
         let mut routes = self.routes();
         routes.by_frame.insert(target_info.target_id.clone(), watch.clone());
         routes.by_session.insert(session_id, Route { watch: watch.clone(), session: session.clone(), is_observed });

@@ -1,6 +1,6 @@
 //! One page in a browser context of its own, and the calls into its scripts.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::{
@@ -21,33 +21,8 @@ use super::browser::Browser;
 use super::connection::{Prepared, Session};
 use super::fault::{Fault, Outcome};
 use super::guard::Policy;
+use super::helpers::{PageSetup, helper_call};
 use super::messages::{Exception, RemoteValue};
-
-/// Where `install.js` leaves our helpers in each document.
-pub const HELPERS: &str = r#"window[Symbol.for("journeys")]"#;
-
-static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
-    [
-        include_str!("scripts/clock.js"),
-        include_str!("scripts/settle.js"),
-        include_str!("scripts/elements.js"),
-        include_str!("scripts/picture.js"),
-        include_str!("scripts/scrolling.js"),
-        include_str!("scripts/performance.js"),
-        include_str!("scripts/install.js"),
-    ]
-    .concat()
-});
-
-/// The argument of `install.js`.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-pub struct PageSetup {
-    pub epoch: Option<i64>,
-    pub seed: Option<u32>,
-    pub horizon: u32,
-    /// Nothing is drawn until a step needs it.
-    pub veiled: bool,
-}
 
 pub struct Tab {
     pub browser: Arc<Browser>,
@@ -76,11 +51,6 @@ impl Evaluated {
         serde_json::from_value(self.into_remote()?.value)
             .map_err(|error| Fault::Broken(format!("the page's scripts upset ours: {error}")))
     }
-}
-
-/// A call of one of our helpers, such as `clock.setHorizon`, with a tuple of arguments.
-pub fn helper_call(name: &str, arguments: impl Serialize) -> String {
-    format!("{HELPERS}?.{name}(...{} ?? [])", serde_json::to_string(&arguments).expect("arguments are plain data"))
 }
 
 impl Frame {
@@ -159,9 +129,7 @@ impl Tab {
             Some((_, earlier)) => self.session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(earlier)),
             None => {}
         }
-        let settings = serde_json::to_string(&clock).expect("a clock is plain data");
-        let script =
-            AddScriptToEvaluateOnNewDocumentParams::new(format!("(() => {{{}\ninstall({settings});}})()", *SCRIPTS));
+        let script = AddScriptToEvaluateOnNewDocumentParams::new(clock.script());
         self.remember(Prepared::new(script.clone()));
         self.installed = Some((clock, self.session.call(script).await?.identifier));
         Ok(())

@@ -40,7 +40,7 @@ fn everywhere(scene: &Scene, code: &str) {
     scene.serve("/worker.js", script(&code));
     scene.serve("/outer.js", script("new Worker('/worker.js')"));
     let start = "new Worker('/worker.js'); new Worker('/outer.js'); new SharedWorker('/worker.js'); \
-                 navigator.serviceWorker.register('/worker.js'); onload = () => open('/popup')";
+                 navigator.serviceWorker.register('/worker.js'); open('/popup')";
     scene.serve(
         "/",
         page(&format!("<iframe src='{}/frame'></iframe><script>{code}; {start}</script>", scene.third.url)),

@@ -128,5 +128,7 @@ function installSettling(clock) {
   /** The same, but only if a timer that may change them is due by `limit`. @param {number} limit */
   const linesIfWaiting = (limit) => (clock.hasTimerBy(limit, performance.now() - page.wordsChangedAt < 1000) ? lines() : null);
 
-  return { page, shadowRoots, queryAll, animations, adoptShadowRoots, finishAnimations, refresh, settle, isInert, lines, linesIfWaiting };
+  const alert = window.alert.bind(window);
+
+  return { page, alert, shadowRoots, queryAll, animations, adoptShadowRoots, finishAnimations, refresh, settle, isInert, lines, linesIfWaiting };
 }
