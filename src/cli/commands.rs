@@ -163,6 +163,7 @@ fn check_site(RunArguments { site, url, flags }: RunArguments, test: Option<Opti
         project: &project,
         variant,
         accepts: is_set("SNAPSHOT_ACCEPT") && !is_set("CI"),
+        addresses: Default::default(),
     });
     if transcripts.is_some() {
         options.http.headers = HeaderScope::Transcript;

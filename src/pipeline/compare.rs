@@ -1,46 +1,40 @@
 //! `journeys compare`.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::artifacts::Artifacts;
 use super::context::{settle, share_features};
-use super::finish::{Finished, Finisher, announce, note_early_end};
+use super::finish::{Finished, Finisher};
 use super::kept::Keep;
-use super::options::{CompareOptions, RunOptions, Variant};
-use super::outcomes::skipped;
+use super::options::{CompareOptions, RunOptions};
 use super::page_queue::PageQueue;
-use super::pair::{Comparer, Job, Origin};
+use super::pair::Comparer;
 use super::recording::{check_record_target, load_rules, owner_at, owner_of, pages_owner};
+use super::schedule::Schedule;
 use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
 use super::{Observer, cores};
 use crate::capture::chrome::Painting;
-use crate::capture::model::{INTERRUPTED, Link};
+use crate::capture::model::INTERRUPTED;
 use crate::diff::normalize::Addresses;
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
 use crate::sources::http::DEFAULT_HOST_VARIABLE;
 use crate::sources::journey::Command;
-use crate::sources::pages::{page_script, parse_page_list};
+use crate::sources::pages::parse_page_list;
 use crate::sources::project::Project;
 use crate::sources::script::{Script, ScriptBody};
 use crate::support::error::{Error, Result};
 use crate::support::files::read_text;
-use crate::verdict::examined::{Examined, ExaminedRun, ImageMode, Owner};
+use crate::verdict::examined::{ExaminedRun, ImageMode, Owner};
 
 pub const COMPARE_FOLDER: &str = "journeys/compare";
 const DEFAULT_SITES: [&str; 2] = ["prod", "edge"];
-/// Jobs that wait for a clock to tick hold no slot, so more are begun than there are slots.
-const JOBS_PER_SLOT: usize = 3;
 const MOST_PAGES_AT_ONCE: usize = 8;
-/// Of those that only differ. One change to a footer would otherwise keep the requests of every page.
-const MOST_TIMELINES_OF_PAGES: usize = 200;
 
 /// All that can be known before a site is visited.
 struct Plan<'a> {
@@ -166,12 +160,6 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn is_in_shard(&self, id: &str) -> bool {
-        self.options
-            .shard
-            .is_none_or(|(number, shards)| xxh3_64(id.as_bytes()) % u64::from(shards) + 1 == u64::from(number))
-    }
-
     async fn examine_all(
         &self,
         session: &Session,
@@ -277,108 +265,12 @@ impl<'a> Plan<'a> {
             slots: Semaphore::new(slots),
             confirmations: Default::default(),
         };
-        self.work_through(&comparer, &mut queue, listed_pages, &mut result, observer).await?;
+        let schedule = Schedule::new(project, run, &comparer, &mut queue, listed_pages);
+        schedule.work_through(scripts, &mut result, observer).await?;
         let ids = scripts.iter().map(|script| &script.id).chain(queue.known_pages());
         result.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
         result.notes.extend(queue.notes());
         result.has_only_some_pages = queue.left_some_out();
         Ok(result)
-    }
-
-    async fn work_through(
-        &self,
-        comparer: &Comparer<'_>,
-        queue: &mut PageQueue<'_>,
-        listed_pages: usize,
-        result: &mut ExaminedRun,
-        observer: &dyn Observer,
-    ) -> Result<()> {
-        let variants = self.run.variants();
-        let mut files = Vec::new();
-        for script in self.scripts.iter().filter(|script| self.is_in_shard(&script.id)) {
-            match comparer.session.skip_reason(script, &comparer.contexts) {
-                Some(reason) => {
-                    result.examined.push(Examined { owner: Some(owner_of(script)), ..skipped(script, reason) })
-                }
-                None => files.extend(self.run.variants_for(script).into_iter().map(|variant| Job {
-                    script: script.clone(),
-                    variant,
-                    owner: owner_of(script),
-                    origin: Origin::File,
-                })),
-            }
-        }
-        let file_jobs = files.len();
-        let mut waiting: VecDeque<(Job, Option<usize>, bool)> =
-            files.into_iter().map(|job| (job, None, true)).collect();
-        // For each page under way: how many of its variants are, and the links that the others found.
-        let mut open_pages: HashMap<usize, (usize, Vec<Link>)> = HashMap::new();
-        let work = async |job: Job, page: Option<usize>, is_compared: bool| {
-            let found = if is_compared {
-                comparer.examine(&job).await?.map(|(it, links)| (Some(it), links))
-            } else {
-                Some((None, comparer.links_of(&job).await))
-            };
-            Ok::<_, Error>((page, found.unwrap_or_default()))
-        };
-        let most_at_once = comparer.slots.available_permits() * if self.run.fail_fast { 1 } else { JOBS_PER_SLOT };
-        let mut running = FuturesUnordered::new();
-        let (mut has_failed, mut pages_planned, mut pages_counted, mut pages_with_timelines) = (false, 0, 0, 0);
-        loop {
-            pages_planned += queue.known_pages()[pages_counted..]
-                .iter()
-                .filter(|page| self.is_in_shard(&format!("/{page}")))
-                .count();
-            pages_counted = queue.known_pages().len();
-            observer.planned(file_jobs + pages_planned * variants.len());
-            while running.len() < most_at_once
-                && !self.run.interrupted.is_cancelled()
-                && !(has_failed && self.run.fail_fast)
-            {
-                if let Some((job, page, is_compared)) = waiting.pop_front() {
-                    running.push(work(job, page, is_compared));
-                    continue;
-                }
-                let Some((number, page)) = queue.next_page() else { break };
-                let is_compared = self.is_in_shard(&format!("/{page}")) && queue.is_wanted(&page);
-                if is_compared || queue.follows_links {
-                    let origin = if number < listed_pages { Origin::PageList } else { Origin::Crawl };
-                    let job = |variant: &Variant| Job {
-                        script: page_script(&page),
-                        variant: variant.clone(),
-                        owner: pages_owner(self.project),
-                        origin,
-                    };
-                    waiting.extend(variants.iter().map(|variant| (job(variant), Some(number), is_compared)));
-                    open_pages.insert(number, (variants.len(), Vec::new()));
-                }
-            }
-            let Some(done) = running.next().await else { break };
-            let (page, (examined, links)) = done?;
-            if let Some((number, (unfinished, all_links))) =
-                page.and_then(|number| Some((number, open_pages.get_mut(&number)?)))
-            {
-                *unfinished -= 1;
-                all_links.extend(links);
-                if *unfinished == 0 {
-                    let mut links = open_pages.remove(&number).unwrap_or_default().1;
-                    // A link that acts is refused before another to the same place can be followed.
-                    links.sort_by(|one, other| (!one.acts, &one.url).cmp(&(!other.acts, &other.url)));
-                    queue.take_links(number, links);
-                }
-            }
-            if let Some(mut examined) = examined {
-                if examined.page.is_some() && examined.outcome.failures.is_empty() {
-                    pages_with_timelines += usize::from(!examined.differences.is_empty());
-                    if examined.differences.is_empty() || pages_with_timelines > MOST_TIMELINES_OF_PAGES {
-                        examined.outcome.timeline = Vec::new();
-                    }
-                }
-                has_failed |= announce(&examined, &self.rules, self.options.image_mode, observer);
-                result.examined.push(examined);
-            }
-        }
-        note_early_end(result, self.run, !waiting.is_empty() || queue.next_page().is_some());
-        Ok(())
     }
 }

@@ -15,6 +15,7 @@ pub mod outcomes;
 mod page_queue;
 mod pair;
 mod recording;
+mod schedule;
 pub mod session;
 pub mod sites;
 pub mod tour;

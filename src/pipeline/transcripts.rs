@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::capture::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
 use crate::capture::transcript::{journey, responses};
@@ -23,6 +24,8 @@ pub struct Transcripts<'a> {
     pub variant: Option<String>,
     /// What is received becomes the verified file at once.
     pub accepts: bool,
+    /// Of the run's one site.
+    pub addresses: OnceLock<Addresses>,
 }
 
 /// A transcript that differs from its verified file, or has none.
@@ -95,7 +98,7 @@ impl Transcripts<'_> {
         examined: &mut Examined,
     ) -> Result<()> {
         let project = self.project;
-        Addresses::of_transcript(site).scrub(&mut capture, site);
+        self.addresses.get_or_init(|| Addresses::of_transcript(site)).scrub(&mut capture, site);
         for scrubber in &project.config.scrubbers {
             capture.edit_text(&|text| scrubber.apply(text));
         }

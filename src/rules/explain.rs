@@ -7,6 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::index::{Entry, RuleIndex};
 use super::load::RuleSet;
 use super::select::{selects, selects_whole_text};
@@ -18,6 +20,7 @@ use crate::support::json::{Json, PathStep};
 
 /// How many removed and added nodes of one gap are tried against each other as one changed node.
 const MAX_REPAIRINGS: usize = 256;
+const FEWEST_FOR_A_THREAD: usize = 128;
 
 /// Indexes into the rule set.
 pub type Explanation = BTreeSet<usize>;
@@ -39,7 +42,8 @@ impl RuleSet {
         let mut explanations = Vec::with_capacity(differences.len());
         for section in differences.chunk_by(|one, next| Arc::ptr_eq(&one.section, &next.section)) {
             let candidates = self.candidates(section[0], prefix);
-            let mut found: Vec<Explanation> = section.iter().map(|it| candidates.explain(it)).collect();
+            let mut found: Vec<Explanation> =
+                section.par_iter().with_min_len(FEWEST_FOR_A_THREAD).map(|it| candidates.explain(it)).collect();
             candidates.explain_as_changes(section, &mut found);
             explanations.extend(found);
         }

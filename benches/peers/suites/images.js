@@ -102,12 +102,13 @@ function tools(pair) {
  * @param {Tool} tool
  * @param {{ cwd: string, height: number, differs: boolean }} expected
  */
-async function drawDiff({ command, differentExit, env, startUp }, { cwd, height, differs }) {
+async function drawDiff({ command, differentExit, env, startUp = ["true"] }, { cwd, height, differs }) {
   const diff = join(cwd, "diff.png");
   rmSync(diff, { force: true });
   const cost = await timed(command, { cwd, env, exits: [differs ? differentExit : 0] });
   if (differs) assert.equal(readFileSync(diff).readUInt32BE(PNG_HEIGHT_OFFSET), height, "the diff has another height");
-  if (startUp) cost.seconds -= (await timed(startUp, { cwd, exits: [0] })).seconds;
+  // It includes what Node takes to start any process, so a program is let off that too.
+  cost.seconds -= (await timed(startUp, { cwd, exits: [0] })).seconds;
   return cost;
 }
 
@@ -131,5 +132,5 @@ export async function imagesSuite(rounds) {
   const mean = speedUps.reduce((product, ratio) => product * ratio) ** (1 / speedUps.length);
   const summary = `Speed-up over the fastest peer: geometric mean ${times(mean)}, least ${times(Math.min(...speedUps))}.`;
   const headings = ["Screenshots", ...Object.keys(tools([])), "Speed-up"];
-  return `${table(headings, rows)}\n\n${summary}\nStarting Python and Node is left out for blazediff and honeydiff.`;
+  return `${table(headings, rows)}\n\n${summary}\nStarting an empty process is left out for all, and Python or Node for blazediff and honeydiff.`;
 }

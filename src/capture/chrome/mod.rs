@@ -17,6 +17,7 @@ mod guard;
 mod har;
 mod helpers;
 mod keyboard;
+mod later;
 mod launch;
 mod layout;
 mod links;

@@ -14,10 +14,10 @@ use super::painting::Painting;
 use super::requests::Request;
 use super::screenshot::Twin;
 use super::session_state::SignedIn;
-use super::settle::{HORIZON_AFTER_LOAD, HORIZON_AT_END};
+use super::settle::HORIZON_AFTER_LOAD;
 use super::tab::Tab;
 use crate::capture::addresses::was_turned_away;
-use crate::capture::model::{Capture, Content, EventKind, Failure, GONE_LATER, LATER, Node, Note, NoteKind, Section};
+use crate::capture::model::{Capture, Content, EventKind, Failure, Node, Note, NoteKind, Section};
 use crate::sources::context::{Context, first_unmet};
 use crate::sources::journey::{ColorScheme, Command, Journey, Read, Step, Viewport};
 use crate::sources::site::Site;
@@ -99,7 +99,7 @@ pub struct Visit<'a> {
     pub(super) storage_seed: Option<ScriptIdentifier>,
     pub(super) painting: Painting,
     veils_pages: bool,
-    first_document: u32,
+    pub(super) first_document: u32,
 }
 
 impl<'a> Visit<'a> {
@@ -253,59 +253,6 @@ impl<'a> Visit<'a> {
         self.capture.sections.push(Section { heading, line, url, document: self.tab.document(), content });
     }
 
-    /// The reads that a comparison adds after the last step.
-    pub async fn read_the_rest(&mut self, journey: &Journey) -> Result<(), Failure> {
-        let has_page = !self.shows_nothing && self.tab.watch.read(|activity| activity.left_for.is_none());
-        if self.settings.purpose == Purpose::Check || !has_page || self.tab.document() == self.first_document {
-            return Ok(());
-        }
-        let read = async {
-            if self.settings.wants_links {
-                self.capture.links = self.tab.ask::<Option<_>>("elements.links", [()]).await?.unwrap_or_default();
-            }
-            let mut later = self.coming_refresh().await?;
-            later.extend(self.text_that_appears_later().await?);
-            let is_dialog = |note: &&Note| note.kind == NoteKind::Dialog;
-            later.extend(
-                self.tab
-                    .watch
-                    .read(|it| it.notes.iter().filter(is_dialog).map(|note| note.detail.clone()).collect::<Vec<_>>()),
-            );
-            self.record(LATER.into(), 0, Content::Text(later.join("\n")));
-            if !journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Errors))) {
-                let errors = self.read(&Read::Errors).await?;
-                self.record("errors".into(), 0, errors);
-            }
-            Ok(())
-        };
-        read.await.map_err(|fault| failure(fault, 0, "read what appears later", Some(self.tab.url())))
-    }
-
-    async fn coming_refresh(&self) -> Outcome<Vec<String>> {
-        let in_page = unless_gone(self.tab.ask::<Option<String>>("settling.refresh", ()).await)?.flatten();
-        let in_header = self.tab.watch.read(|activity| {
-            let document = activity.requests.all.iter().rfind(|request| request.is_navigation)?;
-            document.response.as_ref()?.header("refresh").map(str::to_owned)
-        });
-        Ok(in_page.into_iter().chain(in_header).filter(|it| !it.is_empty()).map(|it| format!("refresh {it}")).collect())
-    }
-
-    /// Banners and pop-ups that wait some seconds come too late for the journey's own reads.
-    async fn text_that_appears_later(&mut self) -> Outcome<Vec<String>> {
-        self.ensure_settled().await?;
-        let before: Option<Vec<String>> = self.tab.ask("settling.linesIfWaiting", [HORIZON_AT_END]).await?;
-        let Some(before) = before else { return Ok(Vec::new()) };
-        self.set_horizon(Some(HORIZON_AT_END)).await?;
-        self.settle().await?;
-        if let Err(fault) = self.take_refusal() {
-            self.note(NoteKind::NotCompared, format!("after the last step: {}", fault.into_parts().1));
-        }
-        let after = self.tab.ask::<Option<Vec<String>>>("settling.lines", ()).await?.unwrap_or_default();
-        let [was, is] = [&before, &after].map(HashSet::<_>::from_iter);
-        let gone = before.iter().filter(|line| !is.contains(line)).map(|line| format!("{GONE_LATER}{line}"));
-        Ok(after.iter().filter(|line| !was.contains(line)).cloned().chain(gone).collect())
-    }
-
     pub async fn finish(mut self, failure: Option<Failure>) -> Capture {
         self.save_video().await;
         self.complete_timeline();
@@ -393,7 +340,7 @@ impl VisitSettings<'_> {
     }
 }
 
-fn failure(fault: Fault, line: usize, step: &str, url: Option<String>) -> Failure {
+pub(super) fn failure(fault: Fault, line: usize, step: &str, url: Option<String>) -> Failure {
     let (kind, message) = fault.into_parts();
     Failure { kind, file: None, line, step: step.to_owned(), message, url }
 }

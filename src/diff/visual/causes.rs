@@ -171,7 +171,7 @@ impl Causes {
         }
 
         let reason = if !old.text.split_whitespace().eq(new.text.split_whitespace())
-            || (old.text != new.text && is_resized(pages, pair))
+            || (is_respaced(pages, pair) && is_resized(pages, pair))
         {
             if new.tag == "::marker" && is_renumbered(pages, pair) { Reason::Harmless } else { Reason::Text }
         } else if new.text.contains("{origin}") || new.text.contains("{base}") {
@@ -207,6 +207,21 @@ impl Evidence {
     pub fn digests(&self) -> [String; 2] {
         self.fingerprints.clone().map(|fingerprint| short_digest(fingerprint.finalize()))
     }
+}
+
+/// Where spaces collapse, source that was only wrapped anew reads the same.
+fn is_respaced(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+    let [old, new] = [0, 1].map(|side| &pages[side].at(pair[side]).text);
+    let is_space = |c: char| c.is_ascii_whitespace();
+    let collapses = pages[1].is_text(pair[1]) && matches!(pages[1].style(pair[1], "white-space"), "normal" | "nowrap");
+    let collapsed = |text: &'_ str| {
+        (
+            text.starts_with(is_space),
+            text.split_ascii_whitespace().collect::<Vec<_>>().join(" "),
+            text.ends_with(is_space),
+        )
+    };
+    old != new && (!collapses || collapsed(old) != collapsed(new))
 }
 
 fn is_resized(pages: &[Page; 2], pair: [usize; 2]) -> bool {

@@ -10,6 +10,8 @@ use crate::verdict::model::{Change, Outcome, Report, RuleLine, Standing, Status}
 
 /// Pages with an entry of their own. A crawl's changes are told once each, so more would only repeat them.
 const MAX_PAGES: usize = 50;
+/// Those that fail come first. An entry takes a kilobyte, and no browser opens a hundred megabytes.
+const MAX_CHANGES: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 160;
 
 pub struct Group {
@@ -57,8 +59,9 @@ impl Entry {
 pub fn of(report: &Report) -> Vec<Group> {
     let outcomes: OutcomesById = report.outcomes.iter().map(|outcome| (outcome.id.as_str(), outcome)).collect();
     let changes = |title, standing| {
-        let standing = report.changes.iter().enumerate().filter(|(_, change)| change.standing == standing);
-        Group::flat(title, standing.map(|(index, change)| change_entry(index, change, &outcomes)))
+        let listed = listed_changes(report).filter(|(_, change)| change.standing == standing);
+        let group = Group::flat(title, listed.map(|(index, change)| change_entry(index, change, &outcomes)));
+        Group { unlisted: unlisted_changes(report, standing), ..group }
     };
     let groups = [
         assessment(report),
@@ -72,6 +75,14 @@ pub fn of(report: &Report) -> Vec<Group> {
         not_covered(report),
     ];
     groups.into_iter().filter(|group| group.total() > 0).collect()
+}
+
+fn listed_changes(report: &Report) -> impl Iterator<Item = (usize, &Change)> {
+    report.changes.iter().enumerate().take(MAX_CHANGES)
+}
+
+fn unlisted_changes(report: &Report, standing: Standing) -> usize {
+    report.changes.iter().skip(MAX_CHANGES).filter(|change| change.standing == standing).count()
 }
 
 fn change_entry(index: usize, change: &Change, outcomes: &OutcomesById) -> Entry {
@@ -88,13 +99,17 @@ fn change_entry(index: usize, change: &Change, outcomes: &OutcomesById) -> Entry
 
 fn explained(report: &Report, outcomes: &OutcomesById) -> Group {
     let mut by_rules = BTreeMap::<_, Vec<_>>::new();
-    for (index, change) in report.changes.iter().enumerate() {
+    for (index, change) in listed_changes(report) {
         if change.standing == Standing::Explained {
             by_rules.entry(&change.explained_by).or_default().push(change_entry(index, change, outcomes));
         }
     }
     let folds = by_rules.into_iter().map(|(rules, entries)| Fold { rules: rules.clone(), entries });
-    Group { title: "Explained by rules", folds: folds.collect(), unlisted: 0 }
+    Group {
+        title: "Explained by rules",
+        folds: folds.collect(),
+        unlisted: unlisted_changes(report, Standing::Explained),
+    }
 }
 
 fn assessment(report: &Report) -> Group {
@@ -131,7 +146,7 @@ fn journeys_and_pages(report: &Report) -> Group {
     });
 
     let mut changes: HashMap<_, Vec<_>> = listed.iter().map(|(_, one)| (one.id.as_str(), Vec::new())).collect();
-    for (index, change) in report.changes.iter().enumerate() {
+    for (index, change) in listed_changes(report) {
         for run in change.occurrences.chunk_by(|a, b| a.outcome == b.outcome) {
             changes.entry(&run[0].outcome).and_modify(|changes| changes.push((index, change)));
         }

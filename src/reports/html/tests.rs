@@ -84,3 +84,13 @@ fn the_headline_claims_no_more_than_is_known() {
     report.changes.retain(|change| change.standing == Standing::Explained);
     assert_eq!(phrases::headline(&report), "1 change, all explained");
 }
+
+#[test]
+fn changes_past_the_limit_are_counted() {
+    let mut report = fixture::comparison();
+    report.changes = vec![report.changes[0].clone(); 10_007];
+    let html = render(&report);
+    assert!(
+        html.contains("7 listed only in report.json") && html.contains("change-9999") && !html.contains("change-10000")
+    );
+}

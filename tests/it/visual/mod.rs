@@ -179,3 +179,12 @@ fn two_png_files_compare_from_the_command_line() {
     assert!(scene.root.join("diff.png").is_file());
     scene.run(&["image-diff", "a.png", "cut.png"]).exits(3).says("cut.png");
 }
+
+#[test]
+fn source_that_was_only_wrapped_anew_is_no_cause() {
+    let scene = Scene::new();
+    let paragraph = |word, space| page(&format!("<p style='width:200px'><b>{word}</b> keeps{space}well in a tin</p>"));
+    scene.serve_each("/", paragraph("Tea", " "), paragraph("Loose green leaf tea", "\n   "));
+    scene.journey("open /\nscreenshot page.png");
+    scene.compare(&["--image-diff", "fail"]).exits(1).says("Loose green").never_says("well in a tin");
+}

@@ -1,0 +1,63 @@
+//! What a comparison reads after a journey's last step: links, what timers still do, and uncaught errors.
+
+use std::collections::HashSet;
+
+use super::fault::{Outcome, unless_gone};
+use super::settle::HORIZON_AT_END;
+use super::visit::{Purpose, Visit, failure};
+use crate::capture::model::{Content, Failure, GONE_LATER, LATER, Note, NoteKind};
+use crate::sources::journey::{Command, Journey, Read};
+
+impl Visit<'_> {
+    pub async fn read_the_rest(&mut self, journey: &Journey) -> Result<(), Failure> {
+        let has_page = !self.shows_nothing && self.tab.watch.read(|activity| activity.left_for.is_none());
+        if self.settings.purpose == Purpose::Check || !has_page || self.tab.document() == self.first_document {
+            return Ok(());
+        }
+        let read = async {
+            if self.settings.wants_links {
+                self.capture.links = self.tab.ask::<Option<_>>("elements.links", [()]).await?.unwrap_or_default();
+            }
+            let mut later = self.coming_refresh().await?;
+            later.extend(self.text_that_appears_later().await?);
+            let is_dialog = |note: &&Note| note.kind == NoteKind::Dialog;
+            later.extend(
+                self.tab
+                    .watch
+                    .read(|it| it.notes.iter().filter(is_dialog).map(|note| note.detail.clone()).collect::<Vec<_>>()),
+            );
+            self.record(LATER.into(), 0, Content::Text(later.join("\n")));
+            if !journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Errors))) {
+                let errors = self.read(&Read::Errors).await?;
+                self.record("errors".into(), 0, errors);
+            }
+            Ok(())
+        };
+        read.await.map_err(|fault| failure(fault, 0, "read what appears later", Some(self.tab.url())))
+    }
+
+    async fn coming_refresh(&self) -> Outcome<Vec<String>> {
+        let in_page = unless_gone(self.tab.ask::<Option<String>>("settling.refresh", ()).await)?.flatten();
+        let in_header = self.tab.watch.read(|activity| {
+            let document = activity.requests.all.iter().rfind(|request| request.is_navigation)?;
+            document.response.as_ref()?.header("refresh").map(str::to_owned)
+        });
+        Ok(in_page.into_iter().chain(in_header).filter(|it| !it.is_empty()).map(|it| format!("refresh {it}")).collect())
+    }
+
+    /// Banners and pop-ups that wait some seconds come too late for the journey's own reads.
+    async fn text_that_appears_later(&mut self) -> Outcome<Vec<String>> {
+        self.ensure_settled().await?;
+        let before: Option<Vec<String>> = self.tab.ask("settling.linesIfWaiting", [HORIZON_AT_END]).await?;
+        let Some(before) = before else { return Ok(Vec::new()) };
+        self.set_horizon(Some(HORIZON_AT_END)).await?;
+        self.settle().await?;
+        if let Err(fault) = self.take_refusal() {
+            self.note(NoteKind::NotCompared, format!("after the last step: {}", fault.into_parts().1));
+        }
+        let after = self.tab.ask::<Option<Vec<String>>>("settling.lines", ()).await?.unwrap_or_default();
+        let [was, is] = [&before, &after].map(HashSet::<_>::from_iter);
+        let gone = before.iter().filter(|line| !is.contains(line)).map(|line| format!("{GONE_LATER}{line}"));
+        Ok(after.iter().filter(|line| !was.contains(line)).cloned().chain(gone).collect())
+    }
+}
