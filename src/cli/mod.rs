@@ -1,5 +1,7 @@
 //! The command line. Nothing outside this module sees clap.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod arguments;
 mod commands;
 mod flags;
@@ -16,6 +18,8 @@ use crate::reports::phrases::printable_lines;
 
 /// The whole of the `journeys` program.
 pub fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::return_large_blocks();
     let command = arguments::Cli::parse().command;
     ExitCode::from(commands::dispatch(command).unwrap_or_else(|error| {
         complain(&error);

@@ -14,6 +14,8 @@ use crate::support::digest::{SHORT_DIGEST, short_digest};
 /// A longer body is not kept, only digested.
 pub const MAX_BODY_BYTES: usize = 128 << 20;
 
+const LARGEST_CHUNK: usize = 1 << 20;
+
 pub enum Payload {
     Text(String),
     Binary(Binary),
@@ -21,7 +23,8 @@ pub enum Payload {
 
 /// Stops at the first chunk that takes the body past `limit`.
 pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<Vec<u8>, Stop> {
-    let announced = response.content_length().unwrap_or(0).min(limit.min(MAX_BODY_BYTES) as u64);
+    // With room for the chunk that goes past the limit, which would otherwise double it.
+    let announced = response.content_length().unwrap_or(0).min((limit.min(MAX_BODY_BYTES) + LARGEST_CHUNK) as u64);
     let mut bytes = Vec::with_capacity(announced as usize);
     while bytes.len() <= limit
         && let Some(chunk) = response.chunk().await.map_err(|error| Stop::no_answer(response.url(), &error))?
