@@ -9,6 +9,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, Response};
+use futures::StreamExt;
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
@@ -33,12 +34,13 @@ pub struct Reply {
     headers: Vec<(String, String)>,
     body: Vec<u8>,
     delay: Duration,
+    pause_at: Option<usize>,
 }
 
 impl Reply {
     pub fn new(media_type: &str, body: impl Into<Vec<u8>>) -> Reply {
         let headers = vec![("content-type".into(), media_type.into())];
-        Reply { status: 200, headers, body: body.into(), delay: Duration::ZERO }
+        Reply { status: 200, headers, body: body.into(), delay: Duration::ZERO, pause_at: None }
     }
 
     pub fn redirect(to: &str) -> Reply {
@@ -52,6 +54,11 @@ impl Reply {
     pub fn header(mut self, name: &str, value: &str) -> Reply {
         self.headers.push((name.into(), value.into()));
         self
+    }
+
+    /// Sends the body in two parts, the second starting with `text`.
+    pub fn pausing_before(self, text: &str) -> Reply {
+        Reply { pause_at: String::from_utf8_lossy(&self.body).find(text), ..self }
     }
 
     pub fn after(self, milliseconds: u64) -> Reply {
@@ -148,7 +155,14 @@ async fn answer(State(served): State<Arc<Mutex<Served>>>, request: axum::extract
     let reply = route.map_or_else(|| page("Not found").status(404), |route| route(&request));
     tokio::time::sleep(reply.delay).await;
     let response = reply.headers.iter().fold(Response::builder(), |it, (name, value)| it.header(name, value));
-    response.status(reply.status).body(reply.body.into()).unwrap()
+    let response = response.status(reply.status);
+    let Some(at) = reply.pause_at else { return response.body(reply.body.into()).unwrap() };
+    let parts = [(0, reply.body[..at].to_vec()), (500, reply.body[at..].to_vec())];
+    let parts = futures::stream::iter(parts).then(|(pause, part)| async move {
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+        Ok::<_, std::io::Error>(part)
+    });
+    response.body(Body::from_stream(parts)).unwrap()
 }
 
 pub struct Scene {

@@ -168,3 +168,11 @@ fn a_screenshot_does_not_resize_the_window() {
     judge(&scene).exits(0);
     assert!(scene.target.take_requests().iter().all(|request| request.path != "/resized"));
 }
+
+#[test]
+fn a_menu_whose_option_the_network_split() {
+    let scene = Scene::new();
+    let menu = "<p style='float:right'><select><option>Tea<option>Loose green leaf tea in a tin</select>";
+    scene.serve_each("/", page(menu), page(menu).pausing_before(" green leaf"));
+    judge(&scene).exits(0).says("No differences");
+}

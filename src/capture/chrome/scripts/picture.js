@@ -39,6 +39,15 @@ function installPicture(clock, settling, elements, startsVeiled) {
     veil = null;
   }
 
+  // If the network splits the text of an option, Chrome sizes its menu by the first part until it is built anew.
+  document.addEventListener("DOMContentLoaded", () => {
+    const menu = document.querySelector("select");
+    if (!menu) return;
+    const showMenus = addSheet(document, "select { display: none !important; transition: none !important }");
+    void getComputedStyle(menu).display;
+    showMenus();
+  });
+
   let skipsTransitions = false;
 
   /** For those that a screenshot would set off itself, by resizing the window or scrolling an element. */
