@@ -66,6 +66,8 @@ impl Chrome {
         let mut flags = trust_flags(&self.sites).await;
         flags.push(self.painting.flag());
         let features = [
+            // Tiles that are drawn ahead of a screenshot would change the order in which images are scaled.
+            Some("SmallerInterestArea:size_in_pixels/0"),
             // Cookies go to every port of their host otherwise.
             self.sites.iter().any(|site| !site.cookies.is_empty()).then_some("EnablePortBoundCookies"),
             // It saves every request a trip between processes. On Linux that process has no sandbox to lose.

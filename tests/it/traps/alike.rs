@@ -176,3 +176,15 @@ fn a_menu_whose_option_the_network_split() {
     scene.serve_each("/", page(menu), page(menu).pausing_before(" green leaf"));
     judge(&scene).exits(0).says("No differences");
 }
+
+#[test]
+fn a_page_does_not_hear_of_a_screenshot_that_resizes_the_window() {
+    let scene = Scene::new();
+    let html = "<div style='height:3000px'></div><script>onresize = () => fetch('/resized-to-' + innerWidth)</script>";
+    scene.serve("*", page(html));
+    // A timed journey has Chrome paint only the window.
+    scene.journey("open ./\nvitals --budget cls=1\nscreenshot page.png --full\nset viewport 600 400\nsnapshot");
+    scene.compare(&[]).exits(0);
+    let heard = scene.target.take_requests().into_iter().map(|it| it.path).filter(|path| path.contains("resized"));
+    assert_eq!(heard.collect::<Vec<_>>(), ["/resized-to-600"]);
+}

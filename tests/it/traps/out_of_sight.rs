@@ -104,3 +104,15 @@ fn changes_that_only_pixels_show_beside_noise() {
         judge(&scene).exits(1).says("noise");
     }
 }
+
+#[test]
+fn a_change_in_the_last_of_many_large_layers() {
+    let layer = |mark: &str| {
+        format!(
+            "<div style='position:absolute; inset:0 0 auto; height:4000px; will-change:transform; \
+             background:linear-gradient(#00000001, #ffffff02)'>{mark}</div>"
+        )
+    };
+    let html = layer("").repeat(39) + &layer("<p style='margin-top:3900px; height:20px; background:VALUE'></p>");
+    judge_versions(&html, "red", "blue").exits(1).says("#ff0000 -> #0000ff").never_says("no cause");
+}

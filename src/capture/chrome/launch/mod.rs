@@ -49,6 +49,11 @@ pub const FLAGS: &[&str] = &[
     "--force-color-profile=srgb",
     "--hide-scrollbars",
     "--lang=en-US",
+    // An image that is shown in several sizes is scaled from the one drawn before, so tiles are drawn in turn.
+    "--num-raster-threads=1",
+    // Chrome would leave a tile blank that is late, or past 512 MB, and that hides a change on both sites alike.
+    "--run-all-compositor-stages-before-draw",
+    "--force-gpu-mem-available-mb=4096",
     // Frames share their page's process, so that one layout covers them; and a page that is left really ends.
     "--disable-site-isolation-trials",
     "--disable-features=BackForwardCache,IsolateSandboxedIframes,Prerender2,Translate,OptimizationHints,MediaRouter,HttpsUpgrades,PaintHolding,RenderDocument",

@@ -59,6 +59,21 @@ function installPicture(clock, settling, elements, startsVeiled) {
     undo.push(() => (skipsTransitions = false));
   }
 
+  const windowSize = () => `${innerWidth}x${innerHeight}`;
+  const resizing = { isOurs: false, from: "" };
+  // A screenshot may resize the window and put it back. A page that heard of that would redraw while it is shot.
+  addEventListener("resize", (event) => {
+    if (!event.isTrusted) return;
+    if (resizing.isOurs || resizing.from === windowSize()) event.stopImmediatePropagation();
+    else resizing.from = "";
+  }, true);
+
+  function expectResizing() {
+    skipTransitions();
+    Object.assign(resizing, { isOurs: true, from: windowSize() });
+    undo.push(() => (resizing.isOurs = false));
+  }
+
   /** Styles set this way are outside the page's content security policy. @param {any} element @param {string} name @param {string} value */
   function restyle(element, name, value) {
     const [before, priority] = [element.style.getPropertyValue(name), element.style.getPropertyPriority(name)];
@@ -112,7 +127,7 @@ function installPicture(clock, settling, elements, startsVeiled) {
     /** Stops everything that moves. @param {boolean} fromTop @param {string[]} outlines @param {boolean} willResize */
     async hold(fromTop, outlines, willResize) {
       unveil();
-      if (willResize) skipTransitions();
+      if (willResize) expectResizing();
       const scroller = pageScroller();
       const { scrollLeft, scrollTop } = scroller ?? { scrollLeft: 0, scrollTop: 0 };
       if (fromTop && (scrollLeft || scrollTop)) {
