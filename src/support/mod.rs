@@ -7,4 +7,5 @@ pub mod files;
 pub mod geometry;
 pub mod json;
 pub mod secrets;
+pub mod spellings;
 pub mod wording;

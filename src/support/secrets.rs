@@ -4,16 +4,11 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, OnceLock, RwLock};
 
 use aho_corasick::AhoCorasick;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::spellings::spellings;
 
 /// Replacing anything shorter would garble ordinary text.
 pub const MIN_SECRET_LENGTH: usize = 4;
-
-pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-const SCRIPT_URL_COMPONENT: &AsciiSet =
-    &URL_COMPONENT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 
 /// The secret values seen so far, each with the reference that stands in for it. Clones share one list.
 #[derive(Clone, Default)]
@@ -32,17 +27,7 @@ impl Secrets {
         if value.len() < MIN_SECRET_LENGTH {
             return;
         }
-        let json = serde_json::Value::from(value).to_string();
-        let spellings = [
-            value.to_owned(),
-            utf8_percent_encode(value, URL_COMPONENT).to_string(),
-            utf8_percent_encode(value, SCRIPT_URL_COMPONENT).to_string(),
-            url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
-            json[1..json.len() - 1].to_owned(),
-            quick_xml::escape::partial_escape(value).into_owned(),
-            STANDARD.encode(value),
-        ];
-        self.add(spellings.map(|spelling| (spelling, reference.to_owned())));
+        self.add(spellings(value).into_iter().map(|spelling| (spelling, reference.to_owned())));
     }
 
     /// From now on these hide all that `other` hides today.

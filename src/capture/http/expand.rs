@@ -12,7 +12,8 @@ use super::redact::hide;
 use crate::sources::http::environment::Environment;
 use crate::sources::http::{DEFAULT_HOST_VARIABLE, HttpFile, Part, Reference, SecretName, Side, Source, Template};
 use crate::support::digest::quick_hash;
-use crate::support::secrets::{MIN_SECRET_LENGTH, Secrets, URL_COMPONENT};
+use crate::support::secrets::{MIN_SECRET_LENGTH, Secrets};
+use crate::support::spellings::URL_COMPONENT;
 use crate::support::wording::did_you_mean;
 
 const MAX_DEPTH: usize = 64;

@@ -1,5 +1,5 @@
 use super::{each_fails, transcript};
-use crate::scene::{Scene, page};
+use crate::scene::{Reply, Scene, page};
 
 const FORM: &str = r#"<form action=/in><input id=word name=word type=password oninput="echo.textContent = this.value; console.log(this.value)">
     </form><p id=echo></p><input id=plain>"#;
@@ -30,6 +30,16 @@ fn a_secret_reaches_the_page_and_no_output_or_file() {
         .exits(1)
         .says("word=$env:WORD")
         .never_says("darjeeling");
+    assert_no_file_holds(&scene, "darjeeling");
+}
+
+#[test]
+fn a_secret_stays_hidden_on_a_page_with_no_charset() {
+    let mut scene = Scene::new();
+    scene.env.push(("WORD", "thé-darjeeling".into()));
+    scene.target.serve("/", Reply::new("text/html", FORM));
+    let steps = "network har start\nopen /\nfill #word $env:WORD\npress Enter\nget url\nnetwork har stop all.har";
+    assert!(transcript(&mut scene, steps).contains("> {origin}/in?word=$env:WORD\n"));
     assert_no_file_holds(&scene, "darjeeling");
 }
 
