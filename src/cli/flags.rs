@@ -100,7 +100,7 @@ struct SafetyFlags {
     /// Let everything write
     #[arg(long)]
     allow_writes: bool,
-    /// Let nothing write, whatever journeys.toml says
+    /// Let nothing write but a site's login file, whatever journeys.toml says
     #[arg(long, conflicts_with_all = ["writable", "allow_mutations", "allow_writes"])]
     read_only: bool,
     /// Let @before and @after run programs

@@ -11,8 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::evidence::{Answer, MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 use super::saving::KeptStep;
 use super::worker::{Call, Exploration, Request, Worker};
-use crate::capture::chrome::Painting;
-use crate::capture::chrome::Visit;
+use crate::capture::chrome::{Painting, Visit};
 use crate::capture::model::{
     Attachment, Capture, Content, Event, EventKind, Failure, FailureKind, Node, Picture, quoted,
 };

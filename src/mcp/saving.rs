@@ -5,7 +5,6 @@ use serde::Deserialize;
 use url::Url;
 
 use super::evidence::Answer;
-
 use super::worker::Worker;
 use crate::capture::model::quoted;
 use crate::sources::context::is_name;

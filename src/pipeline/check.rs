@@ -20,6 +20,7 @@ use crate::capture::model::{Failure, FailureKind};
 use crate::capture::reader::Reading;
 use crate::sources::discovery::Suite;
 use crate::sources::project::Project;
+use crate::sources::site::Writes;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
 use crate::verdict::examined::{Examined, ExaminedRun, ImageMode};
@@ -42,11 +43,11 @@ pub fn load_suite(project: &Project, selection: &crate::sources::discovery::Sele
 pub fn the_site<'a>(project: &'a Project, word: Option<&str>) -> Result<NamedSite<'a>> {
     let sites = &project.config.sites;
     let obvious = sites.keys().find(|name| *name == "local" || sites.len() == 1).map(String::as_str);
-    NamedSite::find(
-        project,
-        word.or(obvious)
-            .ok_or_else(|| Error::Usage("name the site: a URL, a folder, or one from journeys.toml".into()))?,
-    )
+    let unnamed = || {
+        let known: String = sites.keys().map(|name| format!("{name}, ")).collect();
+        Error::Usage(format!("name the site: {known}a URL or a folder"))
+    };
+    NamedSite::find(project, word.or(obvious).ok_or_else(unnamed)?)
 }
 
 pub async fn check(
@@ -97,6 +98,9 @@ async fn examine_all(
     Session::sign_in(&session.readers).await?;
     let settled = settle(project, named, Some(reader), &options.context, &suite.scripts).await;
     observer.say(&format!("context: {}", settled.told));
+    if matches!(reader.site.writes, Writes::Local(_)) {
+        observer.say(&format!("writes: allowed, as {} is on this machine; --read-only stops them", named.label));
+    }
     let contexts = [settled.context];
     let mut run = ExaminedRun {
         target: named.label.clone(),

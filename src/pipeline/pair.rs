@@ -76,6 +76,13 @@ pub struct KeptBaseline {
     pub variation: Variation,
 }
 
+impl KeptBaseline {
+    fn note(&self) -> Note {
+        let read_at = jiff::Timestamp::from_millisecond(self.moment.epoch).unwrap_or_default().strftime("%F %R UTC");
+        Note::new(NoteKind::NotCompared, format!("the baseline as it is now; its reading of {read_at} was reused"))
+    }
+}
+
 impl Job {
     pub fn id(&self) -> String {
         format!("{}{}", self.script.id, self.variant.suffix)
@@ -158,6 +165,7 @@ impl Comparer<'_> {
             let links = captures.iter().flat_map(|capture| capture.links.clone()).collect();
             let captures = captures.map(Arc::new);
             let is_reused = kept.is_some();
+            examined.notes.extend(kept.as_ref().map(KeptBaseline::note));
             let mut baseline = KeptBaseline {
                 capture: captures[0].clone(),
                 moment,

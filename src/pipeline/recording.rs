@@ -93,7 +93,7 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
         let (path, usage) = (path_for(project, file, owner), &usages[owner]);
         let is_loaded = usage.rules.optional_files.contains(&path);
         if !usage.is_complete || !verdict.report.problems.is_empty() {
-            lines.push(format!("recorded nothing for {}, as it was not read whole", describe(project, owner)));
+            lines.push(format!("recorded nothing for {}, as the reading was not whole", describe(project, owner)));
         } else if !is_loaded && !matches!(file, RuleFile::Own) {
             lines.push(not_included(project, file, owner));
         } else {

@@ -388,7 +388,7 @@ impl Page<'_> {
                 "To look at the transcripts, run `journeys review`; to take them all, `journeys accept --all`.",
             ),
             (
-                report.baseline.is_some() && has_unexplained,
+                report.baseline.is_some() && has_unexplained && report.problems.is_empty(),
                 "If the changes are meant, paste their rules into a .differences file, or add --record.",
             ),
             (!report.stale_rules.is_empty(), "Delete the stale rules, or add --prune for those that were recorded."),

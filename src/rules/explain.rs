@@ -4,7 +4,7 @@
 //! change or a move by a removal and an addition; the other way round too. Those other readings hold only where it is
 //! open which one is true, so that a rule for things that come and go excuses no change to a thing that stayed.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -163,10 +163,12 @@ fn all_explained(
 /// A parent's spot in the baseline, and how many of its children that stayed come before the gap.
 type Gap<'a> = (&'a [u32], u32);
 
-/// The indexes of the removed and of the added nodes in each gap.
+/// The indexes of the removed and of the added nodes in each gap. A list that shuffles itself is all one gap.
 fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<Gap<'a>, [Vec<usize>; 2]> {
     let mut gaps: BTreeMap<Gap, [Vec<usize>; 2]> = BTreeMap::new();
     let mut seen: HashMap<(&[u32], usize), u32> = HashMap::new();
+    let noisy_moves = differences.iter().filter(|it| it.is_noise && it.verb == Verb::Moved);
+    let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| Some(it.spots[0].split_last()?.1)).collect();
     for (index, difference) in differences.iter().enumerate() {
         let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
         let [old, new] = &difference.spots;
@@ -176,7 +178,8 @@ fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<Gap<'a>, [Vec<usize>;
             _ => continue,
         };
         let before = seen.entry((parent, side)).or_default();
-        gaps.entry((parent, position.saturating_sub(*before))).or_default()[side].push(index);
+        let stayed = if shuffled.contains(parent) { 0 } else { position.saturating_sub(*before) };
+        gaps.entry((parent, stayed)).or_default()[side].push(index);
         *before += 1;
     }
     gaps

@@ -28,6 +28,10 @@ static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("/({paths})(/|$)")).expect("a valid expression")
 });
 
+pub fn is_telemetry(url: &Url) -> bool {
+    TELEMETRY.is_match(url.path())
+}
+
 /// What one tab may do.
 pub struct Policy {
     pub site: Site,
@@ -121,9 +125,8 @@ fn may_send(activity: &mut Activity, url: &Url, paused: &Paused) -> bool {
         activity.wrote |= !is_safe_method(method);
         return true;
     }
-    let is_telemetry =
-        matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || TELEMETRY.is_match(url.path());
-    if moves_the_page || (is_own_domain(site, url) && !is_telemetry) {
+    let is_beacon = matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || is_telemetry(url);
+    if moves_the_page || (is_own_domain(site, url) && !is_beacon) {
         activity.refusal.get_or_insert(Fault::Step(blocked_write_message(method, url)));
     } else {
         activity.notes.insert(Note::new(NoteKind::BlockedWrite, format!("{method} {}", &url[..Position::AfterPath])));
@@ -153,7 +156,7 @@ fn may_go_to(activity: &mut Activity, url: &Url) -> bool {
     false
 }
 
-fn is_own_domain(site: &Site, url: &Url) -> bool {
+pub fn is_own_domain(site: &Site, url: &Url) -> bool {
     let domain = |url: &Url| match url.host() {
         Some(Host::Domain(name)) => psl::domain_str(name).map(str::to_owned),
         _ => None,

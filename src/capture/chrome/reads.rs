@@ -1,13 +1,15 @@
 //! The steps that record something.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chromiumoxide::cdp::browser_protocol::performance;
 use serde_json::{Value, json};
+use url::Url;
 
 use super::activity::Message;
 use super::elements::Needs;
 use super::fault::Outcome;
+use super::guard::{is_own_domain, is_telemetry};
 use super::requests::Request;
 use super::visit::{Purpose, Visit};
 use crate::capture::model::Content;
@@ -30,7 +32,10 @@ impl Visit<'_> {
             Read::Url => self.tab.url(),
             Read::Element(locator, what) => self.read_element(locator, what).await?,
             Read::Console => self.tab.watch.read(|activity| lines(&activity.console)),
-            Read::Errors => self.tab.watch.read(|activity| lines(&activity.errors)),
+            Read::Errors => {
+                let thrown = self.tab.watch.read(|activity| lines(&activity.errors));
+                Vec::from_iter(thrown.lines().map(str::to_owned).chain(self.lost_scripts())).join("\n")
+            }
             Read::Requests { filter, strict } => {
                 let listed = self.tab.watch.read(|activity| {
                     let passing = activity.requests.since_clear().iter().filter(|request| request.passes(filter));
@@ -48,6 +53,17 @@ impl Visit<'_> {
             }
             Read::Performance { kind, budgets } => self.read_performance(*kind, budgets).await?,
         }))
+    }
+
+    /// The site's own, in a comparison.
+    fn lost_scripts(&self) -> BTreeSet<String> {
+        let describe = |request: &Request| {
+            let cause = request.why_script_is_lost().filter(|_| self.settings.purpose != Purpose::Check)?;
+            let url = Url::parse(&request.url).ok()?;
+            (is_own_domain(self.settings.site, &url) && !is_telemetry(&url))
+                .then(|| format!("Script {} did not load: {cause}", request.address()))
+        };
+        self.tab.watch.read(|activity| activity.requests.since_clear().iter().filter_map(describe).collect())
     }
 
     /// In a comparison or a test, a checkpoint is its three reads.

@@ -233,6 +233,18 @@ impl Request {
         self.has_failed_on_the_way() || self.status().is_some_and(is_refusal)
     }
 
+    /// Such a script throws no error, and what it would have set up is dead.
+    pub fn why_script_is_lost(&self) -> Option<String> {
+        let response = self.response.as_ref().filter(|_| self.kind == "Script")?;
+        match response.status {
+            // Our own pace may be the cause.
+            429 => None,
+            400.. => Some(response.status.to_string()),
+            200 if response.mime_type == "text/html" => Some("it is an HTML page".into()),
+            _ => None,
+        }
+    }
+
     pub fn line(&self) -> String {
         let outcome = self.status().map(|status| status.to_string()).or_else(|| self.error.clone());
         format!("{} {} ({}) {}", self.method, self.url, self.kind, outcome.unwrap_or_default()).trim_end().to_owned()

@@ -92,6 +92,7 @@ fn describe_cookie(set_cookie: &str, url: &Url) -> String {
         let Some((key, value)) = attribute.split_once('=') else { return attribute.to_lowercase() };
         let (key, value) = (key.trim().to_lowercase(), value.trim());
         match key.as_str() {
+            "expires" if is_past(value) => "expired".to_owned(),
             "expires" => key,
             "path" => format!("path={value}"),
             "domain" if url.host_str().is_some_and(|host| value.trim_start_matches('.').eq_ignore_ascii_case(host)) => {
@@ -104,4 +105,10 @@ fn describe_cookie(set_cookie: &str, url: &Url) -> String {
     attributes.sort();
     attributes.insert(0, name.to_owned());
     attributes.join("; ")
+}
+
+/// A cookie's date may have dashes between its day, month and year.
+fn is_past(date: &str) -> bool {
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
+    parser.parse_timestamp(date.replace('-', " ")).is_ok_and(|at| at <= jiff::Timestamp::now())
 }

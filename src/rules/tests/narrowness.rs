@@ -85,3 +85,14 @@ fn an_exact_rule_does_not_excuse_a_wrapper_with_another_attribute() {
         ],
     );
 }
+
+#[test]
+fn a_changed_rule_follows_its_node_only_through_a_list_that_shuffles_itself() {
+    let list = |items: [&str; 4]| snapshot(&format!("list({})", items.map(|it| format!("button '{it}'")).join("; ")));
+    let (old, new) = (list(["Oolong", "Assam", "Mate", "Chai"]), list(["Mate", "Assam", "Chai", "Sencha"]));
+    let mut differences = differences_of(&old, &new);
+    let rules = "changed button \"Oolong\" -> \"Sencha\"\nmoved button";
+    assert_eq!(judge(&differences, rules, Dialect::Journey), (2, 1));
+    differences.iter_mut().for_each(|it| it.is_noise = it.verb == crate::diff::Verb::Moved);
+    assert_eq!(judge(&differences, rules, Dialect::Journey), PASS);
+}

@@ -150,12 +150,12 @@ fn run_judges_by_expectations_and_test_by_the_verified_transcript() {
     scene.target.serve("/teas", json(r#"{"name":"Assam","price":4}"#));
     on_target("test").exits(1);
     scene.run(&["accept", "--all"]).exits(0);
-    on_target("test").exits(0);
+    on_target("test").exits(0).says("writes: allowed");
     let verified = scene.files().into_iter().find(|file| file.ends_with("teas.verified.responses")).unwrap();
     assert!(scene.read(&verified).contains(r#""price": 4"#));
 
     scene.target.serve("/teas", json(r#"{"name":"Assam","price":5}"#));
-    on_target("run").exits(0);
+    on_target("run").exits(0).never_says("writes: allowed");
     on_target("test").exits(1).says("$.price 4 -> 5");
     scene.target.serve("/teas", json(r#"{"name":"Sencha"}"#));
     on_target("run").exits(1).says("Sencha");

@@ -8,7 +8,9 @@ fn a_kept_baseline_is_not_visited_until_the_file_or_the_mode_changes() {
         !scene.baseline.take_requests().is_empty()
     };
     assert!(visits_baseline(&[], 0));
+    assert!(scene.report().not_covered.is_empty());
     assert!(!visits_baseline(&[], 0));
+    assert!(scene.report().not_covered[0].note.detail.ends_with("UTC was reused"));
     scene.target.serve("/teas", json(r#"{"price":5}"#));
     assert!(!visits_baseline(&[], 1));
     assert!(visits_baseline(&["--shapes"], 0));

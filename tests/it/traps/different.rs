@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{judge, judge_versions};
-use crate::scene::{Reply, Scene, json, page, png};
+use crate::scene::{Reply, Scene, json, page, png, script};
 
 #[test]
 fn a_mark_that_scrolling_reveals() {
@@ -155,4 +155,16 @@ fn the_foot_of_a_long_page_in_a_browser_that_paints_only_its_window() {
         |colour| page(&format!("<div style='height:9000px'></div><div style='height:9px;background:{colour}'></div>"));
     scene.serve_each("/", ending("red"), ending("blue"));
     judge(&scene).exits(1).says("#ff0000 -> #0000ff");
+}
+
+#[test]
+fn a_script_that_no_longer_loads() {
+    let scene = Scene::new();
+    let sources = ["/basket.js", "/search.js", "/lost-on-both.js", "/_vercel/insights/script.js"];
+    scene.serve("/", page(&sources.map(|it| format!("<script type=module src={it}></script>")).concat()));
+    scene.baseline.serve("/basket.js", script(""));
+    scene.baseline.serve("/_vercel/insights/script.js", script(""));
+    scene.serve_each("/search.js", script(""), page("The page for every address"));
+    let ran = judge(&scene).exits(1).says("Script {origin}/basket.js did not load: 404");
+    ran.says("search.js did not load: it is an HTML page").never_says("lost-on-both").never_says("insights");
 }

@@ -65,6 +65,15 @@ async fn headers_of_the_moment_and_cookie_values_are_left_out() {
     assert_eq!(lines(fixture.response_to(&pairs).await), ["content-type: application/json", "etag: 1"]);
 }
 
+#[tokio::test]
+async fn a_cookie_that_is_deleted_on_arrival_says_so() {
+    let fixture = Fixture::start().await;
+    for date in ["Thu, 01 Jan 1970 00:00:00 GMT", "Thu, 01-Jan-1970 00:00:01 GMT"] {
+        let response = fixture.response_to(&[("set-cookie", &format!("s=abc; Expires={date}"))]).await;
+        assert_eq!(response.headers["set-cookie"], "s; expired");
+    }
+}
+
 #[test]
 fn the_manual_lists_every_ignored_header() {
     let manual = include_str!("../../../../docs/http.md");
