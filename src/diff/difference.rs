@@ -94,6 +94,8 @@ pub type Spot = Vec<u32>;
 pub struct Sighting {
     pub image: usize,
     pub regions: Vec<Rect>,
+    /// It has no cause but its pixels, and they differ too little to see.
+    pub is_faint: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

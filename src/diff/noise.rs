@@ -215,10 +215,15 @@ fn varies_alike(difference: &Difference, values: [Option<&VaryingValue>; 2]) -> 
             };
             is_interchangeable || parts(old, baseline) == parts(new, target)
         }
-        // The minute turned between the two sites' readings, and the earlier one has caught up since.
-        [Some(behind), None] | [None, Some(behind)] => {
-            let ahead = if values[0].is_some() { new } else { old };
-            behind.later.iter().all(|later| later == ahead) && differ_only_in_times(old, new)
+        [Some(varying), None] | [None, Some(varying)] => {
+            let steady = if values[0].is_some() { new } else { old };
+            if difference.shown_in.as_ref().is_some_and(|sighting| sighting.is_faint) {
+                // Now and then Chrome scales an image by way of another size that the page shows it in.
+                varying.later.iter().any(|later| later == steady)
+            } else {
+                // The minute turned between the two sites' readings, and the earlier one has caught up since.
+                varying.later.iter().all(|later| later == steady) && differ_only_in_times(old, new)
+            }
         }
         [None, None] => false,
     }

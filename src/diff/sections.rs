@@ -161,7 +161,7 @@ impl CaptureDiff {
         });
         let pictures = [old?, new?].map(Arc::new);
         let drawn = diff_pictures(&pictures[0], &pictures[1], options.threshold).ok()??;
-        let sighting = Sighting { image: self.images.len(), regions: drawn.regions.clone() };
+        let sighting = Sighting { image: self.images.len(), regions: drawn.regions.clone(), is_faint: false };
         self.images.push(ChangedImage::from_plain(name, pictures, drawn));
         Some(sighting)
     }

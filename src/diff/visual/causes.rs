@@ -49,6 +49,8 @@ pub struct Evidence {
     /// Over its pixels on each side, measured from its own corner, so that it stays the same when the element moves.
     pub fingerprints: [Sha256; 2],
     pub likeness: Option<f64>,
+    /// The most that a channel of any of its pixels differs by.
+    pub contrast: u8,
 }
 
 pub struct Causes {

@@ -130,7 +130,7 @@ fn unexplained(
             ChangedImage::from_plain(image_name(shots[1], index), [old.picture.clone(), new.picture.clone()], drawn);
         let area = image.regions.iter().copied().reduce(|all, region| all.union(region)).unwrap_or_default();
         let alike = drawing::likeness([&old.picture, &new.picture], [area; 2]);
-        let sighting = Sighting { image: diff.images.len(), regions: image.regions.clone() };
+        let sighting = Sighting { image: diff.images.len(), regions: image.regions.clone(), is_faint: false };
         report(drawing::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(sighting));
         diff.images.push(image);
     }

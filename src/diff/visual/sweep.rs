@@ -182,6 +182,8 @@ impl<'a> Sweep<'a> {
             for (old, new) in pairs {
                 baseline.update(old.unwrap_or_default());
                 target.update(new);
+                let steps = old.unwrap_or_default().into_iter().zip(*new).map(|(old, new)| old.abs_diff(new));
+                evidence.contrast = steps.fold(evidence.contrast, u8::max);
             }
         }
     }

@@ -14,6 +14,7 @@ use crate::diff::tree::diff_trees;
 
 /// A change of state, such as `expanded`, restyles the parts of a control, but not a whole region.
 const MAX_BOXES_IN_CONTROL: usize = 20;
+const FAINT_CONTRAST: u8 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tells {
@@ -90,7 +91,8 @@ fn without_spaces(text: &str) -> String {
 
 fn show_in(difference: &mut Difference, cause: &Cause) {
     let Some(image) = cause.evidence.image else { return };
-    let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new() });
+    let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new(), is_faint: true });
+    sighting.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= FAINT_CONTRAST;
     if sighting.image == image {
         sighting.regions.extend(&cause.evidence.regions);
     }

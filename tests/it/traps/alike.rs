@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::{WHOLE_PAGE, judge, judge_versions};
 use crate::scene::{Reply, Scene, page, png};
@@ -187,4 +187,27 @@ fn a_page_does_not_hear_of_a_screenshot_that_resizes_the_window() {
     scene.compare(&[]).exits(0);
     let heard = scene.target.take_requests().into_iter().map(|it| it.path).filter(|path| path.contains("resized"));
     assert_eq!(heard.collect::<Vec<_>>(), ["/resized-to-600"]);
+}
+
+#[test]
+fn a_field_that_takes_the_focus_by_itself() {
+    let scene = Scene::new();
+    scene.serve("*", page("<input autofocus onfocus='this.value = `Focused`'>"));
+    // It is a race that one page would seldom lose.
+    scene.write("pages.txt", (0..24).map(|number| format!("/{number}\n")).collect::<String>());
+    scene.compare(&["--pages", "pages.txt", "--noise", "fail", "--image-diff", "fail"]).exits(0);
+}
+
+#[test]
+fn a_faint_difference_that_does_not_come_again() {
+    for (first, later, exit) in [(102, 100, 0), (140, 100, 1), (102, 102, 1), (102, 101, 1)] {
+        let (scene, is_first) = (Scene::new(), AtomicBool::new(true));
+        let grey = |level| Reply::new("image/png", png([level; 3], 20));
+        scene.serve("/", page("<img src=/leaf.png alt=Leaf>"));
+        scene.baseline.serve("/leaf.png", grey(100));
+        scene
+            .target
+            .answer("/leaf.png", move |_| grey(if is_first.swap(false, Ordering::SeqCst) { first } else { later }));
+        judge(&scene).exits(exit);
+    }
 }

@@ -193,8 +193,8 @@ function installClock(settings) {
     realNow: nativeNow,
     task,
     horizon: () => horizon,
-    /** Resolves after the next painted frame, or soon if this frame is not being painted. */
-    frame: () => sleep(200, nativeFrame).then(() => task()),
+    /** Resolves after the next painted frame, or after `patience` ms if this frame is not being painted. */
+    frame: (patience = 200) => sleep(patience, nativeFrame).then(() => task()),
     sleep,
     /** @param {number} limit @param {boolean} evenQuickOnes Frames and timers that do little but poll, as a rule. */
     hasTimerBy: (limit, evenQuickOnes) =>

@@ -48,6 +48,15 @@ function installPicture(clock, settling, elements, startsVeiled) {
     showMenus();
   });
 
+  function repeatsAnImage() {
+    const sources = elements.all().flatMap((element) => {
+      if (element instanceof HTMLImageElement) return element.currentSrc;
+      return Array.from(getComputedStyle(element).backgroundImage.matchAll(/url\("(.*?)"\)/g), (found) => found[1]);
+    });
+    const bitmaps = sources.filter((source) => !/^data:image\/svg|\.svg($|[?#])|^$/.test(source));
+    return new Set(bitmaps).size < bitmaps.length;
+  }
+
   let skipsTransitions = false;
 
   /** For those that a screenshot would set off itself, by resizing the window or scrolling an element. */
@@ -164,7 +173,9 @@ function installPicture(clock, settling, elements, startsVeiled) {
         video.currentTime = 0;
         return new Promise((resolve) => video.addEventListener("seeked", resolve, { once: true }));
       });
-      if (rewound.length) await Promise.race([Promise.all(rewound), clock.sleep(2000)]).then(clock.frame);
+      if (rewound.length) await Promise.race([Promise.all(rewound), clock.sleep(2000)]).then(() => clock.frame());
+      // Chrome may or may not draw the window before the screenshot, and the size that it draws first sets the others.
+      if (window === window.top && repeatsAnImage()) await clock.frame(2000);
     },
 
     hideText() {

@@ -108,7 +108,9 @@ function installSettling(clock) {
     // What endless timers and animations keep changing is no reason to go on waiting.
     const restless = (page.changed || finished) && restlessTurns++ < RESTLESS_TURNS;
     page.changed = false;
-    await (restless && (page.observesLayout || finished) ? clock.frame() : clock.task());
+    // Focus is given at the next frame, which a page that is not drawn may not have had.
+    const needsFrame = page.observesLayout || finished || document.querySelector("[autofocus]");
+    await (restless && needsFrame ? clock.frame() : clock.task());
     if (restless || (page.changed && restlessTurns++ < RESTLESS_TURNS)) return "busy";
     restlessTurns = 0;
     return "quiet";
