@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::{WHOLE_PAGE, judge, judge_versions};
-use crate::scene::{Reply, Scene, page, png};
+use crate::scene::{Reply, Scene, page, png, script};
 
 fn judge_with_itself(html: &str) -> crate::scene::Ran {
     judge_versions(html, "", "")
@@ -210,4 +210,26 @@ fn a_faint_difference_that_does_not_come_again() {
             .answer("/leaf.png", move |_| grey(if is_first.swap(false, Ordering::SeqCst) { first } else { later }));
         judge(&scene).exits(exit);
     }
+}
+
+#[test]
+fn timers_that_race_the_load_event() {
+    let (scene, leaf) = (Scene::new(), Reply::new("image/png", png([0; 3], 20)));
+    let html = "<img src=/leaf.png alt=Leaf><script src=/slow.js></script><p id=order></p><script>\
+                addEventListener('DOMContentLoaded', () => setTimeout(() => setTimeout(() => order.append('ready '))));\
+                onload = () => order.append('loaded ')</script>";
+    scene.serve("/", page(html));
+    scene.serve("/slow.js", script("").after(200));
+    scene.serve_each("/leaf.png", leaf.clone(), leaf.after(800));
+    judge(&scene).exits(0).says("No differences");
+}
+
+#[test]
+fn the_spinner_of_a_video_that_does_not_load() {
+    let scene = Scene::new();
+    scene.serve("/", page("<video src=/lost.mp4 controls width=640 height=360></video>"));
+    scene.journey("open ./\nscreenshot page.png");
+    scene.compare(&["--noise", "fail", "--image-diff", "fail"]).exits(0);
+    scene.target.serve("/", page("<video src=/lost.mp4 width=640 height=360></video>"));
+    scene.compare(&["--noise", "fail", "--image-diff", "fail"]).exits(1);
 }

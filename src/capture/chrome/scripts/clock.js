@@ -25,6 +25,7 @@ function installClock(settings) {
   const FRAME_STRIDE = 48;
   const BATCH = 100;
   const POLLING_BELOW = 1000;
+  const TURNS_BEFORE_LOAD = 100;
 
   const NativeDate = Date;
   const nativeNow = performance.now.bind(performance);
@@ -169,6 +170,17 @@ function installClock(settings) {
     /** @param {number} id */
     cancelAnimationFrame: (id) => void frameCallbacks.delete(id),
   });
+
+  // Timers of no delay, such as jQuery's `ready`, race the load event. Here they win, as they do on a slow site.
+  // Each has a listener of its own, so that promises settle in between.
+  for (let turn = 0; turn < TURNS_BEFORE_LOAD; turn++) {
+    document.addEventListener("readystatechange", (event) => {
+      if (!event.isTrusted || document.readyState !== "complete") return;
+      current = { depth: 0, round: 0 };
+      const prompt = [...timers].find(([, timer]) => timer.delay <= 1 && !timer.repeats);
+      if (prompt && turn < TURNS_BEFORE_LOAD - 1) fire(...prompt);
+    });
+  }
 
   /** The timer or frame that is next to run before the horizon. Polling gets one more turn in each round, as it may be
    * waiting for the network. */

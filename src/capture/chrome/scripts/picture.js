@@ -9,6 +9,8 @@
  */
 function installPicture(clock, settling, elements, startsVeiled) {
   const HELD_AT = 0.37;
+  // No selector reaches a video's spinner itself, and no script its animation.
+  const WITHOUT_SPINNERS = "video::-webkit-media-controls { visibility: hidden } video::-webkit-media-controls-enclosure { visibility: visible }";
   const SIDES = ["top", "right", "bottom", "left"];
   // As the author wrote them, before layout turns them into pixels. A shorthand that is unset saves four readings.
   const SIZING = [
@@ -32,6 +34,11 @@ function installPicture(clock, settling, elements, startsVeiled) {
     sheet.replaceSync(rules);
     root.adoptedStyleSheets.push(sheet);
     return () => void (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet));
+  }
+
+  /** In shadow roots too. @param {string} rules */
+  function addSheetsUntilRelease(rules) {
+    for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, rules));
   }
 
   function unveil() {
@@ -62,8 +69,7 @@ function installPicture(clock, settling, elements, startsVeiled) {
   /** For those that a screenshot would set off itself, by resizing the window or scrolling an element. */
   function skipTransitions() {
     if (skipsTransitions) return;
-    const instant = "*, ::before, ::after { transition-duration: 0s !important; transition-delay: 0s !important }";
-    for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, instant));
+    addSheetsUntilRelease("*, ::before, ::after { transition-duration: 0s !important; transition-delay: 0s !important }");
     skipsTransitions = true;
     undo.push(() => (skipsTransitions = false));
   }
@@ -166,6 +172,7 @@ function installPicture(clock, settling, elements, startsVeiled) {
         undo.push(() => animation.play());
       }
       for (const marquee of settling.queryAll("marquee")) marquee.stop();
+      if (settling.queryAll("video[controls]").length) addSheetsUntilRelease(WITHOUT_SPINNERS);
       const seeking = settling.queryAll("video").filter((video) => !video.paused || video.currentTime > 0);
       const rewound = seeking.map((video) => {
         if (!video.paused) undo.push(() => video.play().catch(() => {}));
@@ -179,8 +186,7 @@ function installPicture(clock, settling, elements, startsVeiled) {
     },
 
     hideText() {
-      const rules = "*, ::before, ::after { -webkit-text-fill-color: transparent !important; transition: none !important }";
-      for (const root of [document, ...settling.shadowRoots]) undo.push(addSheet(root, rules));
+      addSheetsUntilRelease("*, ::before, ::after { -webkit-text-fill-color: transparent !important; transition: none !important }");
     },
 
     release() {
