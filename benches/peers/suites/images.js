@@ -55,6 +55,8 @@ async function takeScreenshots(folder, site) {
     for (const [name, content] of Object.entries({ baseline: "", ...CHANGES })) {
       await page.goto(`${site}/${LONG_PAGE}`);
       if (content) await page.addStyleTag({ content });
+      // Chrome cannot capture a page that it has not drawn yet.
+      await page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))");
       for (const height of HEIGHTS) {
         const { data } = await session.send("Page.captureScreenshot", {
           clip: { x: 0, y: 0, width: WIDTH, height, scale: 1 },

@@ -14,6 +14,7 @@ use super::connection::{Prepared, RawEvent, Session};
 use super::fault::{Fault, Outcome};
 use super::guard::{Policy, blocked_sockets};
 use super::helpers::helper_call;
+use super::lost_files::LostFiles;
 use super::messages::{ConsoleCall, Thrown};
 use super::requests::RequestLog;
 use crate::capture::model::{Note, NoteKind};
@@ -90,6 +91,7 @@ pub struct Activity {
     pub requests: RequestLog,
     pub console: Vec<Message>,
     pub errors: Vec<Message>,
+    pub lost_files: LostFiles,
     pub notes: BTreeSet<Note>,
     /// The first request that the guard stopped and that fails the running step.
     pub refusal: Option<Fault>,
@@ -146,6 +148,7 @@ impl Activity {
             requests: RequestLog::default(),
             console: Vec::new(),
             errors: Vec::new(),
+            lost_files: LostFiles::default(),
             notes: BTreeSet::new(),
             refusal: None,
             left_for: None,
@@ -191,7 +194,13 @@ impl Activity {
             }
             _ if !is_observed => {}
             "Network.webSocketFrameSent" => self.wrote = true,
-            "Runtime.consoleAPICalled" => log(&mut self.console, event.params::<ConsoleCall>()?.line()),
+            "Runtime.consoleAPICalled" => {
+                let call: ConsoleCall = event.params()?;
+                match call.lost_file() {
+                    Some((kind, url)) => self.lost_files.note_element(kind, url, &self.requests),
+                    None => log(&mut self.console, call.line()),
+                }
+            }
             "Runtime.exceptionThrown" => log(&mut self.errors, event.params::<Thrown>()?.exception_details.line()),
             "Runtime.executionContextCreated" => {
                 let context = event.params::<serde_json::Value>()?["context"].take();
@@ -217,8 +226,9 @@ impl Activity {
             }
             method if method.starts_with("Page.") => self.note_page(method, event.params()?),
             method if method.starts_with("Network.") => {
-                let is_navigation = self.requests.note(event, &self.main_frame)?.is_navigation;
-                self.leaving_since.take_if(|_| is_navigation);
+                let request = self.requests.note(event, &self.main_frame)?;
+                self.leaving_since.take_if(|_| request.is_navigation);
+                self.lost_files.note_response(request);
             }
             _ => {}
         }

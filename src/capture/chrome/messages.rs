@@ -71,6 +71,12 @@ impl ConsoleCall {
     pub fn line(&self) -> String {
         format!("[{}] {}", self.r#type, self.args.iter().map(RemoteValue::text).collect::<Vec<_>>().join(" "))
     }
+
+    /// The kind and URL of the file, if `lost_files.js` made this call.
+    pub fn lost_file(&self) -> Option<(&str, &str)> {
+        let [mark, kind, url] = &self.args[..] else { return None };
+        kind.value.as_str().zip(url.value.as_str()).filter(|_| mark.value == "journeys: lost")
+    }
 }
 
 impl RemoteValue {

@@ -21,6 +21,7 @@ mod later;
 mod launch;
 mod layout;
 mod links;
+mod lost_files;
 mod messages;
 mod navigation;
 mod painting;

@@ -1,15 +1,14 @@
 //! The steps that record something.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use chromiumoxide::cdp::browser_protocol::performance;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::activity::Message;
 use super::elements::Needs;
 use super::fault::Outcome;
-use super::guard::{is_own_domain, is_telemetry};
+use super::lost_files::LostFiles;
 use super::requests::Request;
 use super::visit::{Purpose, Visit};
 use crate::capture::model::Content;
@@ -32,10 +31,13 @@ impl Visit<'_> {
             Read::Url => self.tab.url(),
             Read::Element(locator, what) => self.read_element(locator, what).await?,
             Read::Console => self.tab.watch.read(|activity| lines(&activity.console)),
-            Read::Errors => {
-                let thrown = self.tab.watch.read(|activity| lines(&activity.errors));
-                Vec::from_iter(thrown.lines().map(str::to_owned).chain(self.lost_scripts())).join("\n")
-            }
+            Read::Errors => self.tab.watch.read(|activity| {
+                let mut errors = Vec::from_iter(activity.errors.iter().map(|error| error.text.clone()));
+                if self.settings.purpose != Purpose::Check {
+                    errors.extend(activity.lost_files.lines(self.settings.site));
+                }
+                errors.join("\n")
+            }),
             Read::Requests { filter, strict } => {
                 let listed = self.tab.watch.read(|activity| {
                     let passing = activity.requests.since_clear().iter().filter(|request| request.passes(filter));
@@ -53,17 +55,6 @@ impl Visit<'_> {
             }
             Read::Performance { kind, budgets } => self.read_performance(*kind, budgets).await?,
         }))
-    }
-
-    /// The site's own, in a comparison.
-    fn lost_scripts(&self) -> BTreeSet<String> {
-        let describe = |request: &Request| {
-            let cause = request.why_script_is_lost().filter(|_| self.settings.purpose != Purpose::Check)?;
-            let url = Url::parse(&request.url).ok()?;
-            (is_own_domain(self.settings.site, &url) && !is_telemetry(&url))
-                .then(|| format!("Script {} did not load: {cause}", request.address()))
-        };
-        self.tab.watch.read(|activity| activity.requests.since_clear().iter().filter_map(describe).collect())
     }
 
     /// In a comparison or a test, a checkpoint is its three reads.
@@ -97,7 +88,7 @@ impl Visit<'_> {
         self.keep_messages_for_timeline(log);
         self.tab.watch.read(|activity| match log {
             Log::Console => activity.console.clear(),
-            Log::Errors => activity.errors.clear(),
+            Log::Errors => (activity.errors, activity.lost_files) = (Vec::new(), LostFiles::default()),
             Log::Requests => activity.requests.cleared = activity.requests.all.len(),
         });
     }

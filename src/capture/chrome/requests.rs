@@ -224,25 +224,13 @@ impl Request {
         !is_old && (response.status < 400 || self.is_navigation)
     }
 
-    fn has_failed_on_the_way(&self) -> bool {
+    pub fn has_failed_on_the_way(&self) -> bool {
         self.error.as_ref().is_some_and(|it| !it.contains("ERR_ABORTED") && !it.contains("ERR_BLOCKED_BY_CLIENT"))
     }
 
     pub fn is_setback(&self) -> bool {
         let is_refusal = |status| status >= 500 || was_turned_away(status, &self.url, &self.url);
         self.has_failed_on_the_way() || self.status().is_some_and(is_refusal)
-    }
-
-    /// Such a script throws no error, and what it would have set up is dead.
-    pub fn why_script_is_lost(&self) -> Option<String> {
-        let response = self.response.as_ref().filter(|_| self.kind == "Script")?;
-        match response.status {
-            // Our own pace may be the cause.
-            429 => None,
-            400.. => Some(response.status.to_string()),
-            200 if response.mime_type == "text/html" => Some("it is an HTML page".into()),
-            _ => None,
-        }
     }
 
     pub fn line(&self) -> String {

@@ -1,5 +1,6 @@
 /* exported install */
 /* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
+/* global reportLostFiles */
 
 /**
  * Runs in every frame before the page's own scripts.
@@ -8,6 +9,7 @@
 function install(settings) {
   const key = Symbol.for("journeys");
   if (key in window) return;
+  reportLostFiles();
   const clock = installClock(settings);
   const settling = installSettling(clock);
   const elements = installElements();

@@ -1,0 +1,63 @@
+//! Scripts and style sheets that did not load. They throw no error, and what they would have set up is missing.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use super::guard::{is_own_domain, is_telemetry};
+use super::requests::{Request, RequestLog};
+use crate::sources::site::Site;
+
+const REFUSED: &str = "Chrome refused it, for its integrity, type or imports, or by CORS or a content security policy";
+
+/// The first cause that was seen for each address, with the kind of file.
+#[derive(Default)]
+pub struct LostFiles(BTreeMap<String, (String, String)>);
+
+impl LostFiles {
+    /// This also finds what another file imports, for which there is no element.
+    pub fn note_response(&mut self, request: &Request) {
+        let is_code = matches!(&*request.kind, "Script" | "Stylesheet");
+        let Some(response) = request.response.as_ref().filter(|_| is_code && !is_our_doing(request)) else { return };
+        let is_mistyped = request.kind == "Stylesheet"
+            && response.mime_type != "text/css"
+            && response.header("content-type").is_some();
+        let cause = match response.status {
+            400.. => response.status.to_string(),
+            200 if response.mime_type == "text/html" => "it is an HTML page".into(),
+            200 if is_mistyped => format!("its type is {}", response.mime_type),
+            _ => return,
+        };
+        self.add(&request.kind, &request.url, cause);
+    }
+
+    /// The element that asked for the file got an `error` event; see `lost_files.js`.
+    pub fn note_element(&mut self, kind: &str, url: &str, requests: &RequestLog) {
+        let request = requests.all.iter().rfind(|request| request.url == url);
+        if !request.is_some_and(is_our_doing) {
+            let unanswered = request.filter(|request| request.response.is_none());
+            let error = unanswered.and_then(|request| request.error.as_deref());
+            self.add(kind, url, error.filter(|it| !["", "net::ERR_FAILED"].contains(it)).unwrap_or(REFUSED).into());
+        }
+    }
+
+    fn add(&mut self, kind: &str, url: &str, cause: String) {
+        let address = url.split('?').next().unwrap_or_default();
+        self.0.entry(address.to_owned()).or_insert((kind.to_owned(), cause));
+    }
+
+    /// For the site's own files.
+    pub fn lines(&self, site: &Site) -> Vec<String> {
+        let is_own = |address: &str| Url::parse(address).is_ok_and(|it| is_own_domain(site, &it) && !is_telemetry(&it));
+        let own = self.0.iter().filter(|(address, _)| is_own(address));
+        own.map(|(address, (kind, cause))| format!("{kind} {address} did not load: {cause}")).collect()
+    }
+}
+
+/// Our pace, our guard, or a step that left the page.
+fn is_our_doing(request: &Request) -> bool {
+    match request.status() {
+        Some(status) => status == 429,
+        None => request.error.is_some() && !request.has_failed_on_the_way(),
+    }
+}

@@ -1,0 +1,16 @@
+/* exported reportLostFiles */
+
+/** Tells of scripts and style sheets that fail to load. The network shows nothing wrong with one that Chrome refuses. */
+function reportLostFiles() {
+  // Taken now, as pages silence their console.
+  const { debug } = console;
+  /** @param {string} kind @param {string} url */
+  const report = (kind, url) => debug("journeys: lost", kind, url.split("#")[0]);
+  /** @param {Event} event */
+  function notice({ target, isTrusted }) {
+    if (!isTrusted) return;
+    if (target instanceof HTMLScriptElement) report("Script", target.src);
+    if (target instanceof HTMLLinkElement && target.relList.contains("stylesheet")) report("Stylesheet", target.href);
+  }
+  addEventListener("error", notice, true);
+}
