@@ -51,14 +51,17 @@ fn page_of(entry: &str, sites: [&Site; 2]) -> Option<String> {
         .map(str::to_owned)
 }
 
+pub fn page_snapshot() -> SnapshotOptions {
+    SnapshotOptions { compact: true, urls: true, ..SnapshotOptions::default() }
+}
+
 /// The journey that reads `page`. Its id is the page's path.
 pub fn page_script(page: &str) -> Script {
     let screenshot = Screenshot { path: "page.png".into(), area: ScreenshotArea::FullPage, outlines: Vec::new() };
-    let snapshot = SnapshotOptions { compact: true, urls: true, ..SnapshotOptions::default() };
     let steps = [
         ("open", Command::Open(format!("./{page}"))),
         ("get title", Command::Read(Read::Title)),
-        ("snapshot -c -u", Command::Read(Read::Snapshot(snapshot))),
+        ("snapshot -c -u", Command::Read(Read::Snapshot(page_snapshot()))),
         ("screenshot", Command::Screenshot(screenshot)),
     ];
     let steps = steps.map(|(heading, command)| Step { line: 0, heading: heading.into(), block: None, command });

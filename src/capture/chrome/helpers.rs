@@ -15,6 +15,7 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("scripts/picture.js"),
         include_str!("scripts/scrolling.js"),
         include_str!("scripts/performance.js"),
+        include_str!("scripts/covers.js"),
         include_str!("scripts/lost_files.js"),
         include_str!("scripts/install.js"),
     ]

@@ -1,4 +1,4 @@
-//! What a comparison reads after a journey's last step: links, what timers still do, and uncaught errors.
+//! What a comparison reads after a journey's last step: links, what timers still do, errors, and what a dialog covers.
 
 use std::collections::HashSet;
 
@@ -18,6 +18,7 @@ impl Visit<'_> {
             if self.settings.wants_links {
                 self.capture.links = self.tab.ask::<Option<_>>("elements.links", [()]).await?.unwrap_or_default();
             }
+            let is_covered = self.is_covered().await?;
             let mut later = self.coming_refresh().await?;
             later.extend(self.text_that_appears_later().await?);
             let is_dialog = |note: &&Note| note.kind == NoteKind::Dialog;
@@ -31,7 +32,7 @@ impl Visit<'_> {
                 let errors = self.read(&Read::Errors).await?;
                 self.record("errors".into(), 0, errors);
             }
-            Ok(())
+            if is_covered { self.read_what_is_covered().await } else { Ok(()) }
         };
         read.await.map_err(|fault| failure(fault, 0, "read what appears later", Some(self.tab.url())))
     }

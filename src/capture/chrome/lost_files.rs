@@ -1,6 +1,6 @@
 //! Scripts and style sheets that did not load. They throw no error, and what they would have set up is missing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
@@ -10,9 +10,9 @@ use crate::sources::site::Site;
 
 const REFUSED: &str = "Chrome refused it, for its integrity, type or imports, or by CORS or a content security policy";
 
-/// The first cause that was seen for each address, with the kind of file.
+/// For each address, a line with the first cause that was seen.
 #[derive(Default)]
-pub struct LostFiles(BTreeMap<String, (String, String)>);
+pub struct LostFiles(BTreeMap<String, String>);
 
 impl LostFiles {
     /// This also finds what another file imports, for which there is no element.
@@ -31,8 +31,12 @@ impl LostFiles {
         self.add(&request.kind, &request.url, cause);
     }
 
-    /// The element that asked for the file got an `error` event; see `lost_files.js`.
+    /// What `lost_files.js` saw. An inline script goes by the URL of its document.
     pub fn note_element(&mut self, kind: &str, url: &str, requests: &RequestLog) {
+        if kind == "Inline" {
+            self.0.insert(url.to_owned(), "An inline script did not run: the content security policy bars it".into());
+            return;
+        }
         let request = requests.all.iter().rfind(|request| request.url == url);
         if !request.is_some_and(is_our_doing) {
             let unanswered = request.filter(|request| request.response.is_none());
@@ -43,14 +47,13 @@ impl LostFiles {
 
     fn add(&mut self, kind: &str, url: &str, cause: String) {
         let address = url.split('?').next().unwrap_or_default();
-        self.0.entry(address.to_owned()).or_insert((kind.to_owned(), cause));
+        self.0.entry(address.to_owned()).or_insert_with(|| format!("{kind} {address} did not load: {cause}"));
     }
 
     /// For the site's own files.
-    pub fn lines(&self, site: &Site) -> Vec<String> {
+    pub fn lines(&self, site: &Site) -> BTreeSet<String> {
         let is_own = |address: &str| Url::parse(address).is_ok_and(|it| is_own_domain(site, &it) && !is_telemetry(&it));
-        let own = self.0.iter().filter(|(address, _)| is_own(address));
-        own.map(|(address, (kind, cause))| format!("{kind} {address} did not load: {cause}")).collect()
+        self.0.iter().filter(|(address, _)| is_own(address)).map(|(_, line)| line.clone()).collect()
     }
 }
 

@@ -9,6 +9,7 @@ mod audit;
 mod ax_tree;
 mod browser;
 mod connection;
+mod covered;
 mod elements;
 mod evidence;
 mod expect;

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{judge, judge_versions};
-use crate::scene::{Reply, Scene, json, page, png, script};
+use crate::scene::{Reply, Scene, json, page, png};
 
 #[test]
 fn a_mark_that_scrolling_reveals() {
@@ -155,57 +155,4 @@ fn the_foot_of_a_long_page_in_a_browser_that_paints_only_its_window() {
         |colour| page(&format!("<div style='height:9000px'></div><div style='height:9px;background:{colour}'></div>"));
     scene.serve_each("/", ending("red"), ending("blue"));
     judge(&scene).exits(1).says("#ff0000 -> #0000ff");
-}
-
-#[test]
-fn a_script_that_no_longer_loads() {
-    let scene = Scene::new();
-    let sources = ["/basket.js", "/search.js", "/lost-on-both.js", "/_vercel/insights/script.js"];
-    scene.serve("/", page(&sources.map(|it| format!("<script type=module src={it}></script>")).concat()));
-    scene.baseline.serve("/basket.js", script(""));
-    scene.baseline.serve("/_vercel/insights/script.js", script(""));
-    scene.serve_each("/search.js", script(""), page("The page for every address"));
-    let ran = judge(&scene).exits(1).says("Script {origin}/basket.js did not load: 404");
-    ran.says("search.js did not load: it is an HTML page").never_says("lost-on-both").never_says("insights");
-}
-
-#[test]
-fn a_script_that_chrome_refuses() {
-    let scene = Scene::new();
-    let digest_of_nothing = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=";
-    let html = page(&format!(
-        "<script src=/tampered.js integrity='{digest_of_nothing}'></script><script type=module src=/mistyped.js></script>
-         <script src=/garbled.js></script><script type=module src=/sound.js></script><iframe src=/frame></iframe>"
-    ));
-    scene.serve("/", html);
-    let frame = page("<script src=/barred.js></script>");
-    scene.serve_each("/frame", frame.clone(), frame.header("content-security-policy", "script-src 'none'"));
-    scene.serve_each("/tampered.js", script(""), script("// minified again"));
-    scene.serve_each("/mistyped.js", script(""), Reply::new("application/octet-stream", ""));
-    scene.serve_each("/garbled.js", script(""), script("// not packed at all").header("content-encoding", "gzip"));
-    scene.serve("/barred.js", script(""));
-    scene.serve("/sound.js", script(""));
-    scene.journey("open /\nconsole\n");
-    let ran = scene.compare(&[]).exits(1).never_says("sound.js").never_says("journeys: lost");
-    ["tampered", "mistyped", "garbled", "barred"]
-        .iter()
-        .fold(ran, |ran, name| ran.says(&format!("Script {{origin}}/{name}.js did not load")));
-}
-
-#[test]
-fn a_style_sheet_that_no_longer_loads_fails_without_pixels() {
-    let scene = Scene::new();
-    let css = |text: &str| Reply::new("text/css", text);
-    let sheets = ["/gone.css", "/mistyped.css", "/importing.css"];
-    scene.serve("/", page(&sheets.map(|it| format!("<link rel=stylesheet href={it}>")).concat()));
-    scene.baseline.serve("/gone.css", css(""));
-    scene.baseline.serve("/imported.css", css(""));
-    scene.serve("/importing.css", css("@import 'imported.css';"));
-    scene.serve_each("/mistyped.css", css("p {}"), Reply::new("text/plain", "p {}"));
-    scene.journey("open /\nnetwork requests --clear\nget title\n");
-    let ran = scene.compare(&[]).exits(1).says("Stylesheet {origin}/gone.css did not load: 404");
-    ran.says("imported.css did not load: 404").says("mistyped.css did not load: its type is text/plain");
-
-    scene.journey("open /\nerrors --clear\nget title\n");
-    scene.compare(&[]).exits(0);
 }

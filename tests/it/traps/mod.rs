@@ -1,7 +1,9 @@
 //! Pages that fool screenshot tools. Each gets the right verdict with no rules and no waits.
 
 mod alike;
+mod covered;
 mod different;
+mod lost_files;
 mod out_of_sight;
 
 use crate::scene::{Ran, Scene, page};

@@ -1,6 +1,6 @@
 /* exported install */
 /* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
-/* global reportLostFiles */
+/* global installCovers, reportLostFiles */
 
 /**
  * Runs in every frame before the page's own scripts.
@@ -15,5 +15,7 @@ function install(settings) {
   const elements = installElements();
   const picture = installPicture(clock, settling, elements, settings.veiled);
   const scrolling = installScrolling(clock, settling, elements, picture);
-  Object.defineProperty(window, key, { value: { clock, settling, elements, picture, scrolling, readPerformance } });
+  const covers = installCovers(settling, elements);
+  const value = { clock, settling, elements, picture, scrolling, covers, readPerformance };
+  Object.defineProperty(window, key, { value });
 }

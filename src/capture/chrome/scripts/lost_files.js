@@ -13,4 +13,8 @@ function reportLostFiles() {
     if (target instanceof HTMLLinkElement && target.relList.contains("stylesheet")) report("Stylesheet", target.href);
   }
   addEventListener("error", notice, true);
+  addEventListener("securitypolicyviolation", ({ blockedURI, disposition, effectiveDirective }) => {
+    const isScript = blockedURI === "inline" && effectiveDirective.startsWith("script-src");
+    if (isScript && disposition === "enforce") report("Inline", location.href);
+  });
 }

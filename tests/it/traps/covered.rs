@@ -1,0 +1,38 @@
+//! Whole pages behind a modal dialog, which leaves nothing else in the accessibility tree.
+
+use crate::scene::{Scene, page};
+
+const WALLS: [&str; 4] = [
+    "<main>CONTENT<dialog id=wall onclose=\"fetch('/consent')\">Cookies?</dialog></main><script>wall.showModal()</script>",
+    "<main aria-hidden=true>CONTENT</main><div><div role=dialog>Cookies?</div></div>",
+    "<div><main aria-hidden=true>CONTENT</main><p aria-live=polite></div><div role=dialog>Cookies?</div>",
+    "<main inert>CONTENT</main><div id=host></div>\
+     <script>host.attachShadow({mode: 'closed'}).innerHTML = '<div role=alertdialog>Cookies?</div>'</script>",
+];
+
+fn listed(baseline: &str, target: &str) -> Scene {
+    let scene = Scene::new();
+    scene.serve_each("/", page(baseline), page(target));
+    scene.write("pages.txt", "/");
+    scene
+}
+
+#[test]
+fn a_price_behind_a_consent_wall_is_one_change() {
+    for wall in WALLS {
+        let [baseline, target] = ["<p>Tea 4</p>", "<p>Tea 5</p>"].map(|content| wall.replace("CONTENT", content));
+        let scene = listed(&baseline, &target);
+        let ran = scene.compare(&["--pages", "pages.txt"]).exits(1);
+        ran.says(r#"changed text "Tea 4" -> "Tea 5""#).says("1 unexplained change").never_says("visual change");
+        scene.compare(&["--pages", "pages.txt", "--image-diff", "fail", "--record"]);
+        scene.compare(&["--pages", "pages.txt", "--image-diff", "fail"]).exits(0);
+        assert!(scene.target.take_requests().iter().all(|request| request.path != "/consent"));
+    }
+}
+
+#[test]
+fn a_page_that_a_banner_now_hides_from_screen_readers() {
+    let hidden = WALLS[1].replace("CONTENT", "<p>Tea</p>");
+    let scene = listed(&hidden.replace("aria-hidden=true", ""), &hidden);
+    scene.compare(&["--pages", "pages.txt"]).exits(1).says("behind the dialog");
+}
