@@ -220,6 +220,13 @@ impl Difference {
         self.verb
     }
 
+    /// A screenshot shows other letters or digits where the tree has none. An icon font's glyphs are neither.
+    pub(crate) fn is_in_drawn_words(&self) -> bool {
+        let [old, new] = [&self.old, &self.new].map(|it| it.as_ref().map_or("", |value| &value.text));
+        let [old, new] = [old, new].map(|text| text.chars().filter(|it| it.is_alphanumeric()));
+        matches!(self.node().map(|it| &it.aspect), Some(Aspect::Look { name, .. }) if name == "text") && old.ne(new)
+    }
+
     pub(crate) fn node(&self) -> Option<&NodeSubject> {
         if let Subject::Node(subject) = &self.subject { Some(subject) } else { None }
     }

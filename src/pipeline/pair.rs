@@ -15,7 +15,7 @@ use super::options::{CompareOptions, Variant};
 use super::outcomes::{blank, count_reads, off_thread, save_images, take_in, with_retries};
 use super::session::Session;
 use crate::capture::chrome::{Moment, Purpose, Twin};
-use crate::capture::model::{Capture, Content, Failure, FailureKind, Link, Note, NoteKind};
+use crate::capture::model::{Capture, Content, Failure, FailureKind, Link, Node, Note, NoteKind};
 use crate::capture::reader::Reading;
 use crate::diff::noise::Variation;
 use crate::diff::normalize::{Addresses, tidy_logs};
@@ -26,9 +26,9 @@ use crate::sources::journey::Command;
 use crate::sources::script::Script;
 use crate::support::digest::quick_hash;
 use crate::support::error::Result;
-use crate::verdict::check_both_answered;
-use crate::verdict::examined::{Examined, ImageMode, Owner};
+use crate::verdict::examined::{Examined, Facade, ImageMode, Owner};
 use crate::verdict::model::{Side, Status};
+use crate::verdict::{check_both_answered, facade_of};
 
 /// The same in every run, so that a recorded rule for a page with random content holds in the next.
 const SEED: u32 = 0x5eed_7ea5;
@@ -156,7 +156,7 @@ impl Comparer<'_> {
             if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
                 return Ok(None);
             }
-            if kept.is_some() && self.options.image_mode == ImageMode::Fail && lacks_a_needed_layout(&captures) {
+            if kept.is_some() && self.lacks_a_needed_layout(job, &captures) {
                 kept = None;
                 continue;
             }
@@ -187,6 +187,16 @@ impl Comparer<'_> {
         }
     }
 
+    fn lacks_a_needed_layout(&self, job: &Job, [baseline, target]: &[Capture; 2]) -> bool {
+        let mut shots = baseline.shots().zip(target.shots());
+        let outline =
+            |capture: &Capture| capture.first_tree().map(|tree| Vec::from_iter(tree.iter().map(Node::outline)));
+        // With equal trees, only the layout can tell whether a page's words have changed.
+        shots.any(|(old, new)| old.layout.is_none() && old.quick_hash() != new.quick_hash())
+            && (self.options.image_mode == ImageMode::Fail
+                || (job.origin != Origin::File && outline(baseline) == outline(target)))
+    }
+
     async fn first_reading(&self, job: &Job, moment: Moment, kept: Option<&KeptBaseline>) -> [Capture; 2] {
         let mode = self.options.image_mode;
         let twin = |twin: Twin| (mode != ImageMode::Off).then_some(twin);
@@ -194,7 +204,8 @@ impl Comparer<'_> {
             return [Capture::clone(&kept.capture), self.read(job, 1, moment, twin(Twin::Unknown), false).await];
         }
         // A baseline that may be reused needs its layout for whatever target it meets then.
-        let is_for_later = mode == ImageMode::Fail && (job.origin == Origin::File || self.options.reuse_baseline);
+        let is_for_later =
+            if job.origin == Origin::File { mode == ImageMode::Fail } else { self.options.reuse_baseline };
         let (old, new) = if is_for_later { (Twin::Unknown, Twin::Unknown) } else { Twin::pair() };
         tokio::join!(self.read(job, 0, moment, twin(old), false), self.read(job, 1, moment, twin(new), false)).into()
     }
@@ -229,6 +240,10 @@ impl Comparer<'_> {
         // A journey that acts, or says what it expects, may well mean to be sent to a login form.
         if !has_expectations && !script.has_step(|command| matches!(command, Command::Act(..))) {
             examined.landings = captures.each_ref().map(|capture| capture.landings.clone());
+        }
+        examined.facade = examined.page.as_ref().and_then(|_| facade_of(captures.each_ref()));
+        if examined.facade == Some(Facade::Blank) {
+            examined.notes.push(Note::new(NoteKind::NotCompared, format!("{} is blank on both sites", script.id)));
         }
         examined.outcome.compared =
             count_reads(&captures[usize::from(captures[1].sections.len() < captures[0].sections.len())]);
@@ -269,8 +284,4 @@ impl Comparer<'_> {
         }
         Ok(())
     }
-}
-
-fn lacks_a_needed_layout([baseline, target]: &[Capture; 2]) -> bool {
-    baseline.shots().zip(target.shots()).any(|(old, new)| old.layout.is_none() && old.quick_hash() != new.quick_hash())
 }

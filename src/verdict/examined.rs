@@ -26,6 +26,14 @@ pub struct Owner {
     pub dialect: Dialect,
 }
 
+/// What a page shows in place of itself.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Facade {
+    Blank,
+    /// With a hash of its words. A page that merely has a login box has other words than the next.
+    LoginForm(u64),
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Examined {
     /// Its status tells only of its steps so far.
@@ -41,6 +49,7 @@ pub struct Examined {
     pub takes_screenshots: bool,
     /// On the baseline and on the target: what it only opened and read, and where that led if elsewhere.
     pub landings: [Vec<[String; 2]>; 2],
+    pub facade: Option<Facade>,
 }
 
 impl Examined {

@@ -27,6 +27,8 @@ impl<'a> Judged<'a> {
         let standing = |(difference, explanation): (&&Difference, &BTreeSet<usize>)| match explanation.is_empty() {
             false => Standing::Explained,
             true if difference.is_noise => Standing::Noise,
+            // All that a page says is to be compared, whether or not its tree has it.
+            true if examined.page.is_some() && difference.is_in_drawn_words() => Standing::Unexplained,
             true if difference.section.is_screenshot && mode != ImageMode::Fail => Standing::Reported,
             true => Standing::Unexplained,
         };

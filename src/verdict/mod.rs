@@ -1,6 +1,7 @@
 //! Turns differences and rules into a result.
 
 pub mod examined;
+mod facade;
 pub mod findings;
 mod grouping;
 pub mod judge;
@@ -8,5 +9,6 @@ pub mod model;
 mod soundness;
 pub mod staleness;
 
+pub use facade::facade_of;
 pub use grouping::{EVERY_STEP, conclude, group};
 pub use soundness::check_both_answered;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::examined::ExaminedRun;
+use super::facade::facade_problem;
 use super::model::Status;
 use crate::capture::addresses::is_sign_in;
 use crate::capture::model::{Capture, Content, Failure, FailureKind, Section};
@@ -63,7 +64,8 @@ pub fn problems(run: &ExaminedRun) -> Vec<(String, u8)> {
             1,
         ));
     }
-    problems.extend((0..2).find_map(|side| landing_problem(run, side)).map(|problem| (problem, 3)));
+    let landing = (0..2).find_map(|side| landing_problem(run, side));
+    problems.extend(landing.or_else(|| facade_problem(&run.examined).map(str::to_owned)).map(|problem| (problem, 3)));
     problems
 }
 

@@ -1,11 +1,15 @@
 //! What a comparison reads after a journey's last step: links, what timers still do, errors, and what a dialog covers.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
 
 use super::fault::{Outcome, unless_gone};
 use super::settle::HORIZON_AT_END;
 use super::visit::{Purpose, Visit, failure};
-use crate::capture::model::{Content, Failure, GONE_LATER, LATER, Note, NoteKind};
+use crate::capture::model::{Content, Failure, GONE_LATER, LATER, Link, Note, NoteKind};
 use crate::sources::journey::{Command, Journey, Read};
 
 impl Visit<'_> {
@@ -15,11 +19,15 @@ impl Visit<'_> {
             return Ok(());
         }
         let read = async {
+            let refreshes = self.coming_refreshes().await?;
             if self.settings.wants_links {
-                self.capture.links = self.tab.ask::<Option<_>>("elements.links", [()]).await?.unwrap_or_default();
+                self.capture.links = self.tab.ask_frames::<Vec<Link>>("elements.links", [()]).await?.concat();
+                self.capture.links.extend(refreshes.iter().filter_map(|it| refresh_as_link(it, &self.tab.url())));
             }
+            self.capture.asks_for_password =
+                self.is_page() && self.tab.ask_frames("elements.asksForPassword", ()).await?.contains(&true);
             let is_covered = self.is_covered().await?;
-            let mut later = self.coming_refresh().await?;
+            let mut later = Vec::from_iter(refreshes.iter().map(|refresh| format!("refresh {refresh}")));
             later.extend(self.text_that_appears_later().await?);
             let is_dialog = |note: &&Note| note.kind == NoteKind::Dialog;
             later.extend(
@@ -37,13 +45,13 @@ impl Visit<'_> {
         read.await.map_err(|fault| failure(fault, 0, "read what appears later", Some(self.tab.url())))
     }
 
-    async fn coming_refresh(&self) -> Outcome<Vec<String>> {
+    async fn coming_refreshes(&self) -> Outcome<Vec<String>> {
         let in_page = unless_gone(self.tab.ask::<Option<String>>("settling.refresh", ()).await)?.flatten();
         let in_header = self.tab.watch.read(|activity| {
             let document = activity.requests.all.iter().rfind(|request| request.is_navigation)?;
             document.response.as_ref()?.header("refresh").map(str::to_owned)
         });
-        Ok(in_page.into_iter().chain(in_header).filter(|it| !it.is_empty()).map(|it| format!("refresh {it}")).collect())
+        Ok(in_page.into_iter().chain(in_header).filter(|it| !it.is_empty()).collect())
     }
 
     /// Banners and pop-ups that wait some seconds come too late for the journey's own reads.
@@ -61,4 +69,13 @@ impl Visit<'_> {
         let gone = before.iter().filter(|line| !is.contains(line)).map(|line| format!("{GONE_LATER}{line}"));
         Ok(after.iter().filter(|line| !was.contains(line)).cloned().chain(gone).collect())
     }
+}
+
+/// Only within ten seconds: one that waits longer is likely to end the session.
+fn refresh_as_link(refresh: &str, page: &str) -> Option<Link> {
+    static SOON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)^\s*(?:\d(?:\.\d*)?|10)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)"#).expect("a valid expression")
+    });
+    let url = Url::parse(page).ok()?.join(&SOON.captures(refresh)?[1]).ok()?;
+    Some(Link { url: url.into(), text: String::new(), acts: false })
 }

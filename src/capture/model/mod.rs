@@ -38,6 +38,8 @@ pub struct Capture {
     pub setbacks: usize,
     /// For each `open`: what it asked for, and where it ended if that was another page.
     pub landings: Vec<[String; 2]>,
+    /// A listed or crawled page shows a password field.
+    pub asks_for_password: bool,
     /// Where a listed or crawled page's links lead.
     pub links: Vec<Link>,
     /// HAR files and evidence, for the artifacts folder.
@@ -46,6 +48,10 @@ pub struct Capture {
 }
 
 impl Capture {
+    pub fn first_tree(&self) -> Option<&[Node]> {
+        self.sections.iter().find_map(|it| if let Content::Tree(tree) = &it.content { Some(&tree[..]) } else { None })
+    }
+
     /// Applies `edit` to all the text that came from the site.
     pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
         self.landings.iter_mut().flatten().for_each(edit);

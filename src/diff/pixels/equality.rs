@@ -21,6 +21,12 @@ pub fn differs(baseline: &Picture, target: &Picture, threshold: u8) -> Result<bo
     }
 }
 
+/// False too if it cannot be decoded.
+pub fn is_of_one_colour(picture: &Picture) -> bool {
+    let (mut rows, mut colour) = (Rows::new(picture), None);
+    (0..picture.height).all(|y| rows.row(y).is_ok_and(|row| row.iter().all(|it| it == colour.get_or_insert(*it))))
+}
+
 fn any_row_differs<P: Pixel>(baseline: &Picture, target: &Picture, threshold: u8) -> Result<bool, String> {
     let unshared = unshared_tiles(baseline, target);
     let (mut baseline_rows, mut target_rows) = (Rows::<P>::at_depth(baseline), Rows::<P>::at_depth(target));

@@ -20,7 +20,7 @@ mod tests;
 
 pub use codec::{picture_from_png, to_png};
 pub use engine::{ImageDiff, diff_named, diff_pictures};
-pub use equality::differs;
+pub use equality::{differs, is_of_one_colour};
 pub use painter::{DiffPainter, Mark};
 pub use regions::RegionFinder;
 pub use rows::Rows;

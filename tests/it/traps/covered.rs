@@ -1,4 +1,7 @@
-//! Whole pages behind a modal dialog, which leaves nothing else in the accessibility tree.
+//! Text on a listed page that a visitor sees, and the accessibility tree lacks.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::scene::{Scene, page};
 
@@ -35,4 +38,29 @@ fn a_page_that_a_banner_now_hides_from_screen_readers() {
     let hidden = WALLS[1].replace("CONTENT", "<p>Tea</p>");
     let scene = listed(&hidden.replace("aria-hidden=true", ""), &hidden);
     scene.compare(&["--pages", "pages.txt"]).exits(1).says("behind the dialog");
+}
+
+#[test]
+fn drawn_words_fail_where_pixels_do_not() {
+    let showing = |text: &str| format!("<h1>Teas</h1><p aria-hidden=true>{text}</p>");
+    let scene = listed(&showing("Tea 4"), &showing("Tea 4"));
+    scene.compare(&["--pages", "pages.txt"]).exits(0);
+    scene.target.serve("/", page(&showing("Tea 5")));
+    scene.compare(&["--pages", "pages.txt", "--reuse-baseline"]).exits(1);
+    scene.compare(&["--pages", "pages.txt"]).exits(1).says(r#"text "Tea 4" -> "Tea 5""#);
+    scene.compare(&["--pages", "pages.txt", "--record"]);
+    for flags in [&[][..], &["--reuse-baseline"], &["--image-diff", "off"], &["--image-diff", "fail"]] {
+        scene.compare(&[&["--pages", "pages.txt"], flags].concat()).exits(0);
+    }
+    listed(&showing("←"), &showing("→")).compare(&["--pages", "pages.txt"]).exits(0).says("1 visual change");
+}
+
+#[test]
+fn drawn_words_that_vary_are_noise() {
+    static VISITS: AtomicU32 = AtomicU32::new(10);
+    let scene = listed("", "");
+    for site in [&scene.baseline, &scene.target] {
+        site.answer("/", |_| page(&format!("<h1>Teas</h1><p aria-hidden=true>Visit {}", VISITS.fetch_add(1, Relaxed))));
+    }
+    scene.compare(&["--pages", "pages.txt"]).exits(0).says("Noise");
 }

@@ -1,5 +1,7 @@
 //! Page lists, crawls and shards.
 
+mod facades;
+
 use std::io::Write;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -44,6 +46,17 @@ fn an_empty_folder_crawls_the_links_under_the_base_url() {
         .says("/gone is missing from both")
         .says("/manual.pdf");
     assert_eq!(ids(&scene), ["/", "/gone", "/scripted", "/teas"]);
+}
+
+#[test]
+fn a_crawl_follows_links_in_frames_and_prompt_refreshes() {
+    let scene = Scene::new();
+    scene.serve("/", page("<meta http-equiv=refresh content=\"5; URL='en'\"><iframe src=menu></iframe>"));
+    scene.serve("/menu", links(&["teas"]));
+    scene.serve("/teas", page("Teas"));
+    scene.serve("/en", page("Welcome").header("refresh", "1800; url=/timed-out"));
+    scene.compare(&QUICK).exits(0);
+    assert_eq!(ids(&scene), ["/", "/en", "/teas"]);
 }
 
 #[test]

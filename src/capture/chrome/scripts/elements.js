@@ -265,11 +265,13 @@ function installElements() {
       announce(chosen);
     },
 
+    asksForPassword: () => query("input[type=password]").some(isVisible),
+
     /** Where the links lead, in document order. @param {string | null} selector */
     links(selector) {
-      const scope = selector === null ? document.documentElement : query(selector)[0];
-      if (!scope) throw new Error(`nothing matches ${selector}`);
-      const links = query("a[href], area[href]").filter((link) => holds(scope, link));
+      const scope = selector === null ? null : query(selector)[0];
+      if (scope === undefined) throw new Error(`nothing matches ${selector}`);
+      const links = query("a[href], area[href]").filter((link) => !scope || holds(scope, link));
       return links.map((link) => ({
         url: URL.parse(link.getAttribute("href") ?? "", link.baseURI)?.href ?? "",
         text: [link.textContent, link.ariaLabel, link.getAttribute("title"), link.querySelector("img")?.alt]
