@@ -11,7 +11,7 @@ use super::outcomes::off_thread;
 use super::pair::{Comparer, Job, KeptBaseline};
 use crate::capture::chrome::{Moment, Twin};
 use crate::capture::model::{Capture, Note, NoteKind};
-use crate::diff::noise::{Judgement, Variation, judge};
+use crate::diff::noise::{Judgement, MOST_READINGS, Variation, judge};
 use crate::diff::{DiffOptions, Subject, diff_captures};
 use crate::verdict::examined::Examined;
 use crate::verdict::judge::Judged;
@@ -19,8 +19,6 @@ use crate::verdict::model::Standing;
 
 /// A value that takes turns among a few may well be the same twice, so a site that is not static is read thrice.
 const READINGS_OF_A_LIVE_SITE: u32 = 2;
-/// While something varies on one site and has not yet on the other.
-const MOST_READINGS: u32 = 8;
 /// A server's clock that shows seconds has ticked by then.
 const CLOCK_TICK: Duration = Duration::from_millis(1100);
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::diff::noise::{Judgement, Variation, judge};
+use crate::diff::noise::{Judgement, MOST_READINGS, Variation, judge};
 
 /// The differences between the sites' first readings that the later readings do not show to be noise.
 fn beyond_noise(kind: fn(&str) -> Capture, baseline: &[&str], target: &[&str]) -> Vec<String> {
@@ -80,4 +80,96 @@ fn a_shuffled_list_hides_no_change_in_a_member() {
 fn a_status_is_never_noise() {
     let opened = |status: &str| read("open /", Content::Status(status.parse().unwrap()));
     assert_eq!(beyond_noise(opened, &["200", "500"], &["500", "200"]).len(), 1);
+}
+
+/// Reads two sites as often as a comparison would, and gives what is left.
+fn left_after_confirming(mut read: impl FnMut(usize) -> Capture) -> Vec<String> {
+    let first = [read(0), read(1)];
+    let (mut doubts, mut variations) = (differences_of(&first[0], &first[1]), [(); 2].map(|()| Variation::default()));
+    for reading in 1..=MOST_READINGS {
+        (0..2).for_each(|side| variations[side].learn(&differences_of(&first[side], &read(side))));
+        let mut is_unclear = false;
+        doubts.retain_mut(|difference| {
+            let judgement = judge(difference, variations.each_ref());
+            is_unclear |= judgement == Judgement::Unclear;
+            judgement != Judgement::Noise
+        });
+        if reading >= 2 && !is_unclear {
+            break;
+        }
+    }
+    doubts.iter().map(ToString::to_string).collect()
+}
+
+const TEAS: [&str; 12] =
+    ["Assam", "Sencha", "Oolong", "Matcha", "Chai", "Mint", "Earl", "Rooibos", "Jasmine", "Ceylon", "Nilgiri", "Puerh"];
+
+/// The ways in which a shop shows some teas, each with its price.
+const SHELVES: [fn(&[(&str, usize)]) -> Capture; 3] = [
+    |teas| {
+        let item = |(name, price): &(&str, usize)| {
+            format!(r#"{{"id":"{name}","price":{price},"sale":{},"stocked":true}}"#, name.len() == 4)
+        };
+        json(&format!("[{}]", teas.iter().map(item).collect::<Vec<_>>().join(",")))
+    },
+    |teas| {
+        let card = |(name, price): &(&str, usize)| {
+            let sale = if name.len() == 4 { "StaticText 'Sale';" } else { "" };
+            format!(
+                "listitem(link '{name}' [url=/{name}]; heading '{name} tea'; {sale} paragraph(StaticText '${price}.00'))"
+            )
+        };
+        snapshot(&format!("heading 'Shop'; list({})", teas.iter().map(card).collect::<String>()))
+    },
+    |teas| {
+        let card = |(name, price): &(&str, usize)| {
+            format!("link '{name}' [url=/{name}]; heading '{name} tea'; paragraph(StaticText '${price}.00')")
+        };
+        snapshot(&format!("heading 'Shop'; {}", teas.iter().map(card).collect::<String>()))
+    },
+];
+
+fn four_teas(random: &mut fastrand::Rng) -> Vec<(&'static str, usize)> {
+    let mut teas = TEAS.map(|name| (name, name.len()));
+    random.shuffle(&mut teas);
+    teas[..4].to_vec()
+}
+
+#[test]
+fn a_random_choice_of_products_is_noise_but_for_rare_runs_of_luck() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for shelf in SHELVES {
+        let alarms = (0..100).filter(|_| !left_after_confirming(|_| shelf(&four_teas(&mut random))).is_empty());
+        assert!(alarms.count() <= 2);
+    }
+}
+
+#[test]
+fn a_change_beside_a_random_choice_is_not_noise_although_the_choice_shows_the_same_values() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let own =
+        |price, button| format!("heading 'Gyokuro'; paragraph(StaticText '${price}.00'); {button} heading 'More';");
+    for target in [own(5, "button 'Buy';"), own(7, "")] {
+        let pages = [own(7, "button 'Buy';"), target];
+        for _ in 0..100 {
+            let card = |(name, price)| format!("heading '{name}'; paragraph(StaticText '${price}.00'); button 'Buy';");
+            let left = left_after_confirming(|side| {
+                snapshot(&four_teas(&mut random).into_iter().map(card).fold(pages[side].clone(), |all, it| all + &it))
+            });
+            assert!(!left.is_empty(), "{}", pages[1]);
+        }
+    }
+}
+
+#[test]
+fn a_shuffle_of_products_is_noise_but_for_rare_runs_of_luck() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for shelf in SHELVES {
+        let mut teas = four_teas(&mut random);
+        let mut shuffled = |_| {
+            random.shuffle(&mut teas);
+            shelf(&teas)
+        };
+        assert!((0..100).filter(|_| !left_after_confirming(&mut shuffled).is_empty()).count() <= 2);
+    }
 }
