@@ -30,7 +30,8 @@ impl Addresses {
         let spellings = plain.into_iter().flat_map(|(address, name)| {
             let encoded = address.replace(':', "%3A").replace('/', "%2F");
             let schemeless = address.split_once(':').map_or("", |(_, rest)| rest).to_owned();
-            [address.replace('/', r"\/"), encoded, schemeless, address].map(|spelling| (spelling, name))
+            let escaped = [r"\/", r"\u002F", r"\u002f", "&#x2F;", "&#47;"].map(|slash| address.replace('/', slash));
+            escaped.into_iter().chain([encoded, schemeless, address]).map(move |spelling| (spelling, name))
         });
         Addresses::new(spellings.collect())
     }

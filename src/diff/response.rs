@@ -51,7 +51,7 @@ pub fn diff_responses(section: &Arc<SectionName>, baseline: &Response, target: &
     }
     for name in baseline.headers.keys().chain(target.headers.keys()).collect::<BTreeSet<_>>() {
         let [old, new] = [baseline, target].map(|response| response.headers.get(name).map(Value::text));
-        if old != new {
+        if old != new && !is_only_reordered(name, [&old, &new]) {
             found.push(Difference::of_values(section, Subject::Header(name.clone()), old, new));
         }
     }
@@ -65,6 +65,13 @@ pub fn diff_responses(section: &Arc<SectionName>, baseline: &Response, target: &
         ));
     }
     found
+}
+
+/// Some frameworks list the members of these headers in another order with each start.
+fn is_only_reordered(header: &str, values: [&Option<Value>; 2]) -> bool {
+    let [old, new] =
+        values.map(|it| it.as_ref().map(|value| BTreeSet::from_iter(value.text.split(',').map(str::trim))));
+    (matches!(header, "allow" | "vary") || header.starts_with("access-control-")) && old == new
 }
 
 fn diff_bodies(section: &Arc<SectionName>, baseline: &Body, target: &Body, kind: TextKind) -> Vec<Difference> {

@@ -260,7 +260,7 @@ impl<'a> Plan<'a> {
             browser_version,
             addresses: Addresses::of_comparison([&site.base, &target.site.base]),
             retries: run.retries,
-            follows_links: queue.follows_links,
+            wants_links: queue.is_crawl,
             spare_slots: (most_slots - slots).into(),
             slots: Semaphore::new(slots),
             confirmations: Default::default(),

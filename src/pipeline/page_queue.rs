@@ -29,6 +29,7 @@ pub struct PageQueue<'a> {
     /// Links wait here until those of every earlier page are in.
     waiting_links: BTreeMap<usize, Vec<Link>>,
     links_taken: usize,
+    pub is_crawl: bool,
     pub follows_links: bool,
     robots: Vec<(Url, Robot)>,
     left_out: BTreeMap<&'static str, BTreeSet<String>>,
@@ -58,6 +59,7 @@ impl<'a> PageQueue<'a> {
             handed_out: 0,
             waiting_links: BTreeMap::new(),
             links_taken: 0,
+            is_crawl: false,
             follows_links: false,
             robots: Vec::new(),
             left_out: BTreeMap::new(),
@@ -71,7 +73,7 @@ impl<'a> PageQueue<'a> {
 
     /// Adds the pages of both sitemaps. Unless both sites have one, links are followed too.
     pub fn crawl(&mut self, sites: [&Site; 2], maps: [&SiteMap; 2]) {
-        self.limit = self.options.max_pages.unwrap_or(DEFAULT_MAX_CRAWLED);
+        (self.is_crawl, self.limit) = (true, self.options.max_pages.unwrap_or(DEFAULT_MAX_CRAWLED));
         self.follows_links = maps.iter().any(|map| map.pages.is_empty() || !map.unreadable.is_empty());
         self.robots =
             sites.iter().zip(maps).filter_map(|(site, map)| Some((site.base.clone(), map.robot(site)?))).collect();
@@ -133,6 +135,10 @@ impl<'a> PageQueue<'a> {
     pub fn take_links(&mut self, number: usize, links: Vec<Link>) {
         if self.follows_links {
             self.waiting_links.insert(number, links);
+        } else {
+            let is_missed = |link: &Link| !link.acts && !is_download(&link.url) && self.is_wanted(&link.url);
+            let missed = Vec::from_iter(links.into_iter().filter(is_missed).map(|link| link.url));
+            self.left_out.entry("linked pages that no sitemap has").or_default().extend(missed);
         }
         while let Some(links) = self.waiting_links.remove(&self.links_taken) {
             self.links_taken += 1;

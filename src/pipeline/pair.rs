@@ -28,7 +28,7 @@ use crate::support::digest::quick_hash;
 use crate::support::error::Result;
 use crate::verdict::examined::{Examined, Facade, ImageMode, Owner};
 use crate::verdict::model::{Side, Status};
-use crate::verdict::{check_both_answered, facade_of};
+use crate::verdict::{check_both_answered, facade_of, shared_errors};
 
 /// The same in every run, so that a recorded rule for a page with random content holds in the next.
 const SEED: u32 = 0x5eed_7ea5;
@@ -60,7 +60,7 @@ pub struct Comparer<'a> {
     pub browser_version: String,
     pub addresses: Addresses,
     pub retries: u32,
-    pub follows_links: bool,
+    pub wants_links: bool,
     /// Slots that are added, one at a time, while the sites are slow enough to leave the cores idle.
     pub spare_slots: Cell<usize>,
     /// One for each journey that may be on the sites at once.
@@ -101,7 +101,7 @@ impl Comparer<'_> {
             moment: Some(moment),
             twin,
             is_repeat,
-            wants_links: self.follows_links && job.origin != Origin::File && !is_repeat,
+            wants_links: self.wants_links && job.origin != Origin::File && !is_repeat,
         };
         let reader = &self.session.readers[side];
         let mut capture = reader.read(&job.script, reading).await;
@@ -236,13 +236,15 @@ impl Comparer<'_> {
         let has_expectations = script.has_step(|command| matches!(command, Command::Expect(_)));
         if let Some(failure) = check_both_answered(captures.each_ref(), has_expectations) {
             examined.outcome.add_failure(script, None, failure, None);
+        } else {
+            examined.notes.extend(shared_errors(captures.each_ref()));
         }
         // A journey that acts, or says what it expects, may well mean to be sent to a login form.
         if !has_expectations && !script.has_step(|command| matches!(command, Command::Act(..))) {
             examined.landings = captures.each_ref().map(|capture| capture.landings.clone());
         }
         examined.facade = examined.page.as_ref().and_then(|_| facade_of(captures.each_ref()));
-        if examined.facade == Some(Facade::Blank) {
+        if matches!(examined.facade, Some(Facade::Blank { .. })) {
             examined.notes.push(Note::new(NoteKind::NotCompared, format!("{} is blank on both sites", script.id)));
         }
         examined.outcome.compared =

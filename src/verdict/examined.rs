@@ -29,7 +29,8 @@ pub struct Owner {
 /// What a page shows in place of itself.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Facade {
-    Blank,
+    /// `has_faults` if a script threw an error, or a request failed or was refused.
+    Blank { has_faults: bool },
     /// With a hash of its words. A page that merely has a login box has other words than the next.
     LoginForm(u64),
 }

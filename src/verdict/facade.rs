@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::examined::{Examined, Facade};
 use super::model::Status;
 use crate::capture::addresses::is_sign_in;
-use crate::capture::model::{Capture, Node};
+use crate::capture::model::{Capture, Content, Node, NoteKind, Section};
 use crate::diff::pixels::is_of_one_colour;
 use crate::support::digest::quick_hash;
 
@@ -16,7 +16,7 @@ pub fn facade_of([baseline, target]: [&Capture; 2]) -> Option<Facade> {
             && capture.shots().flat_map(|shot| &shot.panes).all(|pane| is_of_one_colour(&pane.picture))
     };
     if is_blank(baseline) && is_blank(target) {
-        return Some(Facade::Blank);
+        return Some(Facade::Blank { has_faults: has_faults(baseline) || has_faults(target) });
     }
     let form = target.first_tree().filter(|_| baseline.asks_for_password && target.asks_for_password)?;
     // Not its links, which often name the page to return to.
@@ -24,12 +24,22 @@ pub fn facade_of([baseline, target]: [&Capture; 2]) -> Option<Facade> {
     Some(Facade::LoginForm(quick_hash(words)))
 }
 
+fn has_faults(capture: &Capture) -> bool {
+    let lists_errors =
+        |it: &Section| it.heading == "errors" && matches!(&it.content, Content::Text(text) if !text.is_empty());
+    capture.setbacks > 0
+        || capture.sections.iter().any(lists_errors)
+        || capture.notes.iter().any(|note| note.kind == NoteKind::RefusedHost)
+}
+
 pub fn facade_problem(examined: &[Examined]) -> Option<&'static str> {
     let read = || examined.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped);
-    let is_blank = |it: &Examined| it.facade == Some(Facade::Blank) && it.is_complete() && it.differences.is_empty();
-    if read().next().is_some() && read().all(is_blank) {
+    let is_dead = |it: &Examined| {
+        it.facade == Some(Facade::Blank { has_faults: true }) && it.is_complete() && it.differences.is_empty()
+    };
+    if read().next().is_some() && read().all(is_dead) {
         return Some(
-            "every page is blank on both sites, so nothing is compared. Their scripts may have failed, or need a host that is not allowed",
+            "every page is blank on both sites, so nothing is compared. A script or request failed, or needs a host that is not allowed",
         );
     }
     let pages: BTreeSet<&String> = read().filter_map(|it| it.page.as_ref()).collect();

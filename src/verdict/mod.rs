@@ -11,4 +11,4 @@ pub mod staleness;
 
 pub use facade::facade_of;
 pub use grouping::{EVERY_STEP, conclude, group};
-pub use soundness::check_both_answered;
+pub use soundness::{check_both_answered, shared_errors};

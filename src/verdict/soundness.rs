@@ -6,7 +6,9 @@ use super::examined::ExaminedRun;
 use super::facade::facade_problem;
 use super::model::Status;
 use crate::capture::addresses::is_sign_in;
-use crate::capture::model::{Capture, Content, Failure, FailureKind, Section};
+use crate::capture::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
+
+const FEWEST_REFUSALS: usize = 3;
 
 /// Two equal error pages are no comparison. `may_be_errors` is for a journey that says what it expects.
 pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: bool) -> Option<Failure> {
@@ -40,13 +42,31 @@ pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: boo
         Some(broken(new, message))
     });
     let is_shut_out = |capture: &Capture| {
-        capture.setbacks >= capture.sections.len()
+        let (refused, all) = (capture.setbacks, capture.sections.len());
+        // A health check answers whoever asks.
+        (refused >= all || (refused >= FEWEST_REFUSALS && refused * 2 > all))
             && capture.sections.iter().all(|section| matches!(section.content, Content::Response(_)))
     };
-    let message = "both sites refuse every request or send it to a login form, so nothing is compared. \
+    let message = "both sites refuse the requests or send them to a login form, so they are not compared. \
                    Check the credentials; if that is meant, say so with `# @expect status`";
     let first = target.sections.first().filter(|_| is_shut_out(baseline) && is_shut_out(target));
     both_erred.or_else(|| Some(broken(first?, message.into())))
+}
+
+/// Errors that are equal on both sites and may be meant, but say nothing of what lies behind them.
+pub fn shared_errors([baseline, target]: [&Capture; 2]) -> Vec<Note> {
+    let refusal = |(old, new): (&Section, &Section)| match (&old.content, &new.content) {
+        (Content::Response(was), Content::Response(is)) if matches!(is.status, 401 | 403 | 404 | 407) => {
+            (was.status == is.status && !is.status_expected)
+                .then(|| format!("both sites answer {} to {}", is.status, new.heading))
+        }
+        _ => None,
+    };
+    let refusals = baseline.sections.iter().zip(&target.sections).filter_map(refusal);
+    let failed = baseline.failed_data.iter().filter(|it| target.failed_data.contains(it));
+    let details =
+        refusals.chain(failed.map(|request| format!("what {request} would have shown; it fails on both sites")));
+    details.map(|detail| Note::new(NoteKind::NotCompared, detail)).collect()
 }
 
 /// What makes the run as a whole mean nothing, each with its exit code.

@@ -23,6 +23,7 @@ use crate::support::wording::cut;
 /// Per log. A page that logs in a loop would otherwise fill the memory.
 const MAX_MESSAGES: usize = 10_000;
 const MAX_DIALOG_LENGTH: usize = 2000;
+pub const A_DOWNLOAD: &str = "a download is compared by its status alone";
 const WAKING_MESSAGE: &str = "journeys: waking the frames";
 
 /// An [`Activity`] that the router writes and the tab waits on.
@@ -211,6 +212,9 @@ impl Activity {
                     session: session.clone(),
                     context: context["id"].as_i64()?,
                 });
+            }
+            "Page.downloadWillBegin" => {
+                self.notes.insert(Note::new(NoteKind::NotCompared, A_DOWNLOAD));
             }
             "Input.dragIntercepted" => {
                 self.dragged = serde_json::from_value(event.params::<serde_json::Value>()?["data"].take()).ok();

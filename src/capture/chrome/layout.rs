@@ -117,6 +117,7 @@ impl<'a> Builder<'a> {
             let (dom, attributes) = (nodes.backend_node_id[node], &nodes.attributes[node]);
             let value = nodes.input_value.get(node).or(nodes.text_value.get(node));
             let text = match value {
+                Some(value) if self.string(value).is_empty() => self.attribute(attributes, "placeholder").to_owned(),
                 Some(_) if self.attribute(attributes, "type").eq_ignore_ascii_case("password") => String::new(),
                 Some(value) => self.string(value).to_owned(),
                 None => own.iter().map(|index| self.string(boxes.text[*index])).collect(),

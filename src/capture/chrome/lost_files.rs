@@ -1,4 +1,4 @@
-//! Scripts and style sheets that did not load. They throw no error, and what they would have set up is missing.
+//! Files that did not load. They throw no error, and a tree seldom shows that they are missing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,14 +17,14 @@ pub struct LostFiles(BTreeMap<String, String>);
 impl LostFiles {
     /// This also finds what another file imports, for which there is no element.
     pub fn note_response(&mut self, request: &Request) {
-        let is_code = matches!(&*request.kind, "Script" | "Stylesheet");
-        let Some(response) = request.response.as_ref().filter(|_| is_code && !is_our_doing(request)) else { return };
+        let is_file = matches!(&*request.kind, "Script" | "Stylesheet" | "Image" | "Font" | "Media" | "Document");
+        let Some(response) = request.response.as_ref().filter(|_| is_file && !is_our_doing(request)) else { return };
         let is_mistyped = request.kind == "Stylesheet"
             && response.mime_type != "text/css"
             && response.header("content-type").is_some();
         let cause = match response.status {
             400.. => response.status.to_string(),
-            200 if response.mime_type == "text/html" => "it is an HTML page".into(),
+            200 if response.mime_type == "text/html" && request.kind != "Document" => "it is an HTML page".into(),
             200 if is_mistyped => format!("its type is {}", response.mime_type),
             _ => return,
         };
@@ -34,7 +34,10 @@ impl LostFiles {
     /// What `lost_files.js` saw. An inline script goes by the URL of its document.
     pub fn note_element(&mut self, kind: &str, url: &str, requests: &RequestLog) {
         if kind == "Inline" {
-            self.0.insert(url.to_owned(), "An inline script did not run: the content security policy bars it".into());
+            self.0.insert(
+                format!("{url}#inline"),
+                "An inline script did not run: the content security policy bars it".into(),
+            );
             return;
         }
         let request = requests.all.iter().rfind(|request| request.url == url);
@@ -43,6 +46,11 @@ impl LostFiles {
             let error = unanswered.and_then(|request| request.error.as_deref());
             self.add(kind, url, error.filter(|it| !["", "net::ERR_FAILED"].contains(it)).unwrap_or(REFUSED).into());
         }
+    }
+
+    /// For a page whose status is told in another way.
+    pub fn forget(&mut self, page: &Request) {
+        self.0.remove(page.address());
     }
 
     fn add(&mut self, kind: &str, url: &str, cause: String) {

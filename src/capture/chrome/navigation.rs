@@ -34,7 +34,9 @@ impl Visit<'_> {
             let is_new_document = self.navigate(&url).await?;
             let response = self.tab.watch.read(|activity| {
                 let mut answered = activity.requests.all.iter().filter(|request| request.is_navigation);
-                answered.rfind(|request| request.response.is_some())?.response.clone()
+                let page = answered.rfind(|request| request.response.is_some())?;
+                activity.lost_files.forget(page);
+                page.response.clone()
             });
             match response.filter(|_| is_new_document) {
                 Some(response) if response.status == 429 && attempt < RATE_LIMIT_RETRIES => {

@@ -13,6 +13,7 @@ use super::activity::Watch;
 use super::connection::{Prepared, RawEvent, Session};
 use super::fault::{Fault, Outcome};
 use super::guard::{self, Paused};
+use crate::capture::model::{Note, NoteKind};
 
 /// A frame's first request can arrive before the news of the frame, since they come from different processes.
 const OWNER_PATIENCE: Duration = Duration::from_secs(1);
@@ -143,7 +144,10 @@ impl Router {
         let is_observed = is_main || (matches!(kind, "iframe" | "worker") && parent.is_some_and(|it| it.is_observed));
         watch.update(|activity| {
             activity.has_company |= !is_observed;
-            activity.has_popup |= kind == "page" && !is_main;
+            if kind == "page" && !is_main {
+                activity.has_popup = true;
+                activity.notes.insert(Note::new(NoteKind::NotCompared, "what opens in another tab"));
+            }
         });
         let mut routes = self.routes();
         routes.by_frame.insert(target_info.target_id.clone(), watch.clone());

@@ -1,11 +1,12 @@
 //! Runs a journey's steps in one tab, and gathers what they read.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use chromiumoxide::cdp::browser_protocol::page::{RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier};
 use tokio::time::Instant;
 
+use super::activity::A_DOWNLOAD;
 use super::browser::Chrome;
 use super::fault::{Fault, Outcome, unless_gone};
 use super::guard::{Leaving, Policy};
@@ -168,7 +169,7 @@ impl<'a> Visit<'a> {
                 }
             }
             if self.shows_nothing {
-                self.note(NoteKind::NotCompared, "a download is compared by its status alone");
+                self.note(NoteKind::NotCompared, A_DOWNLOAD);
             }
             if self.is_page() && (self.shows_nothing || self.tab.watch.read(|it| it.left_for.is_some())) {
                 break;
@@ -265,8 +266,10 @@ impl<'a> Visit<'a> {
                 answers.next().map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
             capture.is_static = !activity.requests.all.iter().any(|request| request.may_vary());
             // What polls a broken address is counted once, however long it went on.
-            let failed = activity.requests.all.iter().filter(|request| request.is_setback()).map(Request::address);
-            capture.setbacks = failed.collect::<HashSet<_>>().len()
+            let failed = activity.requests.all.iter().filter(|request| request.is_setback());
+            let data = failed.clone().filter(|request| matches!(&*request.kind, "Fetch" | "XHR")).map(Request::address);
+            capture.failed_data = BTreeSet::from_iter(data).into_iter().map(str::to_owned).collect();
+            capture.setbacks = BTreeSet::from_iter(failed.map(Request::address)).len()
                 + capture.landings.iter().filter(|[asked, landed]| was_turned_away(200, asked, landed)).count();
         });
         capture.failure = failure;

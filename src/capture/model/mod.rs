@@ -36,6 +36,8 @@ pub struct Capture {
     pub is_inert: bool,
     /// How many requests were turned away, or failed on the server or on the way, without that being expected.
     pub setbacks: usize,
+    /// The addresses among those from which a page's scripts wanted data.
+    pub failed_data: Vec<String>,
     /// For each `open`: what it asked for, and where it ended if that was another page.
     pub landings: Vec<[String; 2]>,
     /// A listed or crawled page shows a password field.
@@ -54,7 +56,7 @@ impl Capture {
 
     /// Applies `edit` to all the text that came from the site.
     pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
-        self.landings.iter_mut().flatten().for_each(edit);
+        self.landings.iter_mut().flatten().chain(&mut self.failed_data).for_each(edit);
         for section in &mut self.sections {
             section.url.iter_mut().for_each(edit);
             match &mut section.content {

@@ -104,8 +104,10 @@ fn left_after_confirming(mut read: impl FnMut(usize) -> Capture) -> Vec<String> 
 const TEAS: [&str; 12] =
     ["Assam", "Sencha", "Oolong", "Matcha", "Chai", "Mint", "Earl", "Rooibos", "Jasmine", "Ceylon", "Nilgiri", "Puerh"];
 
-/// The ways in which a shop shows some teas, each with its price.
-const SHELVES: [fn(&[(&str, usize)]) -> Capture; 3] = [
+/// A way in which a shop shows some teas, each with its price.
+type Shelf = fn(&[(&str, usize)]) -> Capture;
+
+const SHELVES: [Shelf; 3] = [
     |teas| {
         let item = |(name, price): &(&str, usize)| {
             format!(r#"{{"id":"{name}","price":{price},"sale":{},"stocked":true}}"#, name.len() == 4)

@@ -19,6 +19,8 @@ fn both_origins_read_alike_in_every_spelling() {
             ("https://shop.example/a https://edge.example/a", "{origin}/a {origin}/a"),
             ("See https://shop.example.", "See {origin}."),
             (r"https:\/\/edge.example\/a", r"{origin}\/a"),
+            (r"https:\u002F\u002Fedge.example\u002Fa", r"{origin}\u002Fa"),
+            ("https:&#x2F;&#x2F;edge.example&#x2F;a", "{origin}&#x2F;a"),
             ("?to=https%3A%2F%2Fedge.example%2Fa", "?to={origin}%2Fa"),
             ("//edge.example/a", "{origin}/a"),
             ("http://edge.example/a", "http://{origin}/a"),
@@ -81,4 +83,14 @@ fn logs_keep_their_counts_and_real_file_names() {
     ] {
         assert!(!are_alike("network requests", logs), "{logs:?}");
     }
+}
+
+#[test]
+fn headers_that_list_a_set_have_no_order() {
+    let with = |name: &str, value: &str| {
+        answer(Response { headers: [(name.to_owned(), value.to_owned())].into(), ..Response::default() })
+    };
+    assert_eq!(told(&with("allow", "GET, HEAD"), &with("allow", "HEAD,GET")).len(), 0);
+    assert_eq!(told(&with("allow", "GET, HEAD"), &with("allow", "HEAD")).len(), 1);
+    assert_eq!(told(&with("content-language", "de, en"), &with("content-language", "en, de")).len(), 1);
 }

@@ -104,6 +104,20 @@ fn a_field_that_varies_on_both_sites_is_noise_and_hides_nothing() {
 }
 
 #[test]
+fn requests_that_both_sites_refuse_are_listed_and_most_of_a_file_is_too_many() {
+    let refusing = |requests: &[&str]| {
+        let scene = scene_with(requests);
+        scene.serve("/health", json("{}"));
+        scene.serve("/orders", json("{}").status(401));
+        scene.compare(&[])
+    };
+    refusing(&["GET /health", "GET /orders", "GET /typo"]).exits(0).says("answer 401 to GET").says("answer 404 to GET");
+    refusing(&["GET /health", "GET /orders?1", "GET /orders?2", "GET /orders?3"])
+        .exits(3)
+        .says("Check the credentials");
+}
+
+#[test]
 fn a_changed_image_fails_and_gets_a_diff_image() {
     let scene = scene_with(&["GET /pot.png"]);
     scene.serve_each(

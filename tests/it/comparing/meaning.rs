@@ -71,7 +71,7 @@ fn requests_that_are_all_turned_away_are_not_compared() {
     scene.compare(&[]).exits(0);
     scene.serve("/login", page("Sign in"));
     scene.serve("/teas", Reply::redirect("/login?next=teas"));
-    scene.compare(&[]).exits(3).says("refuse every request");
+    scene.compare(&[]).exits(3).says("refuse the requests");
     scene.write("journeys/compare/teas.http", "# @expect status 401\nGET /orders");
     scene.compare(&[]).exits(0);
 }

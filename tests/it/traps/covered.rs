@@ -56,6 +56,15 @@ fn drawn_words_fail_where_pixels_do_not() {
 }
 
 #[test]
+fn the_placeholder_of_a_labelled_field() {
+    let field = |hint| format!("<label>Email <input placeholder={hint}></label>");
+    listed(&field("you@example.org"), &field("form.email"))
+        .compare(&["--pages", "pages.txt"])
+        .exits(1)
+        .says("form.email");
+}
+
+#[test]
 fn drawn_words_that_vary_are_noise() {
     static VISITS: AtomicU32 = AtomicU32::new(10);
     let scene = listed("", "");

@@ -1,7 +1,7 @@
-//! Scripts and style sheets that stop loading, and change nothing in the tree.
+//! Files that stop loading, and change nothing in the tree.
 
 use super::judge;
-use crate::scene::{Reply, Scene, page, script};
+use crate::scene::{Reply, Scene, page, png, script};
 
 #[test]
 fn a_script_that_no_longer_loads() {
@@ -64,4 +64,30 @@ fn an_inline_script_that_the_security_policy_now_bars() {
     judge(&scene).exits(1).says("An inline script did not run");
     scene.target.serve("/", html.header("content-security-policy-report-only", "script-src 'self'"));
     judge(&scene).exits(0);
+}
+
+#[test]
+fn an_image_or_a_font_that_no_longer_loads_fails_without_pixels() {
+    let scene = Scene::new();
+    let font = "<style>@font-face{font-family:Own;src:url(/own.woff2)}</style><p style='font-family:Own'>Tea";
+    scene.serve("/", page(&format!("<img alt=Pot src=/pot.png><img alt=Cup src=/lost-on-both.png>{font}")));
+    scene.baseline.serve("/pot.png", Reply::new("image/png", png([9, 9, 9], 8)));
+    scene.baseline.serve("/own.woff2", Reply::new("font/woff2", "wOF2"));
+    let ran = scene.compare(&["--image-diff", "off"]).exits(1).says("Image {origin}/pot.png did not load: 404");
+    ran.says("Font {origin}/own.woff2 did not load: 404").never_says("lost-on-both");
+}
+
+#[test]
+fn an_error_at_the_end_of_a_click_that_nothing_reads() {
+    let scene = Scene::new();
+    scene.serve("/", page("<a id=help href=/help target=_blank>Help</a><a id=export href=/export>Export</a>"));
+    let table = Reply::new("text/csv", "a,b").header("content-disposition", "attachment");
+    scene.serve_each("/export", table, page("Oops").status(500));
+    scene.journey("open /\nget title\nclick #help\nclick #export\n");
+    let ran = scene.compare(&[]).exits(1).says("Document {origin}/export did not load: 500");
+    ran.says("what opens in another tab").says("a download is compared by its status alone");
+
+    scene.journey("open /export-again\nget title\n");
+    scene.serve_each("/export-again", page(""), page("").status(500));
+    scene.compare(&[]).exits(1).says("200 -> 500").never_says("did not load");
 }

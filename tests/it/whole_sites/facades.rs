@@ -26,3 +26,11 @@ fn a_login_form_in_place_of_the_pages_is_not_compared() {
     compare_pages([&returning_to("orders"), &returning_to("basket"), "Help"]).exits(3).says("the same login form");
     compare_pages([&format!("{form}Orders"), &format!("{form}Basket"), form]).exits(0);
 }
+
+#[test]
+fn data_that_fails_on_both_sites_is_listed() {
+    let scene = Scene::new();
+    scene.serve("/", page("Orders<script>fetch('/api/orders?page=1')</script>"));
+    scene.serve("/api/orders", page("").status(503));
+    scene.compare(&[]).exits(0).says("what {origin}/api/orders would have shown; it fails on both sites");
+}

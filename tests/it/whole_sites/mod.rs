@@ -60,6 +60,15 @@ fn a_crawl_follows_links_in_frames_and_prompt_refreshes() {
 }
 
 #[test]
+fn linked_pages_that_the_sitemaps_lack_are_listed() {
+    let scene = Scene::new();
+    scene.serve("/", links(&["teas", "prices"]));
+    scene.serve("/teas", page("Teas"));
+    scene.serve("/sitemap.xml", Reply::new("application/xml", sitemap(&["https://shop.example/teas".into()])));
+    scene.compare(&QUICK).exits(0).says("linked pages that no sitemap has: /prices\n");
+}
+
+#[test]
 fn sitemaps_find_lost_and_new_pages_through_an_index_and_gzip() {
     let scene = Scene::new();
     scene.serve("/", page("Welcome"));
