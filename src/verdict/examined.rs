@@ -26,13 +26,13 @@ pub struct Owner {
     pub dialect: Dialect,
 }
 
-/// What a page shows in place of itself.
+/// What a page may be showing in place of itself.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Facade {
     /// `has_faults` if a script threw an error, or a request failed or was refused.
     Blank { has_faults: bool },
-    /// With a hash of its words. A page that merely has a login box has other words than the next.
-    LoginForm(u64),
+    /// A hash of its words, which make it a facade only if the other pages have them too.
+    Words { hash: u64, asks_for_password: bool },
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use super::examined::{Examined, Facade};
 use super::model::Status;
 use crate::capture::addresses::is_sign_in;
-use crate::capture::model::{Capture, Content, Node, NoteKind, Section};
+use crate::capture::model::{Capture, Content, Node, Note, NoteKind, Section};
 use crate::diff::pixels::is_of_one_colour;
 use crate::support::digest::quick_hash;
 
-/// What a listed or crawled page shows in place of itself, if it does on both sites.
+const FEWEST_ALIKE: usize = 3;
+
 pub fn facade_of([baseline, target]: [&Capture; 2]) -> Option<Facade> {
     let is_blank = |capture: &Capture| {
         capture.first_tree().is_some_and(<[Node]>::is_empty)
@@ -18,10 +19,10 @@ pub fn facade_of([baseline, target]: [&Capture; 2]) -> Option<Facade> {
     if is_blank(baseline) && is_blank(target) {
         return Some(Facade::Blank { has_faults: has_faults(baseline) || has_faults(target) });
     }
-    let form = target.first_tree().filter(|_| baseline.asks_for_password && target.asks_for_password)?;
     // Not its links, which often name the page to return to.
-    let words: Vec<&str> = form.iter().flat_map(Node::descendants).map(|node| &*node.name).collect();
-    Some(Facade::LoginForm(quick_hash(words)))
+    let words: Vec<&str> = target.first_tree()?.iter().flat_map(Node::descendants).map(|node| &*node.name).collect();
+    let asks_for_password = baseline.asks_for_password && target.asks_for_password;
+    Some(Facade::Words { hash: quick_hash(words), asks_for_password })
 }
 
 fn has_faults(capture: &Capture) -> bool {
@@ -32,8 +33,24 @@ fn has_faults(capture: &Capture) -> bool {
         || capture.notes.iter().any(|note| note.kind == NoteKind::RefusedHost)
 }
 
+fn pages_read(examined: &[Examined]) -> impl Iterator<Item = &Examined> {
+    examined.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped)
+}
+
+/// As with an age gate or a notice of maintenance. A site may also have one page under many addresses.
+pub fn sameness_note(examined: &[Examined]) -> Option<Note> {
+    let first = pages_read(examined).next()?.facade.filter(|it| matches!(it, Facade::Words { .. }));
+    let pages: BTreeSet<_> = pages_read(examined).map(|it| &it.page).collect();
+    (first.is_some() && pages.len() >= FEWEST_ALIKE && pages_read(examined).all(|it| it.facade == first)).then(|| {
+        Note::new(
+            NoteKind::NotCompared,
+            format!("what lies behind the one page that all {} addresses show", pages.len()),
+        )
+    })
+}
+
 pub fn facade_problem(examined: &[Examined]) -> Option<&'static str> {
-    let read = || examined.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped);
+    let read = || pages_read(examined);
     let is_dead = |it: &Examined| {
         it.facade == Some(Facade::Blank { has_faults: true }) && it.is_complete() && it.differences.is_empty()
     };
@@ -45,8 +62,8 @@ pub fn facade_problem(examined: &[Examined]) -> Option<&'static str> {
     let pages: BTreeSet<&String> = read().filter_map(|it| it.page.as_ref()).collect();
     let mut by_form: HashMap<u64, BTreeSet<&String>> = HashMap::new();
     for one in read() {
-        if let Some(Facade::LoginForm(form)) = one.facade {
-            by_form.entry(form).or_default().extend(one.page.iter().filter(|page| !is_sign_in(page)));
+        if let Some(Facade::Words { hash, asks_for_password: true }) = one.facade {
+            by_form.entry(hash).or_default().extend(one.page.iter().filter(|page| !is_sign_in(page)));
         }
     }
     by_form.values().any(|behind| behind.len() > 1 && behind.len() * 2 >= pages.len()).then_some(

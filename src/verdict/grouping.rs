@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::examined::{Examined, ExaminedRun, Owner};
+use super::facade::sameness_note;
 use super::judge::{Judged, rule_line};
 use super::model::{Change, Gap, Occurrence, REPORT_VERSION, Report, RuleLine, Standing, Status, Suggestion};
 use super::soundness::problems;
@@ -188,7 +189,8 @@ pub fn conclude<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> Verdict<'a> {
     };
     let outcomes: Vec<_> = judged.iter().map(outcome).collect();
 
-    let mut gaps: BTreeMap<&Note, usize> = run.notes.iter().map(|note| (note, 0)).collect();
+    let sameness = sameness_note(&run.examined);
+    let mut gaps: BTreeMap<&Note, usize> = run.notes.iter().chain(&sameness).map(|note| (note, 0)).collect();
     run.examined.iter().flat_map(|examined| &examined.notes).for_each(|note| *gaps.entry(note).or_default() += 1);
     let (problems, codes): (Vec<String>, Vec<u8>) = problems(run).into_iter().unzip();
     let exit_code =

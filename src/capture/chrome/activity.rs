@@ -23,7 +23,7 @@ use crate::support::wording::cut;
 /// Per log. A page that logs in a loop would otherwise fill the memory.
 const MAX_MESSAGES: usize = 10_000;
 const MAX_DIALOG_LENGTH: usize = 2000;
-pub const A_DOWNLOAD: &str = "a download is compared by its status alone";
+pub const A_DOWNLOAD: &str = "the content of a download";
 const WAKING_MESSAGE: &str = "journeys: waking the frames";
 
 /// An [`Activity`] that the router writes and the tab waits on.

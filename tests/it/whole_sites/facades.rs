@@ -34,3 +34,9 @@ fn data_that_fails_on_both_sites_is_listed() {
     scene.serve("/api/orders", page("").status(503));
     scene.compare(&[]).exits(0).says("what {origin}/api/orders would have shown; it fails on both sites");
 }
+
+#[test]
+fn one_page_under_every_address_is_listed() {
+    compare_pages(["Back soon"; 3]).exits(0).says("the one page that all 3 addresses show");
+    compare_pages(["Back soon", "Back soon", "Help"]).exits(0).never_says("the one page");
+}
