@@ -18,7 +18,8 @@ impl Visit<'_> {
         self.tab.ask_frames::<()>("covers.lift", ()).await?;
         self.unsettle();
         let uncovered = self.snapshot(&page_snapshot()).await?;
-        for section in &mut self.capture.sections {
+        // A timer may have led to another page since.
+        for section in self.capture.sections.iter_mut().filter(|section| section.document == self.tab.document()) {
             let Content::Tree(tree) = &mut section.content else { continue };
             let seen = tree.iter().flat_map(Node::descendants).map(|node| node.dom).collect();
             let covered = unseen(&uncovered, &seen);

@@ -8,6 +8,7 @@ use super::guard::{is_own_domain, is_telemetry};
 use super::requests::{Request, RequestLog};
 use crate::sources::site::Site;
 
+const BARRED_INLINE: &str = "An inline script did not run: the content security policy bars it";
 const REFUSED: &str = "Chrome refused it, for its integrity, type or imports, or by CORS or a content security policy";
 
 /// For each address, a line with the first cause that was seen.
@@ -34,10 +35,7 @@ impl LostFiles {
     /// What `lost_files.js` saw. An inline script goes by the URL of its document.
     pub fn note_element(&mut self, kind: &str, url: &str, requests: &RequestLog) {
         if kind == "Inline" {
-            self.0.insert(
-                format!("{url}#inline"),
-                "An inline script did not run: the content security policy bars it".into(),
-            );
+            self.0.insert(format!("{url}#inline"), BARRED_INLINE.into());
             return;
         }
         let request = requests.all.iter().rfind(|request| request.url == url);

@@ -36,7 +36,7 @@ pub struct Capture {
     pub is_inert: bool,
     /// How many requests were turned away, or failed on the server or on the way, without that being expected.
     pub setbacks: usize,
-    /// The addresses among those from which a page's scripts wanted data.
+    /// The addresses of those setbacks that a page's scripts wanted data from.
     pub failed_data: Vec<String>,
     /// For each `open`: what it asked for, and where it ended if that was another page.
     pub landings: Vec<[String; 2]>,
