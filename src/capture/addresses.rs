@@ -55,9 +55,13 @@ pub fn is_sign_in(address: &str) -> bool {
     SIGN_IN.is_match(address)
 }
 
+pub fn without_query(address: &str) -> &str {
+    address.split('?').next().unwrap_or_default()
+}
+
 /// Whether a request for `asked` was refused, or sent on to a login form.
 pub fn was_turned_away(status: u16, asked: &str, landed: &str) -> bool {
-    let signs_in = |address: &str| is_sign_in(address.split('?').next().unwrap_or_default());
+    let signs_in = |address: &str| is_sign_in(without_query(address));
     matches!(status, 401 | 403 | 407 | 429) || (signs_in(landed) && !signs_in(asked) && !signs_out(asked))
 }
 

@@ -68,10 +68,10 @@ pub fn diff_responses(section: &Arc<SectionName>, baseline: &Response, target: &
 }
 
 /// Some frameworks list the members of these headers in another order with each start.
-fn is_only_reordered(header: &str, values: [&Option<Value>; 2]) -> bool {
-    let [old, new] =
-        values.map(|it| it.as_ref().map(|value| BTreeSet::from_iter(value.text.split(',').map(str::trim))));
-    (matches!(header, "allow" | "vary") || header.starts_with("access-control-")) && old == new
+fn is_only_reordered<'a>(header: &str, [old, new]: [&'a Option<Value>; 2]) -> bool {
+    let members = |value: &'a Value| BTreeSet::from_iter(value.text.split(',').map(str::trim));
+    (matches!(header, "allow" | "vary") || header.starts_with("access-control-"))
+        && old.as_ref().map(members) == new.as_ref().map(members)
 }
 
 fn diff_bodies(section: &Arc<SectionName>, baseline: &Body, target: &Body, kind: TextKind) -> Vec<Difference> {

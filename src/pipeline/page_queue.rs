@@ -136,7 +136,9 @@ impl<'a> PageQueue<'a> {
         if self.follows_links {
             self.waiting_links.insert(number, links);
         } else {
-            let is_missed = |link: &Link| !link.acts && !is_download(&link.url) && self.is_wanted(&link.url);
+            let is_missed = |link: &Link| {
+                !self.seen.contains(&link.url) && !link.acts && !is_download(&link.url) && self.is_wanted(&link.url)
+            };
             let missed = Vec::from_iter(links.into_iter().filter(is_missed).map(|link| link.url));
             self.left_out.entry("linked pages that no sitemap has").or_default().extend(missed);
         }

@@ -17,6 +17,7 @@ use super::helpers::helper_call;
 use super::lost_files::LostFiles;
 use super::messages::{ConsoleCall, Thrown};
 use super::requests::RequestLog;
+use crate::capture::addresses::without_query;
 use crate::capture::model::{Note, NoteKind};
 use crate::support::wording::cut;
 
@@ -191,7 +192,7 @@ impl Activity {
             "Network.webSocketCreated" => {
                 let url = event.params::<PageEvent>()?.url;
                 blocked_sockets(&self.policy.site).contains(&url.split(':').next()?).then_some(())?;
-                self.notes.insert(Note::new(NoteKind::BlockedWrite, format!("WebSocket {}", url.split('?').next()?)));
+                self.notes.insert(Note::new(NoteKind::BlockedWrite, format!("WebSocket {}", without_query(&url))));
             }
             _ if !is_observed => {}
             "Network.webSocketFrameSent" => self.wrote = true,

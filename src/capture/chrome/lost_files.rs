@@ -6,6 +6,7 @@ use url::Url;
 
 use super::guard::{is_own_domain, is_telemetry};
 use super::requests::{Request, RequestLog};
+use crate::capture::addresses::without_query;
 use crate::sources::site::Site;
 
 const BARRED_INLINE: &str = "An inline script did not run: the content security policy bars it";
@@ -52,7 +53,7 @@ impl LostFiles {
     }
 
     fn add(&mut self, kind: &str, url: &str, cause: String) {
-        let address = url.split('?').next().unwrap_or_default();
+        let address = without_query(url);
         self.0.entry(address.to_owned()).or_insert_with(|| format!("{kind} {address} did not load: {cause}"));
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::connection::RawEvent;
-use crate::capture::addresses::was_turned_away;
+use crate::capture::addresses::{was_turned_away, without_query};
 use crate::sources::journey::{RequestFilter, UrlFilter};
 
 /// Chrome never reports the end of an uncacheable body that the page does not read.
@@ -198,7 +198,7 @@ impl Response {
 impl Request {
     /// The URL without its query.
     pub fn address(&self) -> &str {
-        self.url.split('?').next().unwrap_or_default()
+        without_query(&self.url)
     }
 
     pub fn status(&self) -> Option<u16> {
