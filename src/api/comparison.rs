@@ -75,7 +75,7 @@ impl Comparison {
 
     /// What a difference in pixels means for the verdict.
     pub fn image_diff(mut self, mode: ImageMode) -> Self {
-        self.options.image_mode = mode;
+        self.options.image_mode = Some(mode);
         self
     }
 

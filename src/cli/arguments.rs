@@ -120,9 +120,9 @@ pub struct CompareArguments {
     /// Stop after this many pages [default: 2000 in a crawl]
     #[arg(long, value_name = "N", help_heading = "Pages")]
     pub max_pages: Option<std::num::NonZeroUsize>,
-    /// What a difference in pixels means
-    #[arg(long, value_name = "MODE", default_value = "report", help_heading = "Verdict")]
-    pub image_diff: ImageDiff,
+    /// What a difference in pixels means [default: fail for pages, report for a journey's screenshots]
+    #[arg(long, value_name = "MODE", help_heading = "Verdict")]
+    pub image_diff: Option<ImageDiff>,
     /// The largest difference in a colour channel, of 255, that counts as none
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Verdict")]
     pub image_threshold: u8,

@@ -138,11 +138,11 @@ fn compare_sites(arguments: CompareArguments) -> Result<u8> {
     let options = CompareOptions {
         sites: [baseline, target],
         pages: PageOptions { list: pages, crawl, include, exclude, max_pages: max_pages.map(usize::from) },
-        image_mode: match arguments.image_diff {
+        image_mode: arguments.image_diff.map(|mode| match mode {
             ImageDiff::Report => ImageMode::Report,
             ImageDiff::Fail => ImageMode::Fail,
             ImageDiff::Off => ImageMode::Off,
-        },
+        }),
         threshold: arguments.image_threshold,
         noise_fails: arguments.noise == Noise::Fail,
         reuse_baseline: arguments.reuse_baseline,

@@ -67,8 +67,8 @@ pub struct Difference {
     pub(crate) spots: [Spot; 2],
     /// Words in it that vary by themselves.
     pub(crate) varying_words: Vec<String>,
-    /// It varies by itself on both sites.
-    pub(crate) is_noise: bool,
+    /// Why it is noise, if it varies by itself on both sites.
+    pub(crate) noise_reason: Option<String>,
     pub(crate) shown_in: Option<Sighting>,
 }
 
@@ -195,7 +195,7 @@ impl Difference {
             new: None,
             spots,
             varying_words: Vec::new(),
-            is_noise: false,
+            noise_reason: None,
             shown_in: None,
         }
     }
@@ -218,6 +218,10 @@ impl Difference {
     /// What happened.
     pub fn verb(&self) -> Verb {
         self.verb
+    }
+
+    pub(crate) fn is_noise(&self) -> bool {
+        self.noise_reason.is_some()
     }
 
     /// A screenshot shows other letters or digits where the tree has none. An icon font's glyphs are neither.

@@ -75,7 +75,11 @@ impl<'a> Worker<'a> {
         self.steps.clear();
         let (script, began, reader) = (self.blank_script(), Instant::now(), &session.readers[0]);
         let variant = self.limits.options.variants().swap_remove(0);
-        let reading = Reading { viewport: variant.viewport, color_scheme: variant.color_scheme, ..Reading::plain(&[]) };
+        let reading = Reading {
+            viewport: variant.window.viewport,
+            color_scheme: variant.window.color_scheme,
+            ..Reading::plain(&[])
+        };
         let drive = async {
             match reader.open(&script, reading).await {
                 Ok(run) => {

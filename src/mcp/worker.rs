@@ -24,7 +24,7 @@ use crate::sources::script::Script;
 use crate::support::error::{Error, Result};
 use crate::support::secrets::Secrets;
 use crate::verdict::conclude;
-use crate::verdict::examined::{ExaminedRun, ImageMode};
+use crate::verdict::examined::ExaminedRun;
 use crate::verdict::judge::Judged;
 use crate::verdict::model::{Assessment, Report};
 
@@ -164,7 +164,7 @@ impl<'a> Worker<'a> {
             run.examined.push(examined);
             run.target.clone_from(site);
         }
-        let judged: Vec<_> = run.examined.iter().map(|it| Judged::new(it, None, ImageMode::Off)).collect();
+        let judged: Vec<_> = run.examined.iter().map(|it| Judged::new(it, None)).collect();
         let assessment = self.assessment.clone().or_else(|| brief.map(unjudged));
         let finished = self.finisher.publish(Report { assessment, ..conclude(&run, &judged).report }, &artifacts)?;
         self.published = Some((finished.report.exit_code, self.explorations.len()));

@@ -23,7 +23,7 @@ use crate::sources::project::Project;
 use crate::sources::site::Writes;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
-use crate::verdict::examined::{Examined, ExaminedRun, ImageMode};
+use crate::verdict::examined::{Examined, ExaminedRun};
 use crate::verdict::model::{Outcome, Status, StepFailure};
 
 pub const SUITE_FOLDERS: [&str; 2] = ["journeys", "http"];
@@ -122,7 +122,7 @@ async fn examine_all(
     observer.planned(jobs.len() + suite.invalid.len());
     let has_failed = Cell::new(false);
     let tell = |examined: Examined| {
-        has_failed.set(announce(&examined, &BTreeMap::new(), ImageMode::Off, observer) || has_failed.get());
+        has_failed.set(announce(&examined, &BTreeMap::new(), observer) || has_failed.get());
         examined
     };
     run.examined.extend(
@@ -134,8 +134,11 @@ async fn examine_all(
             return Ok(None);
         }
         let began = Instant::now();
-        let reading =
-            || Reading { viewport: variant.viewport, color_scheme: variant.color_scheme, ..Reading::plain(&contexts) };
+        let reading = || Reading {
+            viewport: variant.window.viewport,
+            color_scheme: variant.window.color_scheme,
+            ..Reading::plain(&contexts)
+        };
         let ([mut capture], was_retried) =
             with_retries(options.retries, async || [reader.read(script, reading()).await]).await;
         if capture.failure.as_ref().is_some_and(Failure::is_interruption) {

@@ -139,7 +139,7 @@ impl<'a> Plan<'a> {
         check_record_target(project, &options.edits, &plan.rules)?;
         let has_screenshots =
             plan.has_pages() || plan.scripts.is_empty() || plan.scripts.iter().any(Script::takes_screenshots);
-        if options.image_mode == ImageMode::Fail && !has_screenshots {
+        if options.image_mode == Some(ImageMode::Fail) && !has_screenshots {
             return Err(Error::Usage(
                 "--image-diff fail has no screenshot to compare: add `screenshot NAME.png --full` to a journey".into(),
             ));
@@ -170,6 +170,7 @@ impl<'a> Plan<'a> {
         let Plan { project, run, options, named, scripts, .. } = self;
         let [baseline, target] = [0, 1].map(|side| &session.readers[side]);
         let site = &baseline.site;
+        let image_mode = options.image_mode.or(project.config.image_diff);
         let conditions = format!(
             "{:?}",
             (
@@ -183,7 +184,7 @@ impl<'a> Plan<'a> {
                 &site.user_agent,
                 &site.allow,
                 &site.env,
-                options.image_mode,
+                image_mode,
                 run.http.shapes,
                 &run.http.variables,
                 &run.http.record_headers,
@@ -225,7 +226,7 @@ impl<'a> Plan<'a> {
             baseline: Some(named[0].label.clone()),
             target: named[1].label.clone(),
             context: Some(context),
-            image_mode: options.image_mode,
+            image_mode,
             shard: options.shard,
             notes: share_features(&mut settled, named.each_ref().map(|site| &*site.label)),
             may_skip_everything: run.allow_all_skipped,
@@ -253,6 +254,7 @@ impl<'a> Plan<'a> {
         let comparer = Comparer {
             session,
             options,
+            image_mode,
             contexts: settled.map(|it| it.context).into(),
             rules: &self.rules,
             artifacts: artifacts.clone(),

@@ -50,7 +50,7 @@ impl Comparer<'_> {
         if first.captures.iter().all(|capture| capture.is_static && capture.is_inert) {
             return;
         }
-        let judged = Judged::new(examined, self.rules.get(&first.job.owner), self.options.image_mode);
+        let judged = Judged::new(examined, self.rules.get(&first.job.owner));
         let standing_as = |standing| {
             (0..judged.standings.len()).filter(|index| judged.standings[*index] == standing).collect::<Vec<_>>()
         };
@@ -128,14 +128,14 @@ impl Comparer<'_> {
             let mut is_still_unclear = |index: usize| {
                 let difference = &mut examined.differences[index];
                 let judgement = judge(difference, [&baseline.variation, &target]);
-                difference.is_noise = judgement == Judgement::Noise;
+                difference.noise_reason = (judgement == Judgement::Noise).then(|| "it varies on both sites".into());
                 judgement == Judgement::Unclear
             };
             is_unclear = doubts.iter().filter(|doubt| is_still_unclear(doubt.difference)).count() > 0;
             for index in reported.iter().filter(|_| needs_pixels) {
                 is_still_unclear(*index);
             }
-            doubts.retain(|doubt| !examined.differences[doubt.difference].is_noise);
+            doubts.retain(|doubt| !examined.differences[doubt.difference].is_noise());
         }
         Ok(!is_unclear)
     }

@@ -17,7 +17,7 @@ use crate::rules::RuleSet;
 use crate::sources::project::Project;
 use crate::support::error::Result;
 use crate::support::files::write_output;
-use crate::verdict::examined::{Examined, ExaminedRun, ImageMode, Owner};
+use crate::verdict::examined::{Examined, ExaminedRun, Owner};
 use crate::verdict::judge::Judged;
 use crate::verdict::model::{Outcome, Report};
 use crate::verdict::{conclude, group};
@@ -40,13 +40,8 @@ pub struct Finisher<'a> {
 }
 
 /// Tells `observer` of one result. Returns whether it fails.
-pub fn announce(
-    examined: &Examined,
-    rules: &BTreeMap<Owner, RuleSet>,
-    mode: ImageMode,
-    observer: &dyn Observer,
-) -> bool {
-    let judged = [Judged::new(examined, examined.owner.as_ref().and_then(|owner| rules.get(owner)), mode)];
+pub fn announce(examined: &Examined, rules: &BTreeMap<Owner, RuleSet>, observer: &dyn Observer) -> bool {
+    let judged = [Judged::new(examined, examined.owner.as_ref().and_then(|owner| rules.get(owner)))];
     let status = judged[0].status();
     // A page's changes are told at the end, once for all the pages that share them.
     let changes: Vec<_> =
@@ -66,10 +61,7 @@ pub fn note_early_end(run: &mut ExaminedRun, options: &RunOptions, has_work_left
 }
 
 fn judge_all<'a>(run: &'a ExaminedRun, rules: &'a BTreeMap<Owner, RuleSet>) -> Vec<Judged<'a>> {
-    run.examined
-        .par_iter()
-        .map(|it| Judged::new(it, it.owner.as_ref().and_then(|owner| rules.get(owner)), run.image_mode))
-        .collect()
+    run.examined.par_iter().map(|it| Judged::new(it, it.owner.as_ref().and_then(|owner| rules.get(owner)))).collect()
 }
 
 impl<'a> Finisher<'a> {

@@ -10,7 +10,7 @@ use super::options::{CompareOptions, Edits, Outputs};
 use super::recording::{check_record_target, load_rules};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
-use crate::verdict::examined::{ExaminedRun, ImageMode};
+use crate::verdict::examined::{Examined, ExaminedRun, ImageMode};
 
 fn load(folder: &Path) -> Result<ExaminedRun> {
     let path = folder.join(DIFFERENCES_FILE);
@@ -35,7 +35,7 @@ fn judge(
     for examined in
         run.examined.iter().filter(|examined| examined.page.is_none() && examined.outcome.skip_reason.is_none())
     {
-        announce(examined, &rules, run.image_mode, observer);
+        announce(examined, &rules, observer);
     }
     finisher.finish(run, rules, edits, artifacts)
 }
@@ -51,7 +51,7 @@ pub fn rejudge(
     let artifacts = Artifacts::open(project, outputs)?;
     let run = load(&artifacts.folder)?;
     // Pixels that were only reported were not confirmed, so they cannot be made to fail now.
-    if options.image_mode == ImageMode::Fail && run.image_mode != ImageMode::Fail {
+    if options.image_mode == Some(ImageMode::Fail) && run.examined.iter().any(Examined::lets_pixels_pass) {
         return Err(Error::Usage("--rejudge: the last run was not made with --image-diff fail".into()));
     }
     for (named, stored) in options.sites.iter().zip([run.baseline.as_ref(), Some(&run.target)]) {

@@ -9,7 +9,7 @@ use url::Url;
 use crate::capture::chrome::Evidence;
 use crate::capture::http::HttpOptions;
 use crate::sources::discovery::Selection;
-use crate::sources::journey::{ColorScheme, Viewport};
+use crate::sources::journey::{ColorScheme, Viewport, Window};
 use crate::sources::patterns::{HostPattern, UrlGlob};
 use crate::sources::script::Script;
 use crate::sources::site::UserAgent;
@@ -82,7 +82,8 @@ pub struct CompareOptions {
     /// A name, a URL or a folder; by default `prod` and `edge`.
     pub sites: [Option<String>; 2],
     pub pages: PageOptions,
-    pub image_mode: ImageMode,
+    /// Beats `journeys.toml`.
+    pub image_mode: Option<ImageMode>,
     pub threshold: u8,
     /// Nothing is read again, and whatever varies fails.
     pub noise_fails: bool,
@@ -118,8 +119,7 @@ pub enum RuleFile {
 /// One viewport and colour scheme of a run.
 #[derive(Clone)]
 pub struct Variant {
-    pub viewport: Viewport,
-    pub color_scheme: ColorScheme,
+    pub window: Window,
     /// What goes after an id; empty if the run has one variant.
     pub suffix: String,
 }
@@ -136,7 +136,7 @@ impl RunOptions {
         let variant = |viewport: &Viewport, scheme: &ColorScheme| {
             let size = Some(format!("@{viewport}")).filter(|_| viewports.len() > 1);
             let suffix = size.into_iter().chain(Some(format!("@{scheme}")).filter(|_| schemes.len() > 1)).collect();
-            Variant { viewport: *viewport, color_scheme: *scheme, suffix }
+            Variant { window: Window { viewport: *viewport, color_scheme: *scheme }, suffix }
         };
         let mut variants: Vec<Variant> =
             viewports.iter().flat_map(|viewport| schemes.iter().map(move |scheme| variant(viewport, scheme))).collect();

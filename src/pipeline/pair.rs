@@ -22,7 +22,7 @@ use crate::diff::normalize::{Addresses, tidy_logs};
 use crate::diff::{CaptureDiff, DiffOptions, diff_captures};
 use crate::rules::RuleSet;
 use crate::sources::context::Context;
-use crate::sources::journey::Command;
+use crate::sources::journey::{Command, Window};
 use crate::sources::script::Script;
 use crate::support::digest::quick_hash;
 use crate::support::error::Result;
@@ -53,6 +53,8 @@ pub enum Origin {
 pub struct Comparer<'a> {
     pub session: &'a Session,
     pub options: &'a CompareOptions,
+    /// As the user chose it, if at all.
+    pub image_mode: Option<ImageMode>,
     pub contexts: Vec<Context>,
     pub rules: &'a BTreeMap<Owner, RuleSet>,
     pub artifacts: Arc<Artifacts>,
@@ -92,7 +94,7 @@ impl Job {
 impl Comparer<'_> {
     pub async fn read(&self, job: &Job, side: usize, moment: Moment, twin: Option<Twin>, is_repeat: bool) -> Capture {
         let purpose = if job.origin == Origin::File { Purpose::Compare } else { Purpose::Page };
-        let Variant { viewport, color_scheme, .. } = job.variant;
+        let Window { viewport, color_scheme } = job.variant.window;
         let reading = Reading {
             purpose,
             contexts: &self.contexts,
@@ -112,6 +114,10 @@ impl Comparer<'_> {
         capture
     }
 
+    fn image_mode_for(&self, job: &Job) -> ImageMode {
+        self.image_mode.unwrap_or(if job.origin == Origin::File { ImageMode::Report } else { ImageMode::Fail })
+    }
+
     pub async fn diff(&self, job: &Job, captures: [Arc<Capture>; 2]) -> Result<CaptureDiff, String> {
         let options = DiffOptions { threshold: self.options.threshold, is_page: job.origin != Origin::File };
         off_thread(move || diff_captures(&captures[0], &captures[1], options)).await
@@ -128,11 +134,10 @@ impl Comparer<'_> {
 
     /// `None` if the run was interrupted first.
     pub async fn examine(&self, job: &Job) -> Result<Option<(Examined, Vec<Link>)>> {
-        let source =
-            job.script.with_hooks().fold(
-                format!("{} {} {:?}", job.variant.viewport, job.variant.color_scheme, self.contexts),
-                |all, it| all + &it.text,
-            );
+        let source = job
+            .script
+            .with_hooks()
+            .fold(format!("{:?} {:?}", job.variant.window, self.contexts), |all, it| all + &it.text);
         let inputs = job.script.inputs(&self.session.equipment.root).into_iter().map(|path| std::fs::read(path).ok());
         let source = format!("{source}{}{}", quick_hash(inputs.collect::<Vec<_>>()), self.browser_version);
         let mut kept: Option<KeptBaseline> = self.keep.reuse(&job.id(), &source);
@@ -193,12 +198,12 @@ impl Comparer<'_> {
             |capture: &Capture| capture.first_tree().map(|tree| Vec::from_iter(tree.iter().map(Node::outline)));
         // With equal trees, only the layout can tell whether a page's words have changed.
         shots.any(|(old, new)| old.layout.is_none() && old.quick_hash() != new.quick_hash())
-            && (self.options.image_mode == ImageMode::Fail
+            && (self.image_mode_for(job) == ImageMode::Fail
                 || (job.origin != Origin::File && outline(baseline) == outline(target)))
     }
 
     async fn first_reading(&self, job: &Job, moment: Moment, kept: Option<&KeptBaseline>) -> [Capture; 2] {
-        let mode = self.options.image_mode;
+        let mode = self.image_mode_for(job);
         let twin = |twin: Twin| (mode != ImageMode::Off).then_some(twin);
         if let Some(kept) = kept {
             return [Capture::clone(&kept.capture), self.read(job, 1, moment, twin(Twin::Unknown), false).await];
@@ -215,6 +220,8 @@ impl Comparer<'_> {
         let mut examined = blank(script, job.id());
         (examined.owner, examined.page) =
             (Some(job.owner.clone()), (job.origin != Origin::File).then(|| script.id.clone()));
+        examined.window = script.journey().map(|_| job.variant.window);
+        examined.image_mode = self.image_mode_for(job);
         for (capture, side) in captures.iter_mut().zip([Side::Baseline, Side::Target]) {
             take_in(&mut examined, script, capture, Some(side), &self.artifacts)?;
         }

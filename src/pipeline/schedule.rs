@@ -106,7 +106,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
             }
             if let Some(mut examined) = examined {
                 self.drop_needless_timeline(&mut examined);
-                has_failed |= announce(&examined, comparer.rules, comparer.options.image_mode, observer);
+                has_failed |= announce(&examined, comparer.rules, observer);
                 result.examined.push(examined);
             }
         }

@@ -56,7 +56,7 @@ impl RuleSet {
         let section = |index: usize| Arc::as_ptr(&differences[index].section);
         let left_over = (0..differences.len())
             .filter(is_line)
-            .filter(|index| explanations[*index].is_empty() && !differences[*index].is_noise);
+            .filter(|index| explanations[*index].is_empty() && !differences[*index].is_noise());
         let unfinished: BTreeSet<_> = left_over.map(section).collect();
         let counts = |index: &usize| !(is_line(index) && unfinished.contains(&section(*index)));
         (0..differences.len()).filter(counts).flat_map(|index| explanations[index].iter().copied()).collect()
@@ -167,7 +167,7 @@ type Gap<'a> = (&'a [u32], u32);
 fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<Gap<'a>, [Vec<usize>; 2]> {
     let mut gaps: BTreeMap<Gap, [Vec<usize>; 2]> = BTreeMap::new();
     let mut seen: HashMap<(&[u32], usize), u32> = HashMap::new();
-    let noisy_moves = differences.iter().filter(|it| it.is_noise && it.verb == Verb::Moved);
+    let noisy_moves = differences.iter().filter(|it| it.is_noise() && it.verb == Verb::Moved);
     let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| Some(it.spots[0].split_last()?.1)).collect();
     for (index, difference) in differences.iter().enumerate() {
         let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));

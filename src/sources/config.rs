@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
 use super::patterns::{HostPattern, UrlGlob, user_regex};
@@ -22,8 +22,23 @@ pub struct Config {
     pub build_type: Option<String>,
     #[serde(deserialize_with = "names")]
     pub features: Option<Vec<String>>,
+    pub image_diff: Option<ImageMode>,
     pub probe: ProbeConfig,
     pub scrubbers: Vec<Scrubber>,
+}
+
+/// What a difference in pixels means for the verdict. Where none is chosen, a listed or crawled page has
+/// [`Fail`](Self::Fail) and a journey has [`Report`](Self::Report).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ImageMode {
+    /// It is listed with its diff image, and does not fail.
+    #[default]
+    Report,
+    /// It fails unless a rule explains it.
+    Fail,
+    /// No screenshots are taken.
+    Off,
 }
 
 #[derive(Default, Deserialize)]

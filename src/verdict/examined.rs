@@ -6,18 +6,8 @@ use super::model::{Outcome, Status};
 use crate::capture::model::Note;
 use crate::diff::Difference;
 use crate::rules::Dialect;
-
-/// What a difference in pixels means for the verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ImageMode {
-    /// It is listed with its diff image, and does not fail.
-    #[default]
-    Report,
-    /// It fails unless a rule explains it.
-    Fail,
-    /// No screenshots are taken.
-    Off,
-}
+pub use crate::sources::config::ImageMode;
+use crate::sources::journey::Window;
 
 /// The file whose rules apply, by its path from the root.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +33,9 @@ pub struct Examined {
     pub owner: Option<Owner>,
     /// A page's path, which goes before its headings.
     pub page: Option<String>,
+    /// None for an `.http` file.
+    pub window: Option<Window>,
+    pub image_mode: ImageMode,
     pub headings: Vec<String>,
     #[serde(with = "crate::diff::by_section")]
     pub differences: Vec<Difference>,
@@ -58,6 +51,10 @@ impl Examined {
         self.page.as_ref().map(|page| format!("{page}: ")).unwrap_or_default()
     }
 
+    pub fn lets_pixels_pass(&self) -> bool {
+        self.takes_screenshots && self.outcome.skip_reason.is_none() && self.image_mode != ImageMode::Fail
+    }
+
     /// Whether every read was made on both sites.
     pub fn is_complete(&self) -> bool {
         matches!(self.outcome.status, Status::Passed | Status::Flaky)
@@ -70,7 +67,8 @@ pub struct ExaminedRun {
     pub baseline: Option<String>,
     pub target: String,
     pub context: Option<String>,
-    pub image_mode: ImageMode,
+    /// As the user chose it, if at all.
+    pub image_mode: Option<ImageMode>,
     /// This shard's number from 1, and how many there are.
     pub shard: Option<(u32, u32)>,
     /// A hash of the ids of all shards together, as this one found them.

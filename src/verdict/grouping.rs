@@ -112,6 +112,7 @@ impl<'a> Group<'a> {
             old,
             new,
             explained_by,
+            noise_reason: first.noise_reason.clone().filter(|_| standing == Standing::Noise),
             suggestion: None,
             occurrences: Vec::new(),
         };

@@ -18,7 +18,7 @@ pub struct Judged<'a> {
 }
 
 impl<'a> Judged<'a> {
-    pub fn new(examined: &'a Examined, rules: Option<&'a RuleSet>, mode: ImageMode) -> Judged<'a> {
+    pub fn new(examined: &'a Examined, rules: Option<&'a RuleSet>) -> Judged<'a> {
         let differences: Vec<&Difference> = examined.differences.iter().collect();
         let explanations = rules.map_or_else(
             || vec![BTreeSet::new(); differences.len()],
@@ -26,10 +26,10 @@ impl<'a> Judged<'a> {
         );
         let standing = |(difference, explanation): (&&Difference, &BTreeSet<usize>)| match explanation.is_empty() {
             false => Standing::Explained,
-            true if difference.is_noise => Standing::Noise,
+            true if difference.is_noise() => Standing::Noise,
             // All that a page says is to be compared, whether or not its tree has it.
             true if examined.page.is_some() && difference.is_in_drawn_words() => Standing::Unexplained,
-            true if difference.section.is_screenshot && mode != ImageMode::Fail => Standing::Reported,
+            true if difference.section.is_screenshot && examined.image_mode != ImageMode::Fail => Standing::Reported,
             true => Standing::Unexplained,
         };
         let standings = differences.iter().zip(&explanations).map(standing).collect();

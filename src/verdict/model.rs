@@ -178,6 +178,8 @@ pub struct Change {
     pub new: Option<String>,
     /// The rules that explain it.
     pub explained_by: Vec<RuleLine>,
+    /// For noise: what was seen to vary, with the values that it took.
+    pub noise_reason: Option<String>,
     /// The rule that would explain it, if none does.
     pub suggestion: Option<Suggestion>,
     /// Where it was found, ordered by outcome.

@@ -38,7 +38,7 @@ pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<
         // A page that both sites lack has nothing for a rule to explain.
         usage.is_complete &=
             examined.is_complete() || (examined.page.is_some() && examined.outcome.skip_reason.is_some());
-        usage.lacks_pixels |= examined.takes_screenshots && run.image_mode == ImageMode::Off;
+        usage.lacks_pixels |= examined.takes_screenshots && examined.image_mode == ImageMode::Off;
     }
     owners
 }

@@ -25,7 +25,7 @@ use crate::sources::journey::Viewport;
 use crate::sources::project::Project;
 use crate::sources::script::Script;
 use crate::support::error::{Error, Result};
-use crate::verdict::examined::{Examined, ExaminedRun, ImageMode};
+use crate::verdict::examined::{Examined, ExaminedRun};
 use crate::verdict::findings::{Observation, Observations};
 use crate::verdict::model::Severity;
 
@@ -58,7 +58,7 @@ pub async fn tour(
                 return Ok(skipped(script, reason));
             }
             let examined = walk_twice(&session.readers[0], script, &contexts, &artifacts).await?;
-            announce(&examined, &BTreeMap::new(), ImageMode::Off, observer);
+            announce(&examined, &BTreeMap::new(), observer);
             Ok::<_, Error>(examined)
         });
         let examined =

@@ -93,6 +93,8 @@ fn a_changed_rule_follows_its_node_only_through_a_list_that_shuffles_itself() {
     let mut differences = differences_of(&old, &new);
     let rules = "changed button \"Oolong\" -> \"Sencha\"\nmoved button";
     assert_eq!(judge(&differences, rules, Dialect::Journey), (2, 1));
-    differences.iter_mut().for_each(|it| it.is_noise = it.verb == crate::diff::Verb::Moved);
+    for moved in differences.iter_mut().filter(|it| it.verb == crate::diff::Verb::Moved) {
+        moved.noise_reason = Some("the list is shuffled".into());
+    }
     assert_eq!(judge(&differences, rules, Dialect::Journey), PASS);
 }

@@ -174,7 +174,7 @@ pub enum Setting {
 }
 
 /// The size of the page's window, in CSS pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Viewport {
     pub width: u32,
     pub height: u32,
@@ -186,10 +186,23 @@ impl Viewport {
     pub const PHONE: Viewport = Viewport { width: 375, height: 800, scale: 1.0 };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ColorScheme {
     Light,
     Dark,
+}
+
+/// The browser window that a journey or page starts in.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Window {
+    pub viewport: Viewport,
+    pub color_scheme: ColorScheme,
+}
+
+impl Default for Window {
+    fn default() -> Window {
+        Window { viewport: Viewport::DESKTOP, color_scheme: ColorScheme::Light }
+    }
 }
 
 #[derive(Debug, PartialEq)]
