@@ -148,7 +148,9 @@ impl Visit<'_> {
                 break;
             }
             let height = scrolled.iter().map(|frame| frame.height).sum();
-            growths += u32::from(height > last_height + f64::from(self.viewport.height) / 2.0);
+            if height > last_height + f64::from(self.viewport.height) / 2.0 {
+                growths += 1;
+            }
             last_height = height;
         }
         self.is_revealed = true;

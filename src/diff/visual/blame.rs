@@ -1,8 +1,8 @@
 //! Decides what a pixel that differs is put down to.
 
 use super::causes::Reason;
-use super::scene::{Layer, Paint};
-use super::sweep::{MOVED_TOLERANCE, Pixel, Segment, Sweep};
+use super::display_list::{Layer, Paint};
+use super::pixel_scan::{MOVED_TOLERANCE, Pixel, PixelScan, Segment};
 
 /// How far a layer moved, and whether its pixels should have come along unchanged.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,14 +19,14 @@ pub enum Blame {
     Shift,
 }
 
-impl Sweep<'_> {
+impl PixelScan<'_> {
     pub fn motion(&self, layer: &Layer) -> Option<Motion> {
         let pair = [self.pages[1].partner[layer.index]?, layer.index];
         let [old, new] = [0, 1].map(|side| self.pages[side].at(pair[side]));
         let is_line = layer.paint == Paint::Text && old.fragments.len() == new.fragments.len();
         let bounds = [old, new].map(|it| if is_line { it.fragments[layer.part] } else { it.bounds });
-        let [from, to] = [0, 1].map(|side| self.scenes[side].rect(bounds[side]));
-        let [exact_from, exact_to] = [0, 1].map(|side| self.scenes[side].place(bounds[side]));
+        let [from, to] = [0, 1].map(|side| self.display_lists[side].rect(bounds[side]));
+        let [exact_from, exact_to] = [0, 1].map(|side| self.display_lists[side].place(bounds[side]));
         let is_integer = |distance: f32| (distance.abs() + 0.005).fract() < 0.01;
         let is_whole = |axis: usize| {
             is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis])
@@ -50,7 +50,7 @@ impl Sweep<'_> {
         pairs: &[(Option<Pixel>, Pixel)],
         beside: impl Fn(i32) -> Option<[Pixel; 2]>,
     ) -> Blame {
-        let stacks = [self.scenes[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
+        let stacks = [self.display_lists[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
         let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
         let causes_in = |side: usize, layers: &[&Layer]| {
             layers.iter().map(|layer| self.causes_of(side, layer)).find(|it| !it.is_empty())
@@ -106,8 +106,8 @@ impl Sweep<'_> {
 
     fn causes_of(&self, side: usize, layer: &Layer) -> Vec<usize> {
         let page = &self.pages[side];
-        let is_bitmap =
-            layer.paint == Paint::Picture && page.lineage(layer.index).all(|outer| page.at(outer).tag != "svg");
+        let is_bitmap = layer.paint == Paint::Picture
+            && page.self_and_ancestors(layer.index).all(|outer| page.at(outer).tag != "svg");
         let can_show = |cause: &usize| match &self.causes.all[*cause].reason {
             Reason::Style(change) if is_bitmap => change.repaints_bitmaps(),
             _ => true,
@@ -117,7 +117,11 @@ impl Sweep<'_> {
 
     /// The shapes of a drawing are told as one picture.
     fn whole_picture(&self, index: usize) -> usize {
-        self.pages[1].lineage(index).filter(|outer| self.pages[1].at(*outer).tag == "svg").last().unwrap_or(index)
+        self.pages[1]
+            .self_and_ancestors(index)
+            .filter(|outer| self.pages[1].at(*outer).tag == "svg")
+            .last()
+            .unwrap_or(index)
     }
 }
 

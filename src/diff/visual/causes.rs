@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
-use super::page::Page;
+use super::box_tree::BoxTree;
 use super::styles::{StyleChange, sizing, style_changes};
 use crate::diff::pixels::RegionFinder;
 use crate::support::digest::short_digest;
@@ -34,12 +34,12 @@ pub struct Cause {
     pub boxes: [Option<usize>; 2],
     /// It may have moved other boxes.
     pub displaces: bool,
-    pub evidence: Evidence,
+    pub evidence: PixelEvidence,
 }
 
-/// What a sweep found of a cause.
+/// What a scan found of a cause.
 #[derive(Default)]
-pub struct Evidence {
+pub struct PixelEvidence {
     pub is_seen: bool,
     pub pixels: u64,
     /// The first diff image that shows it, and where.
@@ -61,7 +61,7 @@ pub struct Causes {
 }
 
 impl Causes {
-    pub fn find(pages: &[Page; 2], reordered: &[usize]) -> Causes {
+    pub fn find(pages: &[BoxTree; 2], reordered: &[usize]) -> Causes {
         let painting = [0, 1].map(|side| vec![Vec::new(); pages[side].partner.len()]);
         let mut causes = Causes { all: Vec::new(), painting, unexplained: HashMap::new() };
         (0..2).for_each(|side| causes.find_one_sided(&pages[side], side));
@@ -77,25 +77,28 @@ impl Causes {
                 None => inherited,
             };
         }
-        causes.find_strays(pages, &handed_down);
+        causes.find_unexplained_moves(pages, &handed_down);
         causes
     }
 
     /// Boxes that moved or grew inside a parent in which nothing else has changed. No shift accounts for those.
-    fn find_strays(&mut self, pages: &[Page; 2], handed_down: &[Vec<(usize, StyleChange)>]) {
+    fn find_unexplained_moves(&mut self, pages: &[BoxTree; 2], handed_down: &[Vec<(usize, StyleChange)>]) {
         let page = &pages[1];
         let mut is_disturbed = vec![false; page.partner.len()];
         for Cause { boxes: [old, new], .. } in
             self.all.iter().filter(|cause| cause.displaces || !matches!(cause.reason, Reason::Style(_)))
         {
-            let place = new.or_else(|| pages[0].lineage((*old)?).find_map(|outer| pages[0].partner[outer]));
-            page.lineage(place.unwrap_or(0)).for_each(|outer| is_disturbed[outer] = true);
+            let place = new.or_else(|| pages[0].self_and_ancestors((*old)?).find_map(|outer| pages[0].partner[outer]));
+            page.self_and_ancestors(place.unwrap_or(0)).for_each(|outer| is_disturbed[outer] = true);
         }
         for (new, inherited) in handed_down.iter().enumerate().skip(1) {
             let parent = page.at(new).parent;
             let (Some(old), Some(old_parent)) = (page.partner[new], page.partner[parent]) else { continue };
             let inherits_a_change = inherited.iter().any(|(_, change)| change.may_move_things());
-            if !is_disturbed[parent] && !inherits_a_change && has_strayed(pages, [old, new], [old_parent, parent]) {
+            if !is_disturbed[parent]
+                && !inherits_a_change
+                && moved_within_parent(pages, [old, new], [old_parent, parent])
+            {
                 let cause = self.add(Reason::Place, [Some(old), Some(new)], true);
                 self.paints([old, new], cause);
                 is_disturbed[parent] = true;
@@ -104,7 +107,7 @@ impl Causes {
     }
 
     fn add(&mut self, reason: Reason, boxes: [Option<usize>; 2], displaces: bool) -> usize {
-        self.all.push(Cause { reason, boxes, displaces, evidence: Evidence::default() });
+        self.all.push(Cause { reason, boxes, displaces, evidence: PixelEvidence::default() });
         self.all.len() - 1
     }
 
@@ -112,7 +115,7 @@ impl Causes {
         (0..2).for_each(|side| self.painting[side][pair[side]].push(cause));
     }
 
-    fn find_one_sided(&mut self, page: &Page, side: usize) {
+    fn find_one_sided(&mut self, page: &BoxTree, side: usize) {
         let mut pending = vec![0];
         while let Some(index) = pending.pop() {
             if page.partner[index].is_some() {
@@ -138,7 +141,7 @@ impl Causes {
     /// Returns what the box hands down.
     fn compare(
         &mut self,
-        pages: &[Page; 2],
+        pages: &[BoxTree; 2],
         pair: [usize; 2],
         inherited: Vec<(usize, StyleChange)>,
     ) -> Vec<(usize, StyleChange)> {
@@ -192,7 +195,7 @@ impl Causes {
     }
 
     /// The cause that stands for the differing pixels of the target's box `new`, when nothing else does.
-    pub fn unexplained_in(&mut self, pages: &[Page; 2], new: usize) -> usize {
+    pub fn unexplained_in(&mut self, pages: &[BoxTree; 2], new: usize) -> usize {
         if let Some(cause) = self.unexplained.get(&new) {
             return *cause;
         }
@@ -205,14 +208,14 @@ impl Causes {
     }
 }
 
-impl Evidence {
+impl PixelEvidence {
     pub fn digests(&self) -> [String; 2] {
         self.fingerprints.clone().map(|fingerprint| short_digest(fingerprint.finalize()))
     }
 }
 
 /// Where spaces collapse, source that was only wrapped anew reads the same.
-fn is_respaced(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+fn is_respaced(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let [old, new] = [0, 1].map(|side| &pages[side].at(pair[side]).text);
     let is_space = |c: char| c.is_ascii_whitespace();
     let collapses = pages[1].is_text(pair[1]) && matches!(pages[1].style(pair[1], "white-space"), "normal" | "nowrap");
@@ -226,13 +229,13 @@ fn is_respaced(pages: &[Page; 2], pair: [usize; 2]) -> bool {
     old != new && (!collapses || collapsed(old) != collapsed(new))
 }
 
-fn is_resized(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+fn is_resized(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]).bounds);
     (old[2] - new[2]).abs() > 0.01 || (old[3] - new[3]).abs() > 0.01
 }
 
 /// Whether the box, or one that touches it, is not where or as large as it was among the others.
-fn geometry_differs(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+fn geometry_differs(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let shift = |new: usize| {
         let (old, new) = (pages[0].at(pages[1].partner[new]?).bounds, pages[1].at(new).bounds);
         Some([new[0] - old[0], new[1] - old[1]].map(|distance| (distance * 16.0).round() as i32))
@@ -245,7 +248,7 @@ fn geometry_differs(pages: &[Page; 2], pair: [usize; 2]) -> bool {
     is_shifted || is_resized(pages, pair) || is_resized(pages, parents)
 }
 
-fn resized_by_itself(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+fn resized_by_itself(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
     let grew = |axis: usize| (old.bounds[axis] - new.bounds[axis]).abs() > 1.0;
     if pages[1].is_text(pair[1]) {
@@ -257,14 +260,14 @@ fn resized_by_itself(pages: &[Page; 2], pair: [usize; 2]) -> bool {
             && !new.text.contains('\t');
     }
     let follows_its_parent = new.sizing.contains('%')
-        && pages[1].lineage(pair[1]).skip(1).take(4).any(|outer| {
+        && pages[1].self_and_ancestors(pair[1]).skip(1).take(4).any(|outer| {
             pages[1].partner[outer]
                 .is_some_and(|old| (pages[0].at(old).bounds[2] - pages[1].at(outer).bounds[2]).abs() > 0.01)
         });
     pages[1].is_replaced(pair[1]) && (grew(2) || grew(3)) && !follows_its_parent
 }
 
-fn has_strayed(pages: &[Page; 2], pair: [usize; 2], parents: [usize; 2]) -> bool {
+fn moved_within_parent(pages: &[BoxTree; 2], pair: [usize; 2], parents: [usize; 2]) -> bool {
     let page = &pages[1];
     let offset =
         |side: usize, axis: usize| pages[side].at(pair[side]).bounds[axis] - pages[side].at(parents[side]).bounds[axis];
@@ -284,7 +287,7 @@ fn has_strayed(pages: &[Page; 2], pair: [usize; 2], parents: [usize; 2]) -> bool
     (0..2).any(differs) && !is_resized(pages, parents) && follows_its_parent()
 }
 
-fn is_renumbered(pages: &[Page; 2], markers: [usize; 2]) -> bool {
+fn is_renumbered(pages: &[BoxTree; 2], markers: [usize; 2]) -> bool {
     let place = |side: usize| {
         let item = pages[side].at(markers[side]).parent;
         pages[side].children[pages[side].at(item).parent].binary_search(&item)

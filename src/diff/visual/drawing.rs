@@ -1,9 +1,10 @@
-//! What a sweep leaves: the evidence of whole boxes, and the diff image.
+//! What a scan leaves: the evidence of whole boxes, and the diff image.
 
 use sha2::Digest;
 
 use super::causes::Reason;
-use super::sweep::Sweep;
+use super::pixel_scan::PixelScan;
+use super::{BASELINE, TARGET};
 use crate::capture::model::Picture;
 use crate::diff::pixels::{DiffPainter, Mark, RegionFinder, Rows, similarity};
 use crate::support::geometry::Rect;
@@ -11,18 +12,18 @@ use crate::support::wording::count;
 
 const REMOVAL_MARK_ROWS: i32 = 3;
 
-pub struct Drawn {
+pub struct DiffImage {
     pub png: Vec<u8>,
     pub changed_pixels: u64,
     pub regions: Vec<Rect>,
 }
 
-impl Sweep<'_> {
+impl PixelScan<'_> {
     /// Boxes that came or went, and causes that show only in what they moved.
     pub fn add_whole_boxes(&mut self, rows: &mut [Rows; 2]) -> Result<(), String> {
         let mut inks = vec![Rect::default(); self.causes.all.len()];
-        for (side, scene) in self.scenes.iter().enumerate() {
-            for layer in &scene.layers {
+        for (side, list) in self.display_lists.iter().enumerate() {
+            for layer in &list.layers {
                 self.causes.painting[side][layer.index]
                     .iter()
                     .for_each(|cause| inks[*cause] = inks[*cause].union(layer.ink));
@@ -30,16 +31,16 @@ impl Sweep<'_> {
         }
         for (number, ink) in inks.into_iter().enumerate() {
             let cause = &self.causes.all[number];
-            let side = usize::from(cause.boxes[1].is_some());
-            let (scene, index) = (&self.scenes[side], cause.boxes[side].expect("a cause has a box"));
-            let bounds = scene.rect(self.pages[side].at(index).bounds);
+            let side = if cause.boxes[TARGET].is_some() { TARGET } else { BASELINE };
+            let (list, index) = (&self.display_lists[side], cause.boxes[side].expect("a cause has a box"));
+            let bounds = list.rect(self.pages[side].at(index).bounds);
             let is_one_sided = matches!(cause.reason, Reason::OneSided);
             let displaced =
-                cause.displaces && self.anything_moved && bounds.y <= scene.canvas.height && scene.shows(index);
+                cause.displaces && self.anything_moved && bounds.y <= list.canvas.height && list.shows(index);
             if cause.evidence.image.is_some() || !(displaced || (is_one_sided && !ink.is_empty())) {
                 continue;
             }
-            let area = if is_one_sided && !ink.is_empty() { ink } else { bounds.intersection(scene.canvas) };
+            let area = if is_one_sided && !ink.is_empty() { ink } else { bounds.intersection(list.canvas) };
             let shown = if side == 1 { area } else { self.where_it_was(index, area) };
             let evidence = &mut self.causes.all[number].evidence;
             (evidence.is_seen, evidence.image) = (true, Some(self.image));
@@ -52,9 +53,10 @@ impl Sweep<'_> {
                     evidence.fingerprints[side]
                         .update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
                 }
-                (shown.y..shown.bottom()).for_each(|y| {
-                    self.marks[y as usize].push((shown.x..shown.right(), [Mark::Removed, Mark::Added][side]))
-                });
+                let mark = if side == TARGET { Mark::Added } else { Mark::Removed };
+                for y in shown.y..shown.bottom() {
+                    self.marks[y as usize].push((shown.x..shown.right(), mark));
+                }
             }
         }
         Ok(())
@@ -64,24 +66,24 @@ impl Sweep<'_> {
     fn where_it_was(&self, index: usize, area: Rect) -> Rect {
         let shift = |old: usize| {
             let [from, to] = [(0, old), (1, self.pages[0].partner[old]?)]
-                .map(|(side, it)| self.scenes[side].rect(self.pages[side].at(it).bounds));
+                .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
             Some((to.x - from.x, to.y - from.y))
         };
         let before = (0..index).rev().find_map(shift).unwrap_or((0, 0));
         let after = (self.pages[0].end[index]..self.pages[0].end.len()).find_map(shift).unwrap_or(before);
         let height = if after.1 < before.1 { REMOVAL_MARK_ROWS } else { area.height };
         Rect { height, ..area.shifted(before.0, before.1) }
-            .intersection(self.scenes[0].canvas.union(self.scenes[1].canvas))
+            .intersection(self.display_lists[0].canvas.union(self.display_lists[1].canvas))
     }
 
-    pub fn draw(self, rows: &mut [Rows; 2], canvas: Rect) -> Result<Drawn, String> {
+    pub fn draw(self, rows: &mut [Rows; 2], canvas: Rect) -> Result<DiffImage, String> {
         let (mut all, mut changed_pixels) = (RegionFinder::default(), 0);
         for cause in self.causes.all.iter_mut().filter(|cause| cause.evidence.image == Some(self.image)) {
             let evidence = &mut cause.evidence;
             evidence.regions = std::mem::take(&mut evidence.finder).finish();
             if let (Reason::Pixels, [Some(old), Some(new)]) = (&cause.reason, cause.boxes) {
-                let [from, to] =
-                    [(0, old), (1, new)].map(|(side, it)| self.scenes[side].rect(self.pages[side].at(it).bounds));
+                let [from, to] = [(0, old), (1, new)]
+                    .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
                 let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
                 let [baseline, target] = rows;
                 evidence.likeness = similarity(baseline, target, area.shifted(from.x - to.x, from.y - to.y), area);
@@ -94,7 +96,7 @@ impl Sweep<'_> {
         let mut painter = DiffPainter::new(canvas.width as u32, canvas.height as u32, regions.clone());
         let mut marks = vec![Mark::Same; canvas.width as usize];
         for (y, runs) in self.marks.iter().enumerate() {
-            let is_past_the_end = y as i32 >= self.scenes[1].canvas.height;
+            let is_past_the_end = y as i32 >= self.display_lists[1].canvas.height;
             marks.fill(if is_past_the_end { Mark::Moved } else { Mark::Same });
             runs.iter().for_each(|(xs, mark)| marks[xs.start as usize..xs.end as usize].fill(*mark));
             if runs.iter().any(|(_, mark)| *mark != Mark::Moved) {
@@ -104,7 +106,7 @@ impl Sweep<'_> {
             }
             painter.push_row(if is_past_the_end { &[] } else { rows[1].row(y as u32)? }, &marks);
         }
-        Ok(Drawn { png: painter.finish(), changed_pixels, regions })
+        Ok(DiffImage { png: painter.finish(), changed_pixels, regions })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Pairs the boxes of two layouts.
 
-use super::page::Page;
+use super::box_tree::BoxTree;
 use crate::diff::align::{Pairing, Traits, align};
 use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 
@@ -8,7 +8,7 @@ use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 const MAX_UNWRAPPING: usize = 4;
 
 /// Sets each box's partner. Returns the target's boxes that changed places with their siblings.
-pub fn pair_boxes(pages: &mut [Page; 2]) -> Vec<usize> {
+pub fn pair_boxes(pages: &mut [BoxTree; 2]) -> Vec<usize> {
     let mut reordered = Vec::new();
     let mut pending = vec![(0, 0)];
     while let Some((old, new)) = pending.pop() {
@@ -24,7 +24,7 @@ pub fn pair_boxes(pages: &mut [Page; 2]) -> Vec<usize> {
 }
 
 fn pair_lists(
-    pages: &[Page; 2],
+    pages: &[BoxTree; 2],
     lists: [Vec<usize>; 2],
     depth: usize,
     pairs: &mut Vec<(usize, usize)>,
@@ -72,7 +72,7 @@ fn pair_lists(
 }
 
 /// Whether one of the two holds the other's like, and so is a wrapper around it and not the same element.
-fn is_wrapping(pages: &[Page; 2], pair: [usize; 2]) -> bool {
+fn is_wrapping(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     (0..2).any(|side| {
         let (page, other_page, other) = (&pages[side], &pages[1 - side], pair[1 - side]);
         let has_another_tag = page.at(pair[side]).tag != other_page.at(other).tag;
@@ -85,7 +85,7 @@ fn is_wrapping(pages: &[Page; 2], pair: [usize; 2]) -> bool {
 }
 
 /// The box's children if it wraps something that the other side has bare; else the box.
-fn unwrap(pages: &[Page; 2], side: usize, index: usize, others: &[usize]) -> Vec<usize> {
+fn unwrap(pages: &[BoxTree; 2], side: usize, index: usize, others: &[usize]) -> Vec<usize> {
     let (page, other) = (&pages[side], &pages[1 - side]);
     let is_bare = |inner: usize| {
         others
@@ -97,7 +97,7 @@ fn unwrap(pages: &[Page; 2], side: usize, index: usize, others: &[usize]) -> Vec
     if wraps { page.children[index].clone() } else { vec![index] }
 }
 
-fn traits(page: &Page, index: usize) -> Traits {
+fn traits(page: &BoxTree, index: usize) -> Traits {
     let inside = (index..page.end[index]).take(4 * MAX_FEATURES);
     let label = Some(&page.at(index).label).filter(|label| !label.is_empty()).map(|label| hash_with(1, label));
     // Text is never mistaken for the element around it.

@@ -1,23 +1,23 @@
 //! Explains why two screenshots differ, from the boxes and styles behind them.
 //!
 //! The boxes of the two pages are paired ([`matching`]), and what differs between a pair is a possible cause
-//! ([`causes`]). Each pixel is then compared with the place that its box came from ([`sweep`]), so that a shift leaves
+//! ([`causes`]). Each pixel is then compared with the place that its box came from ([`pixel_scan`]), so that a shift leaves
 //! nothing, and a pixel that still differs is put down to a cause or else to its element. A cause that a difference in
-//! the accessibility tree tells already is tied to that difference ([`ties`]) and shares its fate.
+//! the accessibility tree already reports is attributed to that difference ([`attribution`]) and shares its fate.
 //!
 //! Aligning rows of pixels alone was rejected here: it cannot tell which rule a changed region belongs to.
 
+mod attribution;
 mod blame;
+mod box_tree;
 mod causes;
+mod display_list;
 mod drawing;
 mod matching;
 mod naming;
-mod page;
-mod scene;
+mod pixel_scan;
 mod smoothing;
 mod styles;
-mod sweep;
-mod ties;
 
 use std::sync::Arc;
 
@@ -26,9 +26,13 @@ use super::pixels::{diff_pictures, differs};
 use super::sections::{CaptureDiff, ChangedImage};
 use crate::capture::model::{Layout, Node, Pane, Shot};
 use crate::support::digest::short_digest;
+use box_tree::BoxTree;
 use causes::Causes;
-use page::Page;
-use sweep::Sweep;
+use pixel_scan::PixelScan;
+
+/// Indexes into a pair that holds one value for each site.
+const BASELINE: usize = 0;
+const TARGET: usize = 1;
 
 /// Adds to `diff` what the screenshots show. `snapshots` are the target's sections with a tree of the same document.
 pub fn diff_shots(
@@ -70,7 +74,7 @@ fn explain(
     threshold: u8,
     diff: &mut CaptureDiff,
 ) -> Result<bool, String> {
-    let mut pages = layouts.map(Page::new);
+    let mut pages = layouts.map(BoxTree::new);
     let reordered = matching::pair_boxes(&mut pages);
     let mut causes = Causes::find(&pages, &reordered);
     for (index, new) in shots[1].panes.iter().enumerate() {
@@ -83,7 +87,7 @@ fn explain(
         };
         let Some((_, old)) = shots[0].panes.iter().enumerate().find(is_counterpart) else { continue };
         if differs(&old.picture, &new.picture, threshold)? {
-            let drawn = Sweep::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
+            let drawn = PixelScan::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
             let pictures = [old.picture.clone(), new.picture.clone()];
             let (diff_png, changed_pixels, regions) = (drawn.png, drawn.changed_pixels, drawn.regions);
             diff.images.push(ChangedImage {
@@ -97,7 +101,7 @@ fn explain(
     }
     let seen = causes.into_seen();
     let is_explained = !seen.is_empty();
-    ties::tell(section, &pages, seen, snapshots, &mut diff.differences);
+    attribution::report_causes(section, &pages, seen, snapshots, &mut diff.differences);
     Ok(is_explained)
 }
 

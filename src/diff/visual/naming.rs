@@ -3,27 +3,28 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::box_tree::BoxTree;
 use super::causes::{Cause, Reason};
 use super::drawing::{describe_pixels, no_cause_found};
-use super::page::Page;
+use super::{BASELINE, TARGET};
 use crate::capture::model::{Node, TEXT_ROLE};
 use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
 use crate::support::wording::cut;
 
-pub struct Namer<'a> {
-    pages: &'a [Page<'a>; 2],
+pub struct DifferenceBuilder<'a> {
+    pages: &'a [BoxTree<'a>; 2],
     /// For each side, the accessibility nodes by DOM id.
     nodes: [HashMap<u32, &'a Node>; 2],
 }
 
-impl<'a> Namer<'a> {
-    pub fn new(pages: &'a [Page<'a>; 2]) -> Namer<'a> {
+impl<'a> DifferenceBuilder<'a> {
+    pub fn new(pages: &'a [BoxTree<'a>; 2]) -> DifferenceBuilder<'a> {
         let nodes = [0, 1].map(|side| {
             pages[side].layout.tree.iter().flat_map(Node::descendants).map(|node| (node.dom, node)).collect()
         });
-        Namer { pages, nodes }
+        DifferenceBuilder { pages, nodes }
     }
 
     pub fn is_in_the_tree(&self, side: usize, index: usize) -> bool {
@@ -31,10 +32,10 @@ impl<'a> Namer<'a> {
     }
 
     pub fn difference(&self, section: &Arc<SectionName>, cause: &Cause) -> Difference {
-        let side = usize::from(cause.boxes[0].is_none());
+        let side = if cause.boxes[BASELINE].is_some() { BASELINE } else { TARGET };
         let (page, index) = (&self.pages[side], cause.boxes[side].expect("a cause has a box"));
-        let both = |tell: &dyn Fn(usize, usize) -> String| {
-            [0, 1].map(|side| cause.boxes[side].map(|index| Value::text(tell(side, index))))
+        let both = |value_of: &dyn Fn(usize, usize) -> String| {
+            [0, 1].map(|side| cause.boxes[side].map(|index| Value::text(value_of(side, index))))
         };
         let evidence = &cause.evidence;
         let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
@@ -92,10 +93,14 @@ impl<'a> Namer<'a> {
         };
 
         // Text is named by its element.
-        let element = page.lineage(index).find(|outer| !page.is_text(*outer)).unwrap_or(0);
+        let element = page.self_and_ancestors(index).find(|outer| !page.is_text(*outer)).unwrap_or(0);
         let node_of = |index: usize| self.nodes[side].get(&page.at(index).dom).filter(|node| node.role != TEXT_ROLE);
-        let mut ancestors: Vec<Arc<Node>> =
-            page.lineage(element).skip(1).filter_map(node_of).map(|node| Arc::new(node.without_children())).collect();
+        let mut ancestors: Vec<Arc<Node>> = page
+            .self_and_ancestors(element)
+            .skip(1)
+            .filter_map(node_of)
+            .map(|node| Arc::new(node.without_children()))
+            .collect();
         ancestors.reverse();
         let (node, label) = match node_of(element) {
             Some(node) => (node.without_children(), String::new()),
@@ -104,7 +109,8 @@ impl<'a> Namer<'a> {
         };
         let subject = NodeSubject { ancestors, node: Arc::new(node), aspect: Aspect::Look { name, label, detail } };
         let spot = |side: usize| {
-            let own = cause.boxes[side].or_else(|| page.lineage(index).find_map(|outer| page.partner[outer]));
+            let own =
+                cause.boxes[side].or_else(|| page.self_and_ancestors(index).find_map(|outer| page.partner[outer]));
             // Apart from the spots of the screenshot's own tree.
             vec![u32::MAX, own.unwrap_or(0) as u32]
         };

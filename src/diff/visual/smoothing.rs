@@ -1,24 +1,24 @@
-//! Tells another smoothing of the same edge from a change.
+//! NodeChange another smoothing of the same edge from a change.
 //!
 //! Chrome smooths a curve by where it falls among its raster tiles, so a shape that moves comes out a little different
 //! along its edges. Only boxes that moved get this allowance.
 
 use std::ops::Range;
 
-use super::sweep::{MOVED_TOLERANCE, Pixel};
+use super::pixel_scan::{MOVED_TOLERANCE, Pixel};
 use crate::diff::pixels::Rows;
 
 /// A run of pixels with one more on every side. Past the picture's edge, the nearest pixel repeats.
-pub struct Surroundings([Vec<Pixel>; 3]);
+pub struct Neighbourhood([Vec<Pixel>; 3]);
 
-impl Surroundings {
-    pub fn read(rows: &mut Rows, xs: Range<i32>, y: i32) -> Result<Surroundings, String> {
+impl Neighbourhood {
+    pub fn read(rows: &mut Rows, xs: Range<i32>, y: i32) -> Result<Neighbourhood, String> {
         let (width, height) = rows.size();
         let mut line = |y: i32| {
             let row = rows.row(y.clamp(0, height as i32 - 1) as u32)?;
             Ok::<_, String>((xs.start - 1..=xs.end).map(|x| row[x.clamp(0, width as i32 - 1) as usize]).collect())
         };
-        Ok(Surroundings([line(y - 1)?, line(y)?, line(y + 1)?]))
+        Ok(Neighbourhood([line(y - 1)?, line(y)?, line(y + 1)?]))
     }
 
     pub fn pixel(&self, offset: usize) -> Pixel {
@@ -31,7 +31,7 @@ impl Surroundings {
         around.fold((u8::MAX, u8::MIN), |(least, greatest), value| (least.min(value), greatest.max(value)))
     }
 
-    pub fn is_smoothed_into(&self, other: &Surroundings, offset: usize) -> bool {
+    pub fn is_smoothed_into(&self, other: &Neighbourhood, offset: usize) -> bool {
         (0..3).all(|channel| {
             let [ours, theirs] = [self, other].map(|it| it.span(offset, channel));
             let contrasts = [ours, theirs].map(|(least, greatest)| greatest - least);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::page::Page;
+use super::box_tree::BoxTree;
 use crate::capture::model::STYLE_NAMES;
 use crate::diff::colour::with_hex_colours;
 
@@ -101,7 +101,7 @@ fn scales_by(change: &StyleChange, factor: f32) -> bool {
 }
 
 /// The value, or `None` where it cannot show.
-fn effective<'a>(page: &Page<'a>, index: usize, name: &str) -> Option<&'a str> {
+fn effective<'a>(page: &BoxTree<'a>, index: usize, name: &str) -> Option<&'a str> {
     let value = page.style(index, name);
     let switch = match name {
         "outline-width" | "outline-color" => "outline-style",
@@ -113,11 +113,11 @@ fn effective<'a>(page: &Page<'a>, index: usize, name: &str) -> Option<&'a str> {
     (page.style(index, switch) != "none").then_some(value)
 }
 
-pub fn sizing<'a>(page: &Page<'a>, index: usize) -> BTreeMap<&'a str, &'a str> {
+pub fn sizing<'a>(page: &BoxTree<'a>, index: usize) -> BTreeMap<&'a str, &'a str> {
     page.at(index).sizing.split(';').filter_map(|entry| entry.split_once(':')).collect()
 }
 
-pub fn style_changes(pages: &[Page; 2], pair: [usize; 2]) -> Vec<StyleChange> {
+pub fn style_changes(pages: &[BoxTree; 2], pair: [usize; 2]) -> Vec<StyleChange> {
     let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
     let mut changes = Vec::new();
     let mut note = |name: &str, old: &str, new: &str| {

@@ -64,17 +64,17 @@ pub fn low_contrast(layout: &Layout, picture: &Picture, backdrop: &Picture) -> R
     Ok(failing.into_iter().map(tell).collect())
 }
 
-/// Text that is meant to be faint: in a disabled control, or under a veil such as a dialog's.
+/// Text that is meant to be faint: in a disabled control, or under an overlay such as a dialog's backdrop.
 struct Exempt {
     disabled: HashSet<u32>,
-    veils: Vec<(u32, Rect)>,
+    overlays: Vec<(u32, Rect)>,
 }
 
 impl Exempt {
     fn of(layout: &Layout) -> Exempt {
         let nodes = layout.tree.iter().flat_map(Node::descendants);
         let disabled = nodes.filter(|node| node.dom > 0 && node.attr("disabled").is_some()).map(|node| node.dom);
-        let is_veil = |at: &usize| {
+        let is_overlay = |at: &usize| {
             let is_filled = || parse_colour(layout.style_of(*at, "background-color")).is_some_and(|(_, it)| it > 0.0);
             let is_gone = |at: usize| number(layout, at, "opacity") == Some(0.0);
             layout.boxes[*at].tag != "#text"
@@ -83,21 +83,26 @@ impl Exempt {
                 && is_filled()
                 && !ancestors(layout, *at).chain([*at]).any(is_gone)
         };
-        let veil = |at: usize| {
+        let overlay = |at: usize| {
             let clip = |area: Rect, outer: usize| area.intersection(rect(layout.boxes[outer].bounds));
             (layout.boxes[at].layer, clippers(layout, at).fold(rect(layout.boxes[at].bounds), clip))
         };
-        Exempt { disabled: disabled.collect(), veils: (1..layout.boxes.len()).filter(is_veil).map(veil).collect() }
+        Exempt {
+            disabled: disabled.collect(),
+            overlays: (1..layout.boxes.len()).filter(is_overlay).map(overlay).collect(),
+        }
     }
 
     fn holds(&self, layout: &Layout, index: usize) -> bool {
         let text = &layout.boxes[index];
         let area = rect(text.bounds);
         let (x, y) = (area.x + area.width / 2, area.y + area.height / 2);
-        let covers = |(layer, veil): &(u32, Rect)| {
-            *layer > text.layer && (veil.x..veil.right()).contains(&x) && (veil.y..veil.bottom()).contains(&y)
+        let covers = |(layer, overlay): &(u32, Rect)| {
+            *layer > text.layer
+                && (overlay.x..overlay.right()).contains(&x)
+                && (overlay.y..overlay.bottom()).contains(&y)
         };
-        self.veils.iter().any(covers)
+        self.overlays.iter().any(covers)
             || ancestors(layout, index).any(|at| self.disabled.contains(&layout.boxes[at].dom))
     }
 }

@@ -1,6 +1,6 @@
 //! What is painted where in one picture.
 
-use super::page::Page;
+use super::box_tree::BoxTree;
 use super::styles::lengths;
 use crate::capture::model::{Bounds, Pane};
 use crate::diff::colour::parse_colour;
@@ -34,8 +34,8 @@ pub struct Layer {
     pub opaque: Option<[u8; 3]>,
 }
 
-pub struct Scene<'a> {
-    pub page: &'a Page<'a>,
+pub struct DisplayList<'a> {
+    pub page: &'a BoxTree<'a>,
     pane: &'a Pane,
     pub canvas: Rect,
     /// The topmost first.
@@ -43,12 +43,12 @@ pub struct Scene<'a> {
     buckets: Vec<Vec<usize>>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> DisplayList<'a> {
     /// `causes` has, for each box, the causes that may change its pixels.
-    pub fn new(page: &'a Page<'a>, pane: &'a Pane, causes: &[Vec<usize>]) -> Scene<'a> {
+    pub fn new(page: &'a BoxTree<'a>, pane: &'a Pane, causes: &[Vec<usize>]) -> DisplayList<'a> {
         let canvas = Rect { x: 0, y: 0, width: pane.picture.width as i32, height: pane.picture.height as i32 };
         let buckets = vec![Vec::new(); (canvas.height / BUCKET_ROWS + 1) as usize];
-        let mut scene = Scene { page, pane, canvas, layers: Vec::new(), buckets };
+        let mut list = DisplayList { page, pane, canvas, layers: Vec::new(), buckets };
         let root = page.index_of(pane.scroller).unwrap_or(0);
         // For each box from the root on: the clip of its children in the flow, and of those placed absolutely.
         let mut clips = vec![[canvas; 2]; page.end[root] - root];
@@ -61,23 +61,22 @@ impl<'a> Scene<'a> {
                 _ => in_flow,
             };
             let is_hidden = page.style(index, "opacity") == "0" && !page.is_text(index);
-            let inner = if is_hidden { Rect::default() } else { scene.clip_inside(index, clip) };
+            let inner = if is_hidden { Rect::default() } else { list.clip_inside(index, clip) };
             clips[index - root] = [inner, if position == "static" && !is_hidden { absolute } else { inner }];
             // A drawing is one picture, but for the shapes in it that are known to have changed.
-            let is_part_of_a_picture = page.is_in_a_drawing[index] && causes[index].is_empty();
+            let is_part_of_a_picture = page.is_inside_svg[index] && causes[index].is_empty();
             if !is_hidden && !is_part_of_a_picture && page.style(index, "visibility") == "visible" {
-                scene.add_layers(index, clip);
+                list.add_layers(index, clip);
             }
         }
-        scene
-            .layers
+        list.layers
             .sort_by_key(|it| std::cmp::Reverse((page.at(it.index).layer, it.paint != Paint::Decoration, it.index)));
-        scene.add_backdrop(root);
-        for (number, layer) in scene.layers.iter().enumerate() {
+        list.add_backdrop(root);
+        for (number, layer) in list.layers.iter().enumerate() {
             (layer.ink.y / BUCKET_ROWS..=(layer.ink.bottom() - 1) / BUCKET_ROWS)
-                .for_each(|bucket| scene.buckets[bucket as usize].push(number));
+                .for_each(|bucket| list.buckets[bucket as usize].push(number));
         }
-        scene
+        list
     }
 
     /// In the picture's pixels, unrounded.
@@ -168,14 +167,14 @@ impl<'a> Scene<'a> {
             let borders = ["border-top", "border-right", "border-bottom", "border-left"];
             let border = borders.iter().map(|side| self.reach(index, &[side])).max().unwrap_or(0);
             let outline = if style("outline-style") == "none" { 0 } else { self.reach(index, &["outline-width"]) + 4 };
-            let spill = outline.max(self.reach(index, &["box-shadow", "filter"]) * 3 / 2)
-                + i32::from(style("border-collapse") == "collapse") * border;
+            let shared_border = if style("border-collapse") == "collapse" { border } else { 0 };
+            let spill = outline.max(self.reach(index, &["box-shadow", "filter"]) * 3 / 2) + shared_border;
             let fill = parse_colour(style("background-color")).unwrap_or(([0; 3], 0.5));
             let is_drawn = CONTROLS.contains(&&*it.tag)
                 || style("background-image") != "none"
                 || it.tag == "::marker"
                 || style("mask-image") != "none";
-            let is_shape = page.children[index].is_empty() && page.is_in_a_drawing[index];
+            let is_shape = page.children[index].is_empty() && page.is_inside_svg[index];
             if page.is_replaced(index)
                 || (style("background-image").contains("url(") && !style("background-image").contains("gradient"))
             {
@@ -203,8 +202,8 @@ impl<'a> Scene<'a> {
                 } else {
                     Rect::default()
                 };
-                let is_solid =
-                    fill.1 == 1.0 && page.lineage(index).all(|outer| matches!(page.style(outer, "opacity"), "1" | ""));
+                let is_solid = fill.1 == 1.0
+                    && page.self_and_ancestors(index).all(|outer| matches!(page.style(outer, "opacity"), "1" | ""));
                 layers.push((0, Paint::Decoration, area.grown(spill), flat, is_solid.then_some(fill.0)));
             }
         }
@@ -229,7 +228,7 @@ impl<'a> Scene<'a> {
         let html = page.children[0].first().copied();
         let body =
             html.and_then(|html| page.children[html].iter().copied().find(|child| page.at(*child).tag == "body"));
-        let around = page.lineage(root).filter(|index| *index > 0).chain(html).chain(body);
+        let around = page.self_and_ancestors(root).filter(|index| *index > 0).chain(html).chain(body);
         for index in around.collect::<Vec<_>>() {
             let is_plain = page.style(index, "background-image") == "none";
             let opaque = parse_colour(page.style(index, "background-color"))

@@ -8,7 +8,7 @@ use crate::diff::words::{combine, hash_with};
 /// Elements whose pixels come from somewhere other than their styles.
 const REPLACED: [&str; 7] = ["img", "canvas", "video", "svg", "embed", "object", "iframe"];
 
-pub struct Page<'a> {
+pub struct BoxTree<'a> {
     pub layout: &'a Layout,
     pub children: Vec<Vec<usize>>,
     /// One past the last box below each.
@@ -18,12 +18,12 @@ pub struct Page<'a> {
     /// The same box on the other side.
     pub partner: Vec<Option<usize>>,
     /// Whether each is inside an `svg`.
-    pub is_in_a_drawing: Vec<bool>,
+    pub is_inside_svg: Vec<bool>,
     by_dom: HashMap<u32, usize>,
 }
 
-impl<'a> Page<'a> {
-    pub fn new(layout: &'a Layout) -> Page<'a> {
+impl<'a> BoxTree<'a> {
+    pub fn new(layout: &'a Layout) -> BoxTree<'a> {
         let count = layout.boxes.len();
         let mut children = vec![Vec::new(); count];
         // Spaces between elements paint nothing, and only get in the way of pairing.
@@ -39,12 +39,12 @@ impl<'a> Page<'a> {
             let own = words.fold(hash_with(0, &it.tag), hash_with);
             hash[index] = children[index].iter().fold(own, |so_far, child| combine(so_far, hash[*child]));
         }
-        let mut is_in_a_drawing = vec![false; count];
+        let mut is_inside_svg = vec![false; count];
         for (index, it) in layout.boxes.iter().enumerate().skip(1) {
-            is_in_a_drawing[index] = is_in_a_drawing[it.parent] || layout.boxes[it.parent].tag == "svg";
+            is_inside_svg[index] = is_inside_svg[it.parent] || layout.boxes[it.parent].tag == "svg";
         }
         let by_dom = layout.boxes.iter().enumerate().map(|(index, it)| (it.dom, index)).collect();
-        Page { layout, children, end, hash, partner: vec![None; count], is_in_a_drawing, by_dom }
+        BoxTree { layout, children, end, hash, partner: vec![None; count], is_inside_svg, by_dom }
     }
 
     pub fn at(&self, index: usize) -> &'a LayoutBox {
@@ -60,7 +60,7 @@ impl<'a> Page<'a> {
     }
 
     /// The box itself, then each ancestor.
-    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub fn self_and_ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |index| (*index > 0).then(|| self.at(*index).parent))
     }
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 use sha2::Digest;
 
 use super::blame::Blame;
+use super::box_tree::BoxTree;
 use super::causes::{Causes, Reason};
-use super::drawing::Drawn;
-use super::page::Page;
-use super::scene::{Layer, Paint, Scene};
-use super::smoothing::Surroundings;
+use super::display_list::{DisplayList, Layer, Paint};
+use super::drawing::DiffImage;
+use super::smoothing::Neighbourhood;
 use crate::capture::model::Pane;
 use crate::diff::pixels::{Mark, Rows};
 use crate::support::geometry::Rect;
@@ -27,68 +27,76 @@ pub struct Segment<'a> {
 }
 
 /// Pixels of a box that moved, which may differ only in how its edges were smoothed.
-struct Suspect {
+struct MovedRun {
     index: usize,
     xs: Range<i32>,
     y: i32,
     by: (i32, i32),
 }
 
-pub struct Sweep<'a> {
-    pub pages: &'a [Page<'a>; 2],
-    pub scenes: &'a [Scene<'a>; 2],
+pub struct PixelScan<'a> {
+    pub pages: &'a [BoxTree<'a>; 2],
+    pub display_lists: &'a [DisplayList<'a>; 2],
     pub causes: &'a mut Causes,
     threshold: u8,
     pub image: usize,
     /// For each row, what is not the same.
     pub marks: Vec<Vec<(Range<i32>, Mark)>>,
     pub anything_moved: bool,
-    suspects: Vec<Suspect>,
+    moved_runs: Vec<MovedRun>,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> PixelScan<'a> {
     /// Gives `causes` their evidence, and draws diff image number `image`.
     pub fn run(
-        pages: &[Page; 2],
+        pages: &[BoxTree; 2],
         panes: [&Pane; 2],
         causes: &mut Causes,
         threshold: u8,
         image: usize,
-    ) -> Result<Drawn, String> {
-        let scenes = [0, 1].map(|side| Scene::new(&pages[side], panes[side], &causes.painting[side]));
-        let canvas = scenes[0].canvas.union(scenes[1].canvas);
+    ) -> Result<DiffImage, String> {
+        let display_lists = [0, 1].map(|side| DisplayList::new(&pages[side], panes[side], &causes.painting[side]));
+        let canvas = display_lists[0].canvas.union(display_lists[1].canvas);
         let marks = vec![Vec::new(); canvas.height as usize];
-        let anything_moved = scenes[0].canvas != scenes[1].canvas;
-        let mut sweep =
-            Sweep { pages, scenes: &scenes, causes, threshold, image, marks, anything_moved, suspects: Vec::new() };
+        let anything_moved = display_lists[0].canvas != display_lists[1].canvas;
+        let mut scan = PixelScan {
+            pages,
+            display_lists: &display_lists,
+            causes,
+            threshold,
+            image,
+            marks,
+            anything_moved,
+            moved_runs: Vec::new(),
+        };
         let mut rows = panes.map(|pane| Rows::new(&pane.picture));
-        sweep.compare_rows(&mut rows)?;
-        sweep.charge_suspects(&mut rows)?;
-        sweep.add_whole_boxes(&mut rows)?;
-        sweep.draw(&mut rows, canvas)
+        scan.compare_rows(&mut rows)?;
+        scan.charge_moved_runs(&mut rows)?;
+        scan.add_whole_boxes(&mut rows)?;
+        scan.draw(&mut rows, canvas)
     }
 
     /// The segments of row `y`, and the row at which they no longer hold.
     fn segments(&self, y: i32) -> (Vec<Segment<'a>>, i32) {
-        let scene: &'a Scene = &self.scenes[1];
+        let list: &'a DisplayList = &self.display_lists[1];
         let mut edges: Vec<i32> =
-            scene.layers_on(y).flat_map(|it| [it.ink.x, it.ink.right(), it.flat.x, it.flat.right()]).collect();
-        edges.retain(|x| (0..=scene.canvas.width).contains(x));
+            list.layers_on(y).flat_map(|it| [it.ink.x, it.ink.right(), it.flat.x, it.flat.right()]).collect();
+        edges.retain(|x| (0..=list.canvas.width).contains(x));
         edges.sort_unstable();
         edges.dedup();
         let segment = |pair: &[i32]| {
-            let stack = scene.stack_at(pair[0], y);
+            let stack = list.stack_at(pair[0], y);
             // A single colour looks the same wherever it is, so what is drawn on or under it decides.
             let leader = stack.iter().find(|layer| !layer.flat.contains(pair[0], y)).or(stack.first());
             let by = leader.and_then(|layer| self.motion(layer)).map_or((0, 0), |motion| motion.by);
             Segment { xs: pair[0]..pair[1], stack, by }
         };
-        (edges.windows(2).map(segment).collect(), scene.next_edge_below(y))
+        (edges.windows(2).map(segment).collect(), list.next_edge_below(y))
     }
 
     fn compare_rows(&mut self, [baseline, target]: &mut [Rows; 2]) -> Result<(), String> {
         let (mut segments, mut valid_until) = (Vec::new(), 0);
-        for y in 0..self.scenes[1].canvas.height {
+        for y in 0..self.display_lists[1].canvas.height {
             if y >= valid_until {
                 (segments, valid_until) = self.segments(y);
                 // Fetching a row of the baseline costs, so segments that want the same one go together.
@@ -97,7 +105,7 @@ impl<'a> Sweep<'a> {
             let row = target.row(y as u32)?;
             for segment in &segments {
                 let (dx, dy) = segment.by;
-                let is_inside = (0..self.scenes[0].canvas.height).contains(&(y - dy));
+                let is_inside = (0..self.display_lists[0].canvas.height).contains(&(y - dy));
                 let source = if is_inside { baseline.row((y - dy) as u32)? } else { &[] };
                 self.compare_segment(segment, y, row, source);
                 if (dx, dy) != (0, 0)
@@ -127,7 +135,7 @@ impl<'a> Sweep<'a> {
         let mut x = start;
         while let Some(first) = (x..end).find(differs) {
             // The layers under the source change along the row too, so a run ends at their next edge.
-            let limit = end.min(self.scenes[0].next_edge_after(first - dx, y - segment.by.1) + dx);
+            let limit = end.min(self.display_lists[0].next_edge_after(first - dx, y - segment.by.1) + dx);
             x = (first + 1..limit).find(|x| !differs(x)).unwrap_or(limit.max(first + 1));
             let pairs: Vec<_> = (first..x).map(|x| (was(x), row[x as usize])).collect();
             let beside = |x: i32| Some([was(x)?, *row.get(usize::try_from(x).ok()?)?]);
@@ -135,7 +143,7 @@ impl<'a> Sweep<'a> {
                 Blame::Shift => self.anything_moved = true,
                 Blame::Causes(causes) => causes.into_iter().for_each(|cause| self.charge(cause, first..x, y, &pairs)),
                 Blame::Element(index) if segment.by != (0, 0) && self.pages[1].at(index).tag != "canvas" => {
-                    self.suspects.push(Suspect { index, xs: first..x, y, by: segment.by });
+                    self.moved_runs.push(MovedRun { index, xs: first..x, y, by: segment.by });
                 }
                 Blame::Element(index) => {
                     let cause = self.causes.unexplained_in(self.pages, index);
@@ -145,10 +153,10 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn charge_suspects(&mut self, [baseline, target]: &mut [Rows; 2]) -> Result<(), String> {
-        for Suspect { index, xs, y, by: (dx, dy) } in std::mem::take(&mut self.suspects) {
-            let old = Surroundings::read(baseline, xs.start - dx..xs.end - dx, y - dy)?;
-            let new = Surroundings::read(target, xs.clone(), y)?;
+    fn charge_moved_runs(&mut self, [baseline, target]: &mut [Rows; 2]) -> Result<(), String> {
+        for MovedRun { index, xs, y, by: (dx, dy) } in std::mem::take(&mut self.moved_runs) {
+            let old = Neighbourhood::read(baseline, xs.start - dx..xs.end - dx, y - dy)?;
+            let new = Neighbourhood::read(target, xs.clone(), y)?;
             for (offset, x) in xs.enumerate().filter(|(offset, _)| !old.is_smoothed_into(&new, *offset)) {
                 let cause = self.causes.unexplained_in(self.pages, index);
                 self.charge(cause, x..x + 1, y, &[(Some(old.pixel(offset)), new.pixel(offset))]);
@@ -174,7 +182,7 @@ impl<'a> Sweep<'a> {
         }
         if matches!(cause.reason, Reason::Pixels | Reason::Wrapper) {
             let corner =
-                cause.boxes[1].map_or(Rect::default(), |new| self.scenes[1].rect(self.pages[1].at(new).bounds));
+                cause.boxes[1].map_or(Rect::default(), |new| self.display_lists[1].rect(self.pages[1].at(new).bounds));
             let [baseline, target] = &mut evidence.fingerprints;
             let place = [xs.start - corner.x, y - corner.y].map(i32::to_le_bytes);
             baseline.update(place.as_flattened());

@@ -1,13 +1,14 @@
-//! Ties a cause to the differences in the accessibility tree that tell the same change.
+//! Attributes a cause to the differences in the accessibility tree that report the same change.
 //!
-//! A tied cause needs no rule of its own: the rule that explains the node explains its pixels.
+//! An attributed cause needs no rule of its own: the rule that explains the node explains its pixels.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::box_tree::BoxTree;
 use super::causes::{Cause, Reason};
-use super::naming::Namer;
-use super::page::Page;
+use super::naming::DifferenceBuilder;
+use super::{BASELINE, TARGET};
 use crate::capture::model::Node;
 use crate::diff::difference::{Aspect, Difference, SectionName, Sighting, Verb};
 use crate::diff::tree::diff_trees;
@@ -17,7 +18,7 @@ const MAX_BOXES_IN_CONTROL: usize = 20;
 const FAINT_CONTRAST: u8 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Tells {
+enum NodeChange {
     /// The node came, went or moved.
     Presence,
     /// Its name or value changed.
@@ -28,61 +29,63 @@ enum Tells {
 
 /// Differences in a tree, by the boxes and the text that they are about.
 #[derive(Default)]
-struct Told<'a> {
-    by_box: [HashMap<usize, Vec<(usize, Tells)>>; 2],
+struct TreeChangeIndex<'a> {
+    by_box: [HashMap<usize, Vec<(usize, NodeChange)>>; 2],
     by_text: [HashMap<&'a str, usize>; 2],
     /// The name and value, in lower case, of each box whose wording changed.
     wording: [HashMap<usize, String>; 2],
     moves: Vec<(usize, usize)>,
 }
 
-pub fn tell(
+/// Attributes each cause to a difference in `differences`, or else adds a difference for it.
+pub fn report_causes(
     section: &Arc<SectionName>,
-    pages: &[Page; 2],
+    pages: &[BoxTree; 2],
     causes: Vec<Cause>,
     snapshots: &[usize],
     differences: &mut Vec<Difference>,
 ) {
-    let namer = Namer::new(pages);
+    let builder = DifferenceBuilder::new(pages);
     let causes: Vec<&Cause> = causes.iter().filter(|cause| !matches!(cause.reason, Reason::Harmless)).collect();
     let in_snapshot = |difference: &Difference| {
         !difference.section.is_screenshot && snapshots.contains(&difference.section.indexes[1])
     };
-    let (untied, _) = tie(pages, &namer, causes, differences, in_snapshot);
-    if untied.is_empty() {
+    let (unattributed, _) = attribute(pages, &builder, causes, differences, in_snapshot);
+    if unattributed.is_empty() {
         return;
     }
     // The journey may have no snapshot of this part of the page; the screenshot has one of its own.
     let mut own = diff_trees(section, &pages[0].layout.tree, &pages[1].layout.tree);
-    let (untied, used) = tie(pages, &namer, untied, &mut own, |_| true);
+    let (unattributed, used) = attribute(pages, &builder, unattributed, &mut own, |_| true);
     differences.extend(
         own.into_iter().enumerate().filter(|(number, _)| used.contains(number)).map(|(_, difference)| difference),
     );
-    differences.extend(untied.into_iter().map(|cause| {
-        let mut difference = namer.difference(section, cause);
+    differences.extend(unattributed.into_iter().map(|cause| {
+        let mut difference = builder.difference(section, cause);
         show_in(&mut difference, cause);
         difference
     }));
 }
 
 /// Returns the causes that are left, and the differences that took one.
-fn tie<'c>(
-    pages: &[Page; 2],
-    namer: &Namer,
+fn attribute<'c>(
+    pages: &[BoxTree; 2],
+    builder: &DifferenceBuilder,
     causes: Vec<&'c Cause>,
     differences: &mut [Difference],
     counts: impl Fn(&Difference) -> bool,
 ) -> (Vec<&'c Cause>, BTreeSet<usize>) {
-    let told = Told::new(pages, differences.iter().enumerate().filter(|(_, difference)| counts(difference)));
-    let ties: Vec<(&Cause, BTreeSet<usize>)> =
-        causes.into_iter().map(|cause| (cause, told.about(pages, namer, cause))).collect();
-    let (mut untied, mut used) = (Vec::new(), BTreeSet::new());
-    for (cause, numbers) in ties {
-        untied.extend(numbers.is_empty().then_some(cause));
+    let changes =
+        TreeChangeIndex::new(pages, differences.iter().enumerate().filter(|(_, difference)| counts(difference)));
+    let matches: Vec<(&Cause, BTreeSet<usize>)> =
+        causes.into_iter().map(|cause| (cause, changes.about(pages, builder, cause))).collect();
+    let (mut unattributed, mut used) = (Vec::new(), BTreeSet::new());
+    for (cause, numbers) in matches {
+        unattributed.extend(numbers.is_empty().then_some(cause));
         numbers.iter().for_each(|number| show_in(&mut differences[*number], cause));
         used.extend(numbers);
     }
-    (untied, used)
+    (unattributed, used)
 }
 
 fn without_spaces(text: &str) -> String {
@@ -98,36 +101,37 @@ fn show_in(difference: &mut Difference, cause: &Cause) {
     }
 }
 
-impl<'a> Told<'a> {
-    fn new(pages: &[Page; 2], differences: impl Iterator<Item = (usize, &'a Difference)>) -> Told<'a> {
-        let mut told = Told::default();
+impl<'a> TreeChangeIndex<'a> {
+    fn new(pages: &[BoxTree; 2], differences: impl Iterator<Item = (usize, &'a Difference)>) -> TreeChangeIndex<'a> {
+        let mut changes = TreeChangeIndex::default();
         for (number, difference) in differences {
             let Some(subject) = difference.node() else { continue };
-            let mut note = |side: usize, node: &'a Node, tells: Tells| {
+            let mut note = |side: usize, node: &'a Node, change: NodeChange| {
                 let index = pages[side].index_of(node.dom);
-                index.iter().for_each(|index| told.by_box[side].entry(*index).or_default().push((number, tells)));
-                if tells == Tells::Wording {
-                    told.wording[side]
+                index.iter().for_each(|index| changes.by_box[side].entry(*index).or_default().push((number, change)));
+                if change == NodeChange::Wording {
+                    changes.wording[side]
                         .extend(index.map(|index| (index, without_spaces(&format!("{}{}", node.name, node.value)))));
                 }
-                if tells != Tells::State {
-                    told.by_text[side].insert(node.name.trim(), number);
+                if change != NodeChange::State {
+                    changes.by_text[side].insert(node.name.trim(), number);
                 }
             };
             match (&subject.aspect, difference.verb) {
                 (Aspect::Field { name, .. }, _) if name == "url" => {}
                 (Aspect::Field { name, counterpart, .. }, _) => {
-                    let tells = if name == "name" || name == "value" { Tells::Wording } else { Tells::State };
-                    note(0, &subject.node, tells);
-                    note(1, counterpart, tells);
+                    let change =
+                        if name == "name" || name == "value" { NodeChange::Wording } else { NodeChange::State };
+                    note(0, &subject.node, change);
+                    note(1, counterpart, change);
                 }
                 (Aspect::Look { .. }, _) => {}
                 (Aspect::Rehomed(_), _) => {
-                    subject.node.descendants().for_each(|node| note(0, node, Tells::Presence));
-                    told.by_text[1].extend(subject.node.descendants().map(|node| (node.name.trim(), number)));
+                    subject.node.descendants().for_each(|node| note(0, node, NodeChange::Presence));
+                    changes.by_text[1].extend(subject.node.descendants().map(|node| (node.name.trim(), number)));
                 }
                 (Aspect::Whole, Verb::Moved) => {
-                    told.moves.extend(
+                    changes.moves.extend(
                         subject
                             .node
                             .descendants()
@@ -135,38 +139,40 @@ impl<'a> Told<'a> {
                             .map(|index| (index, number)),
                     );
                 }
-                (Aspect::Whole, verb) => subject
-                    .node
-                    .descendants()
-                    .for_each(|node| note(usize::from(verb == Verb::Added), node, Tells::Presence)),
+                (Aspect::Whole, verb) => {
+                    let side = if verb == Verb::Added { TARGET } else { BASELINE };
+                    subject.node.descendants().for_each(|node| note(side, node, NodeChange::Presence));
+                }
             }
         }
-        told
+        changes
     }
 
-    fn on(&self, side: usize, index: usize, wanted: &[Tells]) -> BTreeSet<usize> {
+    fn on(&self, side: usize, index: usize, wanted: &[NodeChange]) -> BTreeSet<usize> {
         self.by_box[side]
             .get(&index)
             .into_iter()
             .flatten()
-            .filter(|(_, tells)| wanted.contains(tells))
+            .filter(|(_, change)| wanted.contains(change))
             .map(|(number, _)| *number)
             .collect()
     }
 
     /// The differences that tell of the box's content: on itself, on the nearest node around it, or with its words.
-    fn covering(&self, page: &Page, namer: &Namer, side: usize, index: usize) -> BTreeSet<usize> {
+    fn covering(&self, page: &BoxTree, builder: &DifferenceBuilder, side: usize, index: usize) -> BTreeSet<usize> {
         let text = without_spaces(&page.at(index).text);
         let wanted = |outer: usize| match outer == index
             || self.wording[side].get(&outer).is_some_and(|said| said.contains(&text))
         {
-            true => &[Tells::Presence, Tells::Wording][..],
-            false => &[Tells::Presence],
+            true => &[NodeChange::Presence, NodeChange::Wording][..],
+            false => &[NodeChange::Presence],
         };
-        let has_node = namer.is_in_the_tree(side, index);
+        let has_node = builder.is_in_the_tree(side, index);
         // Text with no node of its own is in the name of a node around it.
-        let around =
-            page.lineage(index).take(if has_node { 1 } else { 6 }).map(|outer| self.on(side, outer, wanted(outer)));
+        let around = page
+            .self_and_ancestors(index)
+            .take(if has_node { 1 } else { 6 })
+            .map(|outer| self.on(side, outer, wanted(outer)));
         let by_words = || {
             self.by_text[side]
                 .get(page.at(index).text.trim())
@@ -176,28 +182,34 @@ impl<'a> Told<'a> {
         around.into_iter().find(|found| !found.is_empty()).unwrap_or_else(|| by_words().into_iter().collect())
     }
 
-    fn about(&self, pages: &[Page; 2], namer: &Namer, cause: &Cause) -> BTreeSet<usize> {
+    fn about(&self, pages: &[BoxTree; 2], builder: &DifferenceBuilder, cause: &Cause) -> BTreeSet<usize> {
         let sides = || (0..2).filter_map(|side| Some((side, cause.boxes[side]?)));
         let by_state = |side: usize, index: usize| {
             let control = pages[side]
-                .lineage(index)
+                .self_and_ancestors(index)
                 .take_while(|outer| *outer == index || pages[side].end[*outer] - outer <= MAX_BOXES_IN_CONTROL);
-            control.flat_map(move |outer| self.on(side, outer, &[Tells::State])).collect::<Vec<_>>()
+            control.flat_map(move |outer| self.on(side, outer, &[NodeChange::State])).collect::<Vec<_>>()
         };
         match &cause.reason {
             Reason::Harmless | Reason::Place => BTreeSet::new(),
-            Reason::Text => sides().flat_map(|(side, index)| self.covering(&pages[side], namer, side, index)).collect(),
-            Reason::Wrapper => sides().flat_map(|(side, index)| self.on(side, index, &[Tells::Presence])).collect(),
+            Reason::Text => {
+                sides().flat_map(|(side, index)| self.covering(&pages[side], builder, side, index)).collect()
+            }
+            Reason::Wrapper => {
+                sides().flat_map(|(side, index)| self.on(side, index, &[NodeChange::Presence])).collect()
+            }
             Reason::Style(_) => {
                 // Boxes may pair where their nodes do not; a node that is told as new may look as it likes.
                 let is_new = sides().flat_map(|(side, index)| {
-                    self.on(side, index, &[Tells::Presence]).into_iter().filter(move |_| side == 1)
+                    self.on(side, index, &[NodeChange::Presence]).into_iter().filter(move |_| side == 1)
                 });
                 sides().flat_map(|(side, index)| by_state(side, index)).chain(is_new).collect()
             }
             Reason::Size | Reason::Pixels => sides()
                 .flat_map(|(side, index)| {
-                    self.on(side, index, &[Tells::Presence, Tells::Wording]).into_iter().chain(by_state(side, index))
+                    self.on(side, index, &[NodeChange::Presence, NodeChange::Wording])
+                        .into_iter()
+                        .chain(by_state(side, index))
                 })
                 .collect(),
             Reason::Reordered => {
@@ -215,20 +227,24 @@ impl<'a> Told<'a> {
                 for inner in index..page.end[index] {
                     let text = if page.at(inner).tag == "::marker" { "" } else { page.at(inner).text.trim() };
                     let says_something = page.is_text(inner) && text.contains(char::is_alphanumeric);
-                    let covering = self.covering(page, namer, side, inner);
+                    let covering = self.covering(page, builder, side, inner);
                     // A block with content that no difference tells of is more than those differences.
                     if covering.is_empty()
                         && (says_something
-                            || (page.is_replaced(inner) && namer.is_in_the_tree(side, inner) && index == inner))
+                            || (page.is_replaced(inner) && builder.is_in_the_tree(side, inner) && index == inner))
                     {
                         return BTreeSet::new();
                     }
-                    if !text.is_empty() || namer.is_in_the_tree(side, inner) {
+                    if !text.is_empty() || builder.is_in_the_tree(side, inner) {
                         found.extend(covering);
                     }
                 }
                 // A decoration inside a node that came or went.
-                found.extend(page.lineage(index).flat_map(|outer| self.on(side, outer, &[Tells::Presence])).take(1));
+                found.extend(
+                    page.self_and_ancestors(index)
+                        .flat_map(|outer| self.on(side, outer, &[NodeChange::Presence]))
+                        .take(1),
+                );
                 found
             }
         }
