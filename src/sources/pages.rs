@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use url::{Position, Url};
-
 use super::journey::{Command, Journey, Read, Screenshot, ScreenshotArea, SnapshotOptions, Step};
+use super::page_list::PageList;
 use super::script::{Script, ScriptBody};
 use super::site::Site;
 use crate::support::diagnostic::Diagnostic;
@@ -14,41 +13,7 @@ pub const PAGES_OWNER: &str = "journeys/compare/pages.journey";
 
 /// A page list's entries, each relative to the base URL.
 pub fn parse_page_list(text: &str, file: &str, sites: [&Site; 2]) -> Result<Vec<String>, Vec<Diagnostic>> {
-    let (mut pages, mut errors) = (Vec::new(), Vec::new());
-    let mut seen = std::collections::HashSet::new();
-    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
-        let entry = line.split(" # ").next().unwrap_or_default().trim();
-        if entry.is_empty() || entry.starts_with('#') {
-            continue;
-        }
-        match page_of(entry, sites) {
-            Some(page) if seen.insert(page.clone()) => pages.push(page),
-            Some(_) => {}
-            None => errors.push(Diagnostic::new(
-                file,
-                number,
-                "this is neither a path under the site nor an http URL",
-                line,
-            )),
-        }
-    }
-    if errors.is_empty() { Ok(pages) } else { Err(errors) }
-}
-
-fn page_of(entry: &str, sites: [&Site; 2]) -> Option<String> {
-    if entry.contains("://") && !entry.starts_with('/') && !entry.split("://").next()?.contains('?') {
-        let url = Url::parse(entry).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        let under_a_site = sites.iter().filter_map(|site| site.relative(&url)).min_by_key(|rest| rest.len());
-        return Some(under_a_site.unwrap_or(&url[Position::BeforePath..][1..]).to_owned());
-    }
-    // Resolved in a folder of its own, so that `..` shows by leaving it.
-    let folder = Url::parse("http://site.invalid/base/").expect("a valid URL");
-    folder
-        .join(&format!("./{}", entry.trim_start_matches('/')))
-        .ok()?
-        .as_str()
-        .strip_prefix(folder.as_str())
-        .map(str::to_owned)
+    Ok(PageList::parse(text, file.as_ref(), file)?.pages_under(sites))
 }
 
 pub fn page_snapshot() -> SnapshotOptions {

@@ -1,0 +1,88 @@
+//! A list with one path or URL on each line.
+
+use super::cells::{is_address, is_figure, is_page_heading, is_summary, is_url_without_scheme};
+use super::{Entry, Refusal};
+
+/// The lines that are neither empty nor comments, without the comments at their ends.
+pub fn lines_of(text: &str) -> impl Iterator<Item = Entry> {
+    (1..).zip(text.lines()).filter_map(|(line, written)| {
+        let text = written.split(" # ").next()?.split("\t# ").next()?.trim();
+        (!text.is_empty() && !text.starts_with('#')).then(|| Entry { line, text: text.to_owned() })
+    })
+}
+
+pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<Entry>, Refusal> {
+    let mut entries: Vec<Entry> = lines_of(text).collect();
+    if let Some(first) = entries.first().filter(|it| it.text == "[" || it.text.starts_with(['{']) || is_array(&it.text))
+    {
+        return Err(Refusal::new(first.line, "this is JSON; --pages reads a list of paths, CSV, TSV or a sitemap"));
+    }
+    let heading_lines = count_heading_lines(&entries, is_named_as_table);
+    entries.drain(..heading_lines);
+    check_for_columns(&entries)?;
+    for entry in &mut entries {
+        entry.text = unquoted(&entry.text);
+        if is_url_without_scheme(&entry.text) && (heading_lines > 0 || entry.text.starts_with("www.")) {
+            entry.text.insert_str(0, "https://");
+        }
+    }
+    entries.retain(|entry| !entry.text.is_empty() && !(heading_lines > 0 && is_summary(&entry.text)));
+    Ok(entries)
+}
+
+fn is_array(line: &str) -> bool {
+    line.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['"', '{', ']']))
+}
+
+fn unquoted(text: &str) -> String {
+    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inside) => inside.replace("\"\"", "\"").trim().to_owned(),
+        None => text.to_owned(),
+    }
+}
+
+/// A table of one column may have titles and a heading. In a plain list, `address` or `About` is a page.
+fn count_heading_lines(entries: &[Entry], is_named_as_table: bool) -> usize {
+    let texts: Vec<String> = entries.iter().map(|entry| unquoted(&entry.text)).collect();
+    let is_page = |text: &String| is_address(text) || is_url_without_scheme(text);
+    let leading = &texts[..texts.iter().position(is_page).unwrap_or(texts.len().min(1))];
+    let Some(last) = leading.last() else { return 0 };
+    let reads_as_words = last.contains(|c: char| c.is_uppercase() || c == ' ');
+    let is_heading = if is_named_as_table {
+        is_page_heading(last) || (reads_as_words && texts.get(leading.len()).is_some_and(is_page))
+    } else {
+        is_page_heading(last) && (reads_as_words || last.starts_with("url"))
+    };
+    if is_heading { leading.len() } else { 0 }
+}
+
+/// A path may hold a comma or a space, but these lines look like the rows of a table.
+fn check_for_columns(entries: &[Entry]) -> Result<(), Refusal> {
+    let has_spaced_columns =
+        |entry: &&Entry| entry.text.contains("  ") || entry.text.split_whitespace().skip(1).any(is_address);
+    if let Some(entry) = entries.iter().find(has_spaced_columns) {
+        let message =
+            "this line holds more than a page. Put commas or tabs between columns, and %20 for a space in a path";
+        return Err(Refusal::new(entry.line, message));
+    }
+    for separator in [',', ';', '|', ' '] {
+        let ends_in_a_value = |entry: &Entry| {
+            let Some((page, rest)) = entry.text.split_once(separator) else { return false };
+            let is_value = |cell: &str| cell.is_empty() || is_figure(cell) || cell.contains(' ');
+            !page.starts_with('"') && !page.contains('?') && rest.split(separator).any(is_value)
+        };
+        // The first line may be a heading.
+        if let [first, rest @ ..] = entries
+            && !rest.is_empty()
+            && first.text.contains(separator)
+            && rest.iter().all(ends_in_a_value)
+        {
+            let message = format!(
+                "it is unclear whether '{separator}' is part of these paths or divides columns. \
+                 Put each path in double quotes, or give the columns headings such as URL,Views"
+            );
+            return Err(Refusal::new(first.line, message));
+        }
+    }
+    Ok(())
+}
