@@ -1,6 +1,7 @@
 // Two releases each of two real sites.
 
-import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 
 import { cached, setUp } from "./install.js";
@@ -27,10 +28,30 @@ export function postgresManual() {
 /** A dashboard with charts, animation and many scripts. */
 export function adminLte() {
   const versions = () => ["3.1.0", "3.2.0"];
-  return unpacked("AdminLTE", versions, (version, folder) => {
+  return unpacked("AdminLTE with plugins", versions, (version, folder) => {
     setUp(folder, "tar", "-xzf", setUp(folder, "npm", "pack", "--silent", `admin-lte@${version}`));
-    return join(folder, "package");
+    const site = join(folder, "package");
+    addPlugins(site);
+    return site;
   });
+}
+
+/**
+ * The npm package lacks `plugins/`, which holds jQuery and the charts. AdminLTE's build fills that folder from its
+ * dependencies, by a table that the package does include.
+ * @param {string} site
+ */
+function addPlugins(site) {
+  const flags = ["--omit=dev", "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund", "--loglevel=error"];
+  setUp(site, "npm", "install", ...flags);
+  /** @type {{from: string, to: string}[]} */
+  const plugins = createRequire(import.meta.url)(join(site, "build/npm/Plugins.js"));
+  // The demos that some plugins bring are no pages of this site.
+  const filter = (/** @type {string} */ file) => !file.endsWith(".html");
+  for (const plugin of plugins) {
+    cpSync(join(site, plugin.from), join(site, plugin.to), { recursive: true, filter });
+  }
+  rmSync(join(site, "node_modules"), { recursive: true });
 }
 
 /**
@@ -61,7 +82,7 @@ function manualVersions() {
  * @returns {Releases}
  */
 function unpacked(name, chooseVersions, download) {
-  const root = cached(name.toLowerCase().replace(" ", "-"), (folder) => {
+  const root = cached(name.toLowerCase().replaceAll(" ", "-"), (folder) => {
     const versions = chooseVersions();
     const scratch = join(folder, "download");
     for (const [index, side] of SIDES.entries()) {
