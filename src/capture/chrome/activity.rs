@@ -1,6 +1,6 @@
 //! What has happened in one tab, kept up to date from Chrome's events.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
 use chromiumoxide::cdp::browser_protocol::input::DragData;
@@ -71,6 +71,18 @@ pub struct Message {
     pub text: String,
 }
 
+/// What settling knows of the main frame's document. The next document starts without any of it.
+#[derive(Default)]
+pub struct UnfinishedWork {
+    /// A request that holds back the load event, and fonts with it, is no longer waited for.
+    pub load_is_held_back: bool,
+    /// Addresses that the page asked for without a pause, and that are no longer waited for.
+    pub polled_addresses: BTreeSet<String>,
+    /// The dedicated workers that are waited for.
+    pub workers: Vec<Session>,
+    pub workers_started: usize,
+}
+
 pub struct Activity {
     pub policy: Policy,
     /// The overrides and scripts that frames, workers and popups get as they appear.
@@ -91,6 +103,9 @@ pub struct Activity {
     /// The page has asked to go elsewhere, and no request for it is seen yet.
     pub leaving_since: Option<Instant>,
     pub requests: RequestLog,
+    /// Chrome's ids of the requests for this document's images, by URL.
+    pub image_requests: HashMap<String, String>,
+    pub unfinished: UnfinishedWork,
     pub console: Vec<Message>,
     pub errors: Vec<Message>,
     pub lost_files: LostFiles,
@@ -148,6 +163,8 @@ impl Activity {
             progress: Progress::Loaded,
             leaving_since: None,
             requests: RequestLog::default(),
+            image_requests: HashMap::new(),
+            unfinished: UnfinishedWork::default(),
             console: Vec::new(),
             errors: Vec::new(),
             lost_files: LostFiles::default(),
@@ -206,6 +223,10 @@ impl Activity {
             "Runtime.exceptionThrown" => log(&mut self.errors, event.params::<Thrown>()?.exception_details.line()),
             "Runtime.executionContextCreated" => {
                 let context = event.params::<serde_json::Value>()?["context"].take();
+                if context["auxData"]["frameId"].is_null() {
+                    self.unfinished.workers.push(session.clone());
+                    self.unfinished.workers_started += 1;
+                }
                 let id = context["auxData"]["frameId"].as_str().filter(|_| context["auxData"]["isDefault"] == true)?;
                 self.frames.retain(|frame| frame.id != id);
                 self.frames.push(Frame {
@@ -234,6 +255,10 @@ impl Activity {
                 let request = self.requests.note(event, &self.main_frame)?;
                 self.leaving_since.take_if(|_| request.is_navigation);
                 self.lost_files.note_response(request);
+                if request.kind == "Image" && method == "Network.requestWillBeSent" {
+                    let id = event.params::<serde_json::Value>()?["requestId"].as_str()?.to_owned();
+                    self.image_requests.insert(request.url.clone(), id);
+                }
             }
             _ => {}
         }
@@ -257,8 +282,12 @@ impl Activity {
                 if is_main {
                     self.frames.retain(|frame| frame.id == id);
                     self.frame_parents.clear();
+                    self.image_requests.clear();
+                    self.unfinished = UnfinishedWork::default();
                     self.url = unreachable_url.unwrap_or(url + &url_fragment);
-                    (self.document, self.progress, self.leaving_since) = (self.document + 1, Progress::Parsing, None);
+                    self.document += 1;
+                    self.progress = Progress::Parsing;
+                    self.leaving_since = None;
                 }
             }
             "Page.navigatedWithinDocument" if is_main => (self.url, self.leaving_since) = (event.url, None),

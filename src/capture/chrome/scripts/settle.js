@@ -6,6 +6,7 @@
  */
 function installSettling(clock) {
   const ANSWER_PATIENCE = 2000;
+  const WORKER_PATIENCE = 10000;
   const AFTER_STORAGE_ANSWERS = 100;
   const RESTLESS_TURNS = 8;
 
@@ -35,11 +36,35 @@ function installSettling(clock) {
     });
   }
 
+  /** @type {Map<Worker, number>} The workers that owe a reply, and since when. */
+  const askedWorkers = new Map();
+  let workersCreated = 0;
+
+  /** @param {Worker} worker */
+  function stopAwaiting(worker) {
+    awaited.delete(worker);
+    askedWorkers.delete(worker);
+  }
+
   /** @param {Worker} worker */
   function awaitReply(worker) {
     awaited.set(worker, clock.realNow() + ANSWER_PATIENCE);
-    for (const name of ["message", "error"]) worker.addEventListener(name, () => awaited.delete(worker), { once: true });
+    askedWorkers.set(worker, clock.realNow());
+  }
+
+  /** @param {Worker} worker */
+  function watchWorker(worker) {
+    workersCreated++;
+    for (const name of ["message", "error"]) worker.addEventListener(name, () => stopAwaiting(worker));
+    awaitReply(worker);
     return worker;
+  }
+
+  /** A worker may never reply, so patience runs out; but not while workers are still starting or at work. */
+  function renewPatienceWithWorkers() {
+    for (const [worker, since] of askedWorkers) {
+      awaited.set(worker, Math.min(clock.realNow() + ANSWER_PATIENCE, since + WORKER_PATIENCE));
+    }
   }
 
   /** Returns what to call on the answer, after which the reads that follow it get a moment. @param {object} request */
@@ -48,8 +73,9 @@ function installSettling(clock) {
     return () => void awaited.set(request, clock.realNow() + AFTER_STORAGE_ANSWERS);
   }
 
-  window.Worker = new Proxy(Worker, { construct: (...call) => awaitReply(Reflect.construct(...call)) });
+  window.Worker = new Proxy(Worker, { construct: (...call) => watchWorker(Reflect.construct(...call)) });
   after(Worker.prototype, "postMessage", awaitReply);
+  after(Worker.prototype, "terminate", stopAwaiting);
   after(IDBFactory.prototype, "open", (_, __, request) => {
     const answered = awaitStorage(request);
     for (const name of ["success", "error"]) request.addEventListener(name, answered);
@@ -95,12 +121,14 @@ function installSettling(clock) {
 
   /**
    * One step towards rest. It is "busy" after doing something, and "waiting" while the browser is.
-   * @param {number} round @param {boolean} hasStuckRequest
+   * @param {number} round
+   * @param {{loadIsHeldBack: boolean, workersStarted: number, workersWereBusy: boolean}} outside
    */
-  async function settle(round, hasStuckRequest) {
+  async function settle(round, { loadIsHeldBack, workersStarted, workersWereBusy }) {
+    if (workersWereBusy || workersStarted < workersCreated) renewPatienceWithWorkers();
     // Laying the page out starts the fonts and images that its styles ask for.
     document.documentElement?.getBoundingClientRect();
-    if (document.fonts.status === "loading" && !hasStuckRequest) return "waiting";
+    if (document.fonts.status === "loading" && !loadIsHeldBack) return "waiting";
     if (refreshIsNear() || [...awaited.values()].some((until) => until > clock.realNow())) return "waiting";
     const finished = finishAnimations(clock.horizon());
     changes.observe(document, EVERYTHING);
