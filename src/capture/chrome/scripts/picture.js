@@ -5,9 +5,9 @@
  * @param {ReturnType<typeof installClock>} clock
  * @param {ReturnType<typeof installSettling>} settling
  * @param {ReturnType<typeof installElements>} elements
- * @param {boolean} startsVeiled
+ * @param {boolean} blocksPainting
  */
-function installPicture(clock, settling, elements, startsVeiled) {
+function installPicture(clock, settling, elements, blocksPainting) {
   const HELD_AT = 0.37;
   // No selector reaches a video's spinner itself, and no script its animation.
   const WITHOUT_SPINNERS = "video::-webkit-media-controls { visibility: hidden } video::-webkit-media-controls-enclosure { visibility: visible }";
@@ -25,8 +25,8 @@ function installPicture(clock, settling, elements, startsVeiled) {
   let undo = [];
 
   // Chrome scales an image from whichever size it drew before, so a page that is drawn while it loads can end with
-  // other pixels each time. Under the veil it is laid out as usual, and nothing is drawn.
-  let veil = startsVeiled && window === window.top ? addSheet(document, ":root { opacity: 0 !important }") : null;
+  // other pixels each time. While it is transparent it is laid out as usual, and nothing is drawn.
+  let removePaintBlock = blocksPainting && window === window.top ? addSheet(document, ":root { opacity: 0 !important }") : null;
 
   /** Returns what takes it away again. @param {Document | ShadowRoot} root @param {string} rules */
   function addSheet(root, rules) {
@@ -42,8 +42,8 @@ function installPicture(clock, settling, elements, startsVeiled) {
   }
 
   function unveil() {
-    veil?.();
-    veil = null;
+    removePaintBlock?.();
+    removePaintBlock = null;
   }
 
   // If the network splits the text of an option, Chrome sizes its menu by the first part until it is built anew.
@@ -111,8 +111,20 @@ function installPicture(clock, settling, elements, startsVeiled) {
     for (const [name, value] of styles) restyle(element, name, value);
   }
 
-  /** @type {Map<Element, string[][]>} Elements that scrolling brought into view, with their styles then. */
+  /**
+   * @typedef {object} Revealed
+   * @property {string[][]} styles Those that it had while it was in view.
+   * @property {Element[]} alternatives What takes turns with it in the same place, as the slides of a carousel do.
+   */
+
+  /** @type {Map<Element, Revealed>} Elements that scrolling brought into view. */
   const revealed = new Map();
+
+  /** @param {Element} element */
+  function isInvisible(element) {
+    const { opacity, visibility } = getComputedStyle(element);
+    return opacity === "0" || visibility === "hidden";
+  }
 
   /** An animation that follows an element's way into the window is shown at its end. */
   function finishEntrances() {
@@ -126,10 +138,10 @@ function installPicture(clock, settling, elements, startsVeiled) {
   }
 
   return {
-    unveil, skipTransitions, jump, pageScroller, restyle, restyleAtOnce,
-    isVeiled: () => veil !== null,
-    /** @param {Element} element @param {string[][]} styles */
-    keepShowing: (element, styles) => void revealed.set(element, styles),
+    unveil, skipTransitions, jump, pageScroller, restyle, restyleAtOnce, isInvisible,
+    isPaintingBlocked: () => removePaintBlock !== null,
+    /** @param {Element} element @param {Revealed} how */
+    keepShowing: (element, how) => void revealed.set(element, how),
 
     /** Makes changes that are undone apart from the rest. @param {(undo: (step: () => void) => void) => void} change */
     undoing(change) {
@@ -157,9 +169,8 @@ function installPicture(clock, settling, elements, startsVeiled) {
       const focused = elements.focused();
       if (focused?.matches(":read-write")) restyle(focused, "caret-color", "transparent");
       if (!fromTop) settling.adoptShadowRoots(elements.all());
-      for (const [element, styles] of fromTop ? revealed : []) {
-        const { opacity, visibility } = getComputedStyle(element);
-        if (opacity === "0" || visibility !== "visible") restyleAtOnce(element, styles);
+      for (const [element, { styles, alternatives }] of fromTop ? revealed : []) {
+        if (isInvisible(element) && alternatives.every(isInvisible)) restyleAtOnce(element, styles);
       }
       revealed.clear();
       if (fromTop) finishEntrances();

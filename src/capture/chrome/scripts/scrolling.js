@@ -9,6 +9,8 @@
  */
 function installScrolling(clock, settling, elements, picture) {
   const REVEALING_STYLES = ["opacity", "visibility", "transform", "translate", "scale", "filter", "clip-path"];
+  // How many pixels an element may move by its own entrance, without having been scrolled.
+  const SLIDE_IN = 64;
   const { jump, pageScroller, restyle } = picture;
 
   /** @param {Element} element */
@@ -35,7 +37,7 @@ function installScrolling(clock, settling, elements, picture) {
     if (element === pageScroller()) return window !== window.top;
     // The body's overflow belongs to the window unless the root has its own.
     const isWindow = element === document.body && getComputedStyle(document.documentElement).overflow === "visible";
-    const isShown = element.checkVisibility({ visibilityProperty: true, opacityProperty: !picture.isVeiled() });
+    const isShown = element.checkVisibility({ visibilityProperty: true, opacityProperty: !picture.isPaintingBlocked() });
     return isShown && !isWindow && element !== document.documentElement;
   }
 
@@ -51,7 +53,7 @@ function installScrolling(clock, settling, elements, picture) {
   }
 
   /** Each screenful in turn, for as long as the content grows, and then back. @param {Element} element */
-  function* tour(element) {
+  function* screenfuls(element) {
     const { scrollLeft, scrollTop } = element;
     const [left, top] = startOf(element);
     try {
@@ -70,18 +72,38 @@ function installScrolling(clock, settling, elements, picture) {
 
   /** @type {{element: Element, steps: Generator<undefined>}[]} */
   let tours = [];
-  /** @type {Element[]} What is invisible for now, and may fade in once it is in view. */
-  let dim = [];
+  /** @type {Map<Element, DOMRect>} What is invisible for now and may fade in once it is in view, and where it began. */
+  let invisible = new Map();
+
+  /** @param {DOMRect} box */
+  const isInWindow = ({ top, bottom }) => bottom >= 0 && top <= innerHeight;
 
   /** Some pages hide an element again when it leaves the window; the picture shows it as it was in view. */
   function noteRevealed() {
-    dim = dim.filter((element) => {
+    /** @type {Map<Element | null, Element[]>} */
+    const invisibleChildren = new Map();
+    for (const [element, start] of invisible) {
+      const box = element.getBoundingClientRect();
+      if (picture.isInvisible(element) || !isInWindow(box)) continue;
+      invisible.delete(element);
+      // What stays put, such as a title in a sticky header, shows how far the page is scrolled. The picture is of its top.
+      if (isInWindow(start) && Math.hypot(box.x - start.x, box.y - start.y) < SLIDE_IN) continue;
+      const parent = element.parentElement;
+      const siblings = invisibleChildren.get(parent) ?? [...(parent?.children ?? [])].filter(picture.isInvisible);
+      invisibleChildren.set(parent, siblings);
       const style = getComputedStyle(element);
-      const { top, bottom } = element.getBoundingClientRect();
-      if (style.opacity === "0" || style.visibility !== "visible" || bottom < 0 || top > innerHeight) return true;
-      picture.keepShowing(element, REVEALING_STYLES.map((name) => [name, style.getPropertyValue(name)]));
-      return false;
-    });
+      picture.keepShowing(element, {
+        styles: REVEALING_STYLES.map((name) => [name, style.getPropertyValue(name)]),
+        alternatives: siblings.filter((sibling) => coversMostOf(sibling.getBoundingClientRect(), box)),
+      });
+    }
+  }
+
+  /** @param {DOMRect} one @param {DOMRect} other */
+  function coversMostOf(one, other) {
+    const width = Math.min(one.right, other.right) - Math.max(one.left, other.left);
+    const height = Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top);
+    return width > Math.min(one.width, other.width) / 2 && height > Math.min(one.height, other.height) / 2;
   }
 
   /** @type {Element[]} */
@@ -109,11 +131,11 @@ function installScrolling(clock, settling, elements, picture) {
       }
       const watches = settling.page.watchesScrolling || window.onscroll !== null;
       const areas = watches ? [...new Set([pageScroller(), ...all.filter(scrollsInside)])] : [];
-      tours = areas.filter((element) => reach(element).some(Boolean)).map((element) => ({ element, steps: tour(element) }));
-      dim = (tours.length ? all : []).filter((element) => {
-        const { opacity, visibility, position } = getComputedStyle(element);
-        return (opacity === "0" || visibility === "hidden") && position !== "fixed" && element !== document.documentElement;
-      });
+      tours = areas.filter((element) => reach(element).some(Boolean)).map((element) => ({ element, steps: screenfuls(element) }));
+      const mayFadeIn = (tours.length ? all : []).filter(
+        (element) => picture.isInvisible(element) && getComputedStyle(element).position !== "fixed" && element !== document.documentElement,
+      );
+      invisible = new Map(mayFadeIn.map((element) => [element, element.getBoundingClientRect()]));
       return { deferred: lazy.length + skipped.length > 0, scrolls: tours.length > 0 };
     },
 
