@@ -1,8 +1,9 @@
 //! Reads the boxes and styles of a page, which explain its pixels.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chromiumoxide::cdp::browser_protocol::dom_snapshot::CaptureSnapshotParams;
+use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
 use chromiumoxide::cdp::js_protocol::runtime::{
     EvaluateParams, SerializationOptions, SerializationOptionsSerialization,
 };
@@ -13,8 +14,9 @@ use super::fault::{Outcome, unless_gone};
 use super::helpers::helper_call;
 use super::tab::Evaluated;
 use super::visit::Visit;
-use crate::capture::model::{Bounds, Layout, LayoutBox, STYLE_NAMES};
+use crate::capture::model::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES};
 use crate::sources::journey::SnapshotOptions;
+use crate::support::digest::quick_hash;
 
 /// Numbers that stand for strings index [`Snapshot::strings`]; -1 is none.
 #[derive(Deserialize)]
@@ -43,6 +45,8 @@ struct Nodes {
     input_value: Sparse,
     text_value: Sparse,
     content_document_index: Sparse,
+    #[serde(rename = "currentSourceURL")]
+    current_source_url: Sparse,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,6 +83,8 @@ struct Builder<'a> {
     snapshot: &'a Snapshot,
     sizing: HashMap<u32, String>,
     style_ids: HashMap<&'a [i64], usize>,
+    /// The boxes that draw image files, with the URLs of those.
+    image_urls: Vec<(usize, Vec<&'a str>)>,
     layout: Layout,
 }
 
@@ -97,6 +103,12 @@ impl<'a> Builder<'a> {
         }
         self.layout.styles.push(values.iter().map(|value| self.string(*value).to_owned()).collect());
         *self.style_ids.entry(values).or_insert(self.layout.styles.len() - 1)
+    }
+
+    fn urls_in(&self, style: &[i64]) -> Vec<&'a str> {
+        let values = STYLE_NAMES.iter().zip(style).filter(|(name, _)| name.ends_with("-image"));
+        let after_openings = values.flat_map(|(_, value)| self.string(*value).split("url(\"").skip(1));
+        after_openings.filter_map(|rest| rest.split_once("\")")).map(|(url, _)| url).collect()
     }
 
     /// Adds a document's boxes under `owner`, moved by `shift` into the page's coordinates.
@@ -141,7 +153,13 @@ impl<'a> Builder<'a> {
                 style: self.style_id(&boxes.styles[first]),
                 sizing: self.sizing.remove(&dom).unwrap_or_default(),
                 layer: owner.map_or(layer, |owner| self.layout.boxes[owner].layer),
+                images: ImageFiles::None,
             };
+            let mut urls = self.urls_in(&boxes.styles[first]);
+            urls.extend(nodes.current_source_url.get(node).map(|url| self.string(url)).filter(|url| !url.is_empty()));
+            if !urls.is_empty() && added.tag != "#text" {
+                self.image_urls.push((self.layout.boxes.len(), urls));
+            }
             nearest[node] = self.layout.boxes.len();
             self.layout.boxes.push(added);
             if let Some(inner) =
@@ -171,10 +189,40 @@ impl Visit<'_> {
         let snapshot: Snapshot = self.tab.session.call_as(params).await?;
         let tree = self.snapshot(&SnapshotOptions { urls: true, ..SnapshotOptions::default() }).await?;
         let layout = Layout { tree, ..Layout::default() };
-        let mut builder =
-            Builder { snapshot: &snapshot, sizing: self.sizing().await?, style_ids: HashMap::new(), layout };
+        let mut builder = Builder {
+            snapshot: &snapshot,
+            sizing: self.sizing().await?,
+            style_ids: HashMap::new(),
+            image_urls: Vec::new(),
+            layout,
+        };
         snapshot.documents.iter().take(1).for_each(|page| builder.add_document(page, None, (0.0, 0.0)));
-        Ok(builder.layout)
+        let Builder { mut layout, image_urls, .. } = builder;
+        let hashes = self.image_hashes(image_urls.iter().flat_map(|(_, urls)| urls).copied().collect()).await?;
+        for (index, urls) in image_urls {
+            let all: Option<Vec<&u64>> = urls.iter().map(|url| hashes.get(url)).collect();
+            layout.boxes[index].images = all.map_or(ImageFiles::Unknown, |all| ImageFiles::Hash(quick_hash(all)));
+        }
+        Ok(layout)
+    }
+
+    /// Of the bytes that the page itself received, as far as Chrome still holds them. Nothing is requested again.
+    async fn image_hashes<'u>(&self, urls: HashSet<&'u str>) -> Outcome<HashMap<&'u str, u64>> {
+        #[derive(Deserialize)]
+        struct Body {
+            body: String,
+        }
+        let mut hashes = HashMap::new();
+        for url in urls {
+            if url.starts_with("data:") {
+                hashes.insert(url, quick_hash(url));
+            } else if let Some(id) = self.tab.watch.read(|activity| activity.image_requests.get(url).cloned()) {
+                let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(id)).await;
+                let body = unless_gone(asked)?.map(|it| it.body).filter(|body| !body.is_empty());
+                hashes.extend(body.map(|body| (url, quick_hash(body))));
+            }
+        }
+        Ok(hashes)
     }
 
     /// A snapshot gives sizes as layout made them, which cannot tell a new width from the room that a neighbour left.

@@ -55,6 +55,19 @@ pub struct LayoutBox {
     pub sizing: String,
     /// Higher is painted later.
     pub layer: u32,
+    #[serde(default)]
+    pub images: ImageFiles,
+}
+
+/// The image files that a box draws, as an `img` or through its styles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageFiles {
+    #[default]
+    None,
+    /// The browser no longer had the bytes of one.
+    Unknown,
+    /// Of the bytes of all of them.
+    Hash(u64),
 }
 
 impl Layout {
@@ -67,5 +80,29 @@ impl Layout {
     pub fn style_of(&self, index: usize, name: &str) -> &str {
         let position = STYLE_NAMES.iter().position(|known| *known == name).expect("a listed style");
         self.styles[self.boxes[index].style].get(position).map_or("", String::as_str)
+    }
+
+    /// From the parent outwards, without the document.
+    pub fn ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
+        let parent = |inner: &usize| Some(self.boxes[*inner].parent);
+        std::iter::successors(parent(&index), parent).take_while(|outer| *outer > 0)
+    }
+
+    /// The ancestors that hide what lies outside them. A positioned box escapes those up to the one that places it.
+    pub fn clipping_ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
+        let position = |at: usize| if self.boxes[at].tag == "#text" { "static" } else { self.style_of(at, "position") };
+        let mut inner = position(index);
+        self.ancestors(index).filter(move |at| {
+            if inner == "fixed" || (inner == "absolute" && position(*at) == "static") {
+                return false;
+            }
+            inner = position(*at);
+            !self.is_root(*at) && !matches!(self.style_of(*at, "overflow-x"), "visible" | "")
+        })
+    }
+
+    /// The overflow of these two belongs to the window.
+    pub fn is_root(&self, index: usize) -> bool {
+        matches!(&*self.boxes[index].tag, "html" | "body")
     }
 }

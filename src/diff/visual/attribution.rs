@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::box_tree::BoxTree;
 use super::causes::{Cause, Reason};
 use super::naming::DifferenceBuilder;
+use super::rounding::SCALING_ERROR;
 use super::{BASELINE, TARGET};
 use crate::capture::model::Node;
 use crate::diff::difference::{Aspect, Difference, SectionName, Sighting, Verb};
@@ -15,7 +16,6 @@ use crate::diff::tree::diff_trees;
 
 /// A change of state, such as `expanded`, restyles the parts of a control, but not a whole region.
 const MAX_BOXES_IN_CONTROL: usize = 20;
-const FAINT_CONTRAST: u8 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum NodeChange {
@@ -95,7 +95,7 @@ fn without_spaces(text: &str) -> String {
 fn show_in(difference: &mut Difference, cause: &Cause) {
     let Some(image) = cause.evidence.image else { return };
     let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new(), is_faint: true });
-    sighting.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= FAINT_CONTRAST;
+    sighting.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= SCALING_ERROR;
     if sighting.image == image {
         sighting.regions.extend(&cause.evidence.regions);
     }
@@ -191,7 +191,7 @@ impl<'a> TreeChangeIndex<'a> {
             control.flat_map(move |outer| self.on(side, outer, &[NodeChange::State])).collect::<Vec<_>>()
         };
         match &cause.reason {
-            Reason::Harmless | Reason::Place => BTreeSet::new(),
+            Reason::Harmless | Reason::Place | Reason::Occludes { .. } => BTreeSet::new(),
             Reason::Text => {
                 sides().flat_map(|(side, index)| self.covering(&pages[side], builder, side, index)).collect()
             }

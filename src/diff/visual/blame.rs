@@ -3,6 +3,7 @@
 use super::causes::Reason;
 use super::display_list::{Layer, Paint};
 use super::pixel_scan::{MOVED_TOLERANCE, Pixel, PixelScan, Segment};
+use super::{BASELINE, TARGET};
 
 /// How far a layer moved, and whether its pixels should have come along unchanged.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +54,7 @@ impl PixelScan<'_> {
         let stacks = [self.display_lists[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
         let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
         let causes_in = |side: usize, layers: &[&Layer]| {
-            layers.iter().map(|layer| self.causes_of(side, layer)).find(|it| !it.is_empty())
+            layers.iter().map(|layer| self.causes_of(side, layer, points[side])).find(|it| !it.is_empty())
         };
         // What is drawn, as the target's boxes; fills count by their colour alone.
         let drawn = |side: usize, layers: &[&Layer]| -> Vec<_> {
@@ -73,6 +74,18 @@ impl PixelScan<'_> {
                 layer.flat.contains(x, y) || self.motion(layer) == Some(Motion { by: segment.by, is_rigid: true })
             })
         };
+
+        let restacked = self.restacked_boxes(&stacks, points);
+        let mut rearranging = restacked.map(|boxes| self.stacking_causes(boxes)).unwrap_or_default();
+        for side in [BASELINE, TARGET] {
+            rearranging.extend(self.clip_causes(side, &stacks[side], points[side]));
+        }
+        if !rearranging.is_empty() {
+            rearranging.extend(causes_in(TARGET, &stacks[TARGET]).unwrap_or_default());
+            rearranging.sort_unstable();
+            rearranging.dedup();
+            return Blame::Causes(rearranging);
+        }
 
         // Nothing but its pixels is known of a picture, so what lies under it excuses only what can show through.
         let depths = [0, 1].map(|side| stacks[side].iter().position(|layer| layer.paint == Paint::Picture));
@@ -101,15 +114,18 @@ impl PixelScan<'_> {
         if drawn(0, &stacks[0]) == drawn(1, &stacks[1]) && came_along(&stacks[1]) {
             return Blame::Element(stacks[1][0].index);
         }
-        Blame::Shift
+        restacked.map_or(Blame::Shift, |[risen, _]| Blame::Element(risen))
     }
 
-    fn causes_of(&self, side: usize, layer: &Layer) -> Vec<usize> {
+    fn causes_of(&self, side: usize, layer: &Layer, (x, y): (i32, i32)) -> Vec<usize> {
         let page = &self.pages[side];
         let is_bitmap = layer.paint == Paint::Picture
             && page.self_and_ancestors(layer.index).all(|outer| page.at(outer).tag != "svg");
+        let has_no_text = layer.paint == Paint::Decoration && !page.is_drawn_by_the_browser(layer.index);
         let can_show = |cause: &usize| match &self.causes.all[*cause].reason {
             Reason::Style(change) if is_bitmap => change.repaints_bitmaps(),
+            Reason::Style(change) if layer.flat.contains(x, y) => change.repaints_fills(),
+            Reason::Style(change) if has_no_text => !change.only_styles_text(),
             _ => true,
         };
         self.causes.painting[side][layer.index].iter().copied().filter(can_show).collect()

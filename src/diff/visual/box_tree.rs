@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::capture::model::{Layout, LayoutBox};
+use super::{BASELINE, TARGET};
+use crate::capture::model::{ImageFiles, Layout, LayoutBox};
 use crate::diff::words::{combine, hash_with};
 
 /// Elements whose pixels come from somewhere other than their styles.
 const REPLACED: [&str; 7] = ["img", "canvas", "video", "svg", "embed", "object", "iframe"];
+const CONTROLS: [&str; 7] = ["input", "button", "select", "textarea", "progress", "meter", "audio"];
 
 pub struct BoxTree<'a> {
     pub layout: &'a Layout,
@@ -64,6 +66,14 @@ impl<'a> BoxTree<'a> {
         std::iter::successors(Some(index), |index| (*index > 0).then(|| self.at(*index).parent))
     }
 
+    /// Each of the two boxes with its ancestors, up to the first that holds both.
+    pub fn unshared_ancestors(&self, [one, other]: [usize; 2]) -> impl Iterator<Item = usize> {
+        let without = move |start: usize, rest: usize| {
+            self.self_and_ancestors(start).take_while(move |outer| !(*outer..self.end[*outer]).contains(&rest))
+        };
+        without(one, other).chain(without(other, one))
+    }
+
     pub fn is_text(&self, index: usize) -> bool {
         self.at(index).tag == "#text"
     }
@@ -74,6 +84,12 @@ impl<'a> BoxTree<'a> {
         REPLACED.contains(&tag) && (tag != "iframe" || self.children[index].is_empty())
     }
 
+    /// A control or a list marker, whose text and parts have no boxes of their own here.
+    pub fn is_drawn_by_the_browser(&self, index: usize) -> bool {
+        let tag = self.at(index).tag.as_str();
+        CONTROLS.contains(&tag) || tag == "::marker"
+    }
+
     pub fn has_area(&self, index: usize) -> bool {
         let [.., width, height] = self.at(index).bounds;
         width > 0.0 && height > 0.0
@@ -82,4 +98,13 @@ impl<'a> BoxTree<'a> {
     pub fn is_in_flow(&self, index: usize) -> bool {
         self.is_text(index) || !matches!(self.style(index, "position"), "absolute" | "fixed")
     }
+}
+
+/// Whether the target's box `new` is known to draw the same image files as its partner.
+pub fn have_same_image_files(pages: &[BoxTree; 2], new: usize) -> bool {
+    let images = pages[TARGET].at(new).images;
+    let old_images = pages[TARGET].partner[new].map(|old| pages[BASELINE].at(old).images);
+    // A canvas or a video draws more than its background.
+    let draws_only_files = pages[TARGET].at(new).tag == "img" || !pages[TARGET].is_replaced(new);
+    draws_only_files && matches!(images, ImageFiles::Hash(_)) && old_images == Some(images)
 }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::box_tree::BoxTree;
 use super::styles::{StyleChange, sizing, style_changes};
+use super::{BASELINE, TARGET};
 use crate::diff::pixels::RegionFinder;
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
@@ -22,10 +23,21 @@ pub enum Reason {
     Size,
     /// It has another place or size in its parent, and nothing says why.
     Place,
+    /// It makes the target's boxes in `content` unreadable, and no style of either says why.
+    Occludes {
+        how: Occlusion,
+        content: Vec<usize>,
+    },
     /// Pixels differ, and nothing else about the element does.
     Pixels,
     /// Text that shows each site's own address, or the numbers of a list that grew.
     Harmless,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Occlusion {
+    Covers,
+    CutsOff,
 }
 
 pub struct Cause {
@@ -51,19 +63,40 @@ pub struct PixelEvidence {
     pub likeness: Option<f64>,
     /// The most that a channel of any of its pixels differs by.
     pub contrast: u8,
+    /// One of its pixels differs by more than Chrome's rounding can account for.
+    pub exceeds_rounding: bool,
+}
+
+impl Cause {
+    pub fn is_rounding(&self) -> bool {
+        matches!(self.reason, Reason::Pixels) && !self.evidence.exceeds_rounding
+    }
+
+    pub fn is_displacing_style(&self) -> bool {
+        self.displaces && matches!(self.reason, Reason::Style(_))
+    }
 }
 
 pub struct Causes {
     pub all: Vec<Cause>,
     /// For each side and box, the causes that may change its pixels.
     pub painting: [Vec<Vec<usize>>; 2],
+    /// For each side and box, the causes that are about that very box.
+    pub on_box: [Vec<Vec<usize>>; 2],
     unexplained: HashMap<usize, usize>,
+    occlusions: HashMap<(usize, Occlusion), usize>,
 }
 
 impl Causes {
     pub fn find(pages: &[BoxTree; 2], reordered: &[usize]) -> Causes {
         let painting = [0, 1].map(|side| vec![Vec::new(); pages[side].partner.len()]);
-        let mut causes = Causes { all: Vec::new(), painting, unexplained: HashMap::new() };
+        let mut causes = Causes {
+            all: Vec::new(),
+            on_box: painting.clone(),
+            painting,
+            unexplained: HashMap::new(),
+            occlusions: HashMap::new(),
+        };
         (0..2).for_each(|side| causes.find_one_sided(&pages[side], side));
         for new in reordered {
             causes.add(Reason::Reordered, [pages[1].partner[*new], Some(*new)], true);
@@ -107,8 +140,14 @@ impl Causes {
     }
 
     fn add(&mut self, reason: Reason, boxes: [Option<usize>; 2], displaces: bool) -> usize {
+        let cause = self.all.len();
         self.all.push(Cause { reason, boxes, displaces, evidence: PixelEvidence::default() });
-        self.all.len() - 1
+        for side in [BASELINE, TARGET] {
+            if let Some(index) = boxes[side] {
+                self.on_box[side][index].push(cause);
+            }
+        }
+        cause
     }
 
     fn paints(&mut self, pair: [usize; 2], cause: usize) {
@@ -155,13 +194,8 @@ impl Causes {
                 .iter()
                 .find(|(_, above)| above.is_inherited() && above.accounts_for(&change))
                 .map(|(cause, _)| *cause);
-            let cause = source.unwrap_or_else(|| {
-                self.add(
-                    Reason::Style(change.clone()),
-                    boxes,
-                    change.may_move_things() && geometry_differs(pages, pair),
-                )
-            });
+            let cause = source
+                .unwrap_or_else(|| self.add(Reason::Style(change.clone()), boxes, displaces(pages, pair, &change)));
             // A container's own fill owes nothing to the colour or font of its text.
             let shows_itself = !change.is_inherited()
                 || pages[1].children[pair[1]].is_empty()
@@ -203,6 +237,34 @@ impl Causes {
         *self.unexplained.entry(new).or_insert(cause)
     }
 
+    /// The cause that stands for all the content that the target's box `by` occludes in this way.
+    pub fn occlusion_by(&mut self, pages: &[BoxTree; 2], by: usize, how: Occlusion, occluded: usize) -> usize {
+        let cause = self.occlusions.get(&(by, how)).copied().unwrap_or_else(|| {
+            self.add(Reason::Occludes { how, content: Vec::new() }, [pages[TARGET].partner[by], Some(by)], false)
+        });
+        self.occlusions.insert((by, how), cause);
+        if let Reason::Occludes { content, .. } = &mut self.all[cause].reason {
+            content.push(occluded);
+        }
+        cause
+    }
+
+    /// The causes on two of the target's boxes and on their ancestors, but for those that hold both.
+    pub fn apart_from_shared(&self, pages: &[BoxTree; 2], boxes: [usize; 2]) -> Vec<usize> {
+        pages[TARGET].unshared_ancestors(boxes).flat_map(|outer| &self.on_box[TARGET][outer]).copied().collect()
+    }
+
+    /// A box that scrolls on one side only shows other content there, even where the page's own pixels are equal.
+    pub fn note_one_sided_scroller(&mut self, side: usize, index: usize) {
+        for &cause in &self.on_box[side][index] {
+            let cause = &mut self.all[cause];
+            if let Reason::Style(change) = &cause.reason {
+                let scrolls = |overflow: &str| matches!(overflow, "auto" | "scroll");
+                cause.evidence.is_seen |= change.is_overflow() && scrolls(&change.old) != scrolls(&change.new);
+            }
+        }
+    }
+
     pub fn into_seen(self) -> Vec<Cause> {
         self.all.into_iter().filter(|cause| cause.evidence.is_seen).collect()
     }
@@ -232,6 +294,33 @@ fn is_respaced(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
 fn is_resized(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]).bounds);
     (old[2] - new[2]).abs() > 0.01 || (old[3] - new[3]).abs() > 0.01
+}
+
+fn displaces(pages: &[BoxTree; 2], pair: [usize; 2], change: &StyleChange) -> bool {
+    let can_displace = if change.is_overflow() {
+        change.toggles_clipping() && fits_its_content_differently(pages, pair)
+    } else {
+        change.may_move_things()
+    };
+    can_displace && geometry_differs(pages, pair)
+}
+
+/// A box that clips holds its children's margins and floats, keeps clear of floats beside it, may shrink below its
+/// content, and has its baseline at its bottom. Those are the only ways in which `overflow` moves anything.
+fn fits_its_content_differently(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
+    let measure = |side: usize| {
+        let (page, it) = (&pages[side], pages[side].at(pair[side]));
+        let [_, top, width, height] = it.bounds;
+        let children = page.children[pair[side]].iter().filter(|child| page.is_in_flow(**child));
+        let edges = children.map(|child| page.at(*child).bounds).map(|[_, y, _, height]| (y, y + height));
+        let (content_top, content_bottom) =
+            edges.reduce(|all, one| (all.0.min(one.0), all.1.max(one.1))).unwrap_or((top, top));
+        [content_top - top, top + height - content_bottom, height, width, page.at(it.parent).bounds[2] - width]
+    };
+    let (old, new) = (measure(BASELINE), measure(TARGET));
+    let [gap_above, gap_below, height, width, room_beside] = std::array::from_fn(|at| (old[at] - new[at]).abs() > 0.01);
+    let sits_on_a_line = pages[TARGET].style(pair[TARGET], "display").starts_with("inline-");
+    gap_above || (height && gap_below) || (width && room_beside) || sits_on_a_line
 }
 
 /// Whether the box, or one that touches it, is not where or as large as it was among the others.

@@ -1,5 +1,7 @@
 //! What is painted where in one picture.
 
+use std::collections::BTreeSet;
+
 use super::box_tree::BoxTree;
 use super::styles::lengths;
 use crate::capture::model::{Bounds, Pane};
@@ -9,7 +11,6 @@ use crate::support::geometry::Rect;
 const BUCKET_ROWS: i32 = 32;
 /// Glyphs reach a little outside their line's box.
 const GLYPH_OVERHANG: i32 = 2;
-const CONTROLS: [&str; 7] = ["input", "button", "select", "textarea", "progress", "meter", "audio"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Paint {
@@ -32,6 +33,8 @@ pub struct Layer {
     pub flat: Rect,
     /// That colour, if nothing shows through it.
     pub opaque: Option<[u8; 3]>,
+    /// It is the background of the whole picture, whatever the place of its box.
+    pub is_backdrop: bool,
 }
 
 pub struct DisplayList<'a> {
@@ -121,10 +124,51 @@ impl<'a> DisplayList<'a> {
         (root..self.page.end[root]).contains(&index)
     }
 
+    pub fn scale(&self) -> f32 {
+        self.pane.scale
+    }
+
+    /// All the layers at a point, hidden ones too, the topmost first.
+    pub fn layers_at(&self, (x, y): (i32, i32)) -> impl Iterator<Item = &Layer> {
+        self.layers_on(y).filter(move |layer| layer.ink.contains(x, y))
+    }
+
+    /// The layers that lie above number `depth` and reach into `area`, which is part of that layer.
+    pub fn layers_above(&self, depth: usize, area: Rect) -> impl Iterator<Item = &Layer> {
+        let buckets = &self.buckets[(area.y / BUCKET_ROWS) as usize..=((area.bottom() - 1) / BUCKET_ROWS) as usize];
+        let above = buckets.iter().flat_map(|bucket| bucket.iter().take_while(|number| **number < depth));
+        let touching: BTreeSet<&usize> =
+            above.filter(|number| !self.layers[**number].ink.intersection(area).is_empty()).collect();
+        touching.into_iter().map(|number| &self.layers[*number])
+    }
+
+    /// For each box, whether it or a box inside it paints anything in this picture.
+    pub fn painted_subtrees(&self) -> Vec<bool> {
+        let mut is_painted = vec![false; self.page.end.len()];
+        self.layers.iter().for_each(|layer| is_painted[layer.index] = true);
+        for index in (1..is_painted.len()).rev() {
+            is_painted[self.page.at(index).parent] |= is_painted[index];
+        }
+        is_painted
+    }
+
+    /// Of the widest side.
+    pub fn border_width(&self, index: usize) -> i32 {
+        let borders = ["border-top", "border-right", "border-bottom", "border-left"];
+        borders.iter().map(|side| self.reach(index, &[side])).max().unwrap_or(0)
+    }
+
+    /// No less than the largest one.
+    pub fn corner_radius(&self, index: usize) -> i32 {
+        let height = self.rect(self.page.at(index).bounds).height;
+        let is_relative = self.page.style(index, "border-radius").contains('%');
+        if is_relative { height } else { self.reach(index, &["border-radius"]).min(height) }
+    }
+
     /// The layers that show at a point, the topmost first.
     pub fn stack_at(&self, x: i32, y: i32) -> Vec<&Layer> {
         let mut stack = Vec::new();
-        for layer in self.layers_on(y).filter(|layer| layer.ink.contains(x, y)) {
+        for layer in self.layers_at((x, y)) {
             stack.push(layer);
             if layer.opaque.is_some() && layer.flat.contains(x, y) {
                 break;
@@ -164,15 +208,13 @@ impl<'a> DisplayList<'a> {
         }
         let area = self.rect(it.bounds);
         if !page.is_text(index) && !area.is_empty() {
-            let borders = ["border-top", "border-right", "border-bottom", "border-left"];
-            let border = borders.iter().map(|side| self.reach(index, &[side])).max().unwrap_or(0);
+            let border = self.border_width(index);
             let outline = if style("outline-style") == "none" { 0 } else { self.reach(index, &["outline-width"]) + 4 };
             let shared_border = if style("border-collapse") == "collapse" { border } else { 0 };
             let spill = outline.max(self.reach(index, &["box-shadow", "filter"]) * 3 / 2) + shared_border;
             let fill = parse_colour(style("background-color")).unwrap_or(([0; 3], 0.5));
-            let is_drawn = CONTROLS.contains(&&*it.tag)
+            let is_drawn = page.is_drawn_by_the_browser(index)
                 || style("background-image") != "none"
-                || it.tag == "::marker"
                 || style("mask-image") != "none";
             let is_shape = page.children[index].is_empty() && page.is_inside_svg[index];
             if page.is_replaced(index)
@@ -192,13 +234,8 @@ impl<'a> DisplayList<'a> {
                     && !style("box-shadow").contains("inset")
                     && !it.sizing.contains("transform")
                     && style("display") != "inline";
-                let rounding = if style("border-radius").contains('%') {
-                    area.height
-                } else {
-                    self.reach(index, &["border-radius"])
-                };
                 let flat = if is_flat {
-                    area.grown(-border - rounding.min(area.height) - 1).intersection(clip)
+                    area.grown(-border - self.corner_radius(index) - 1).intersection(clip)
                 } else {
                     Rect::default()
                 };
@@ -214,6 +251,7 @@ impl<'a> DisplayList<'a> {
             ink: ink.intersection(clip),
             flat,
             opaque,
+            is_backdrop: false,
         });
         self.layers.extend(clipped.filter(|layer| !layer.ink.is_empty()));
     }
@@ -235,7 +273,15 @@ impl<'a> DisplayList<'a> {
                 .filter(|(_, opacity)| *opacity == 1.0)
                 .map(|(colour, _)| colour);
             let flat = if is_plain { self.canvas } else { Rect::default() };
-            self.layers.push(Layer { index, part: 0, paint: Paint::Decoration, ink: self.canvas, flat, opaque });
+            self.layers.push(Layer {
+                index,
+                part: 0,
+                paint: Paint::Decoration,
+                ink: self.canvas,
+                flat,
+                opaque,
+                is_backdrop: true,
+            });
             if is_filled(&index) {
                 break;
             }
@@ -247,6 +293,7 @@ impl<'a> DisplayList<'a> {
             ink: self.canvas,
             flat: self.canvas,
             opaque: Some([255; 3]),
+            is_backdrop: true,
         });
     }
 }

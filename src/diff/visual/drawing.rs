@@ -2,7 +2,8 @@
 
 use sha2::Digest;
 
-use super::causes::Reason;
+use super::causes::{Cause, Reason};
+use super::display_list::DisplayList;
 use super::pixel_scan::PixelScan;
 use super::{BASELINE, TARGET};
 use crate::capture::model::Picture;
@@ -16,6 +17,7 @@ pub struct DiffImage {
     pub png: Vec<u8>,
     pub changed_pixels: u64,
     pub regions: Vec<Rect>,
+    pub anything_moved: bool,
 }
 
 impl PixelScan<'_> {
@@ -29,14 +31,18 @@ impl PixelScan<'_> {
                     .for_each(|cause| inks[*cause] = inks[*cause].union(layer.ink));
             }
         }
+        let painted = self.display_lists.each_ref().map(DisplayList::painted_subtrees);
         for (number, ink) in inks.into_iter().enumerate() {
             let cause = &self.causes.all[number];
             let side = if cause.boxes[TARGET].is_some() { TARGET } else { BASELINE };
             let (list, index) = (&self.display_lists[side], cause.boxes[side].expect("a cause has a box"));
             let bounds = list.rect(self.pages[side].at(index).bounds);
             let is_one_sided = matches!(cause.reason, Reason::OneSided);
-            let displaced =
-                cause.displaces && self.anything_moved && bounds.y <= list.canvas.height && list.shows(index);
+            let displaced = cause.displaces
+                && self.anything_moved
+                && bounds.y <= list.canvas.height
+                && list.shows(index)
+                && self.can_show_a_shift(cause, &painted);
             if cause.evidence.image.is_some() || !(displaced || (is_one_sided && !ink.is_empty())) {
                 continue;
             }
@@ -62,8 +68,22 @@ impl PixelScan<'_> {
         Ok(())
     }
 
+    /// What happens inside a positioned box moves nothing outside it, so one that paints nothing shows no shift. It can
+    /// still make the page larger.
+    fn can_show_a_shift(&self, cause: &Cause, painted: &[Vec<bool>; 2]) -> bool {
+        let is_in_sight = |side: usize| {
+            let page = &self.pages[side];
+            let Some(index) = cause.boxes[side] else { return false };
+            let positioned = page.self_and_ancestors(index).find(|outer| !page.is_in_flow(*outer));
+            positioned.is_none_or(|outer| painted[side][outer])
+        };
+        is_in_sight(BASELINE)
+            || is_in_sight(TARGET)
+            || self.display_lists[BASELINE].canvas != self.display_lists[TARGET].canvas
+    }
+
     /// The place in the target of a box that has gone: the hole that it left, or a line where the gap closed.
-    fn where_it_was(&self, index: usize, area: Rect) -> Rect {
+    pub fn where_it_was(&self, index: usize, area: Rect) -> Rect {
         let shift = |old: usize| {
             let [from, to] = [(0, old), (1, self.pages[0].partner[old]?)]
                 .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
@@ -76,9 +96,14 @@ impl PixelScan<'_> {
             .intersection(self.display_lists[0].canvas.union(self.display_lists[1].canvas))
     }
 
-    pub fn draw(self, rows: &mut [Rows; 2], canvas: Rect) -> Result<DiffImage, String> {
+    pub fn draw(mut self, rows: &mut [Rows; 2], canvas: Rect) -> Result<DiffImage, String> {
+        for (cause, y, xs) in std::mem::take(&mut self.unexplained_runs) {
+            let mark = if self.causes.all[cause].is_rounding() { Mark::Excused } else { Mark::Changed };
+            self.marks[y as usize].push((xs, mark));
+        }
         let (mut all, mut changed_pixels) = (RegionFinder::default(), 0);
         for cause in self.causes.all.iter_mut().filter(|cause| cause.evidence.image == Some(self.image)) {
+            let is_excused = cause.is_rounding() || matches!(cause.reason, Reason::Harmless);
             let evidence = &mut cause.evidence;
             evidence.regions = std::mem::take(&mut evidence.finder).finish();
             if let (Reason::Pixels, [Some(old), Some(new)]) = (&cause.reason, cause.boxes) {
@@ -88,7 +113,7 @@ impl PixelScan<'_> {
                 let [baseline, target] = rows;
                 evidence.likeness = similarity(baseline, target, area.shifted(from.x - to.x, from.y - to.y), area);
             }
-            for region in evidence.regions.iter().filter(|_| !matches!(cause.reason, Reason::Harmless)) {
+            for region in evidence.regions.iter().filter(|_| !is_excused) {
                 (region.y..region.bottom()).for_each(|y| all.add(y as u32, region.x as u32..region.right() as u32));
             }
         }
@@ -106,7 +131,7 @@ impl PixelScan<'_> {
             }
             painter.push_row(if is_past_the_end { &[] } else { rows[1].row(y as u32)? }, &marks);
         }
-        Ok(DiffImage { png: painter.finish(), changed_pixels, regions })
+        Ok(DiffImage { png: painter.finish(), changed_pixels, regions, anything_moved: self.anything_moved })
     }
 }
 

@@ -5,6 +5,9 @@
 //! nothing, and a pixel that still differs is put down to a cause or else to its element. A cause that a difference in
 //! the accessibility tree already reports is attributed to that difference ([`attribution`]) and shares its fate.
 //!
+//! Three refinements keep a cause true. A clip or a stacking order counts only where it shows ([`stacking`]), a shift
+//! that makes content unreadable is a change ([`occlusion`]), and Chrome's own rounding is none ([`rounding`]).
+//!
 //! Aligning rows of pixels alone was rejected here: it cannot tell which rule a changed region belongs to.
 
 mod attribution;
@@ -15,8 +18,11 @@ mod display_list;
 mod drawing;
 mod matching;
 mod naming;
+mod occlusion;
 mod pixel_scan;
+mod rounding;
 mod smoothing;
+mod stacking;
 mod styles;
 
 use std::sync::Arc;
@@ -27,7 +33,7 @@ use super::sections::{CaptureDiff, ChangedImage};
 use crate::capture::model::{Layout, Node, Pane, Shot};
 use crate::support::digest::short_digest;
 use box_tree::BoxTree;
-use causes::Causes;
+use causes::{Cause, Causes};
 use pixel_scan::PixelScan;
 
 /// Indexes into a pair that holds one value for each site.
@@ -49,14 +55,12 @@ pub fn diff_shots(
     if are_equal {
         return Ok(());
     }
-    let first_image = diff.images.len();
     if let (Some(old), Some(new)) = (&shots[0].layout, &shots[1].layout)
         && [old, new].iter().all(|layout| !layout.boxes.is_empty())
         && explain(section, shots, [old, new], snapshots, threshold, diff)?
     {
         return Ok(());
     }
-    diff.images.truncate(first_image);
     unexplained(section, shots, threshold, diff)
 }
 
@@ -65,7 +69,7 @@ fn image_name(shot: &Shot, pane: usize) -> String {
     if pane == 0 { stem.to_owned() } else { format!("{stem}.scroller-{pane}") }
 }
 
-/// Returns whether any cause was found.
+/// Returns whether the causes that were found account for the difference.
 fn explain(
     section: &Arc<SectionName>,
     shots: [&Shot; 2],
@@ -77,32 +81,48 @@ fn explain(
     let mut pages = layouts.map(BoxTree::new);
     let reordered = matching::pair_boxes(&mut pages);
     let mut causes = Causes::find(&pages, &reordered);
-    for (index, new) in shots[1].panes.iter().enumerate() {
-        let is_counterpart = |(place, old): &(usize, &Pane)| match pages[1].index_of(new.scroller).filter(|_| index > 0)
-        {
-            Some(scroller) => {
-                pages[1].partner[scroller].is_some() && pages[1].partner[scroller] == pages[0].index_of(old.scroller)
-            }
-            None => *place == index,
+    let first_image = diff.images.len();
+    let mut unpaired: [Vec<&Pane>; 2] = [shots[BASELINE].panes.iter().collect(), Vec::new()];
+    let mut anything_moved = false;
+    for (index, new) in shots[TARGET].panes.iter().enumerate() {
+        let Some(old) = counterpart(&pages, shots, index) else {
+            unpaired[TARGET].push(new);
+            continue;
         };
-        let Some((_, old)) = shots[0].panes.iter().enumerate().find(is_counterpart) else { continue };
+        unpaired[BASELINE].retain(|pane| !std::ptr::eq(*pane, old));
         if differs(&old.picture, &new.picture, threshold)? {
-            let drawn = PixelScan::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
-            let pictures = [old.picture.clone(), new.picture.clone()];
-            let (diff_png, changed_pixels, regions) = (drawn.png, drawn.changed_pixels, drawn.regions);
+            let image = PixelScan::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
+            anything_moved |= image.anything_moved;
             diff.images.push(ChangedImage {
-                name: image_name(shots[1], index),
-                pictures,
-                diff_png,
-                changed_pixels,
-                regions,
+                name: image_name(shots[TARGET], index),
+                pictures: [old.picture.clone(), new.picture.clone()],
+                diff_png: image.png,
+                changed_pixels: image.changed_pixels,
+                regions: image.regions,
             });
         }
     }
-    let seen = causes.into_seen();
-    let is_explained = !seen.is_empty();
+    for side in [BASELINE, TARGET] {
+        for scroller in unpaired[side].iter().filter_map(|pane| pages[side].index_of(pane.scroller)) {
+            causes.note_one_sided_scroller(side, scroller);
+        }
+    }
+    let (rounding, seen): (Vec<_>, Vec<_>) = causes.into_seen().into_iter().partition(Cause::is_rounding);
+    if seen.is_empty() {
+        diff.images.truncate(first_image);
+        return Ok(!rounding.is_empty() && !anything_moved && unpaired.iter().all(Vec::is_empty));
+    }
     attribution::report_causes(section, &pages, seen, snapshots, &mut diff.differences);
-    Ok(is_explained)
+    Ok(true)
+}
+
+/// The baseline's picture of what the target's pane number `index` shows.
+fn counterpart<'s>(pages: &[BoxTree; 2], shots: [&'s Shot; 2], index: usize) -> Option<&'s Pane> {
+    let Some(scroller) = pages[TARGET].index_of(shots[TARGET].panes[index].scroller) else {
+        return shots[BASELINE].panes.get(index);
+    };
+    let old = pages[TARGET].partner[scroller]?;
+    shots[BASELINE].panes.iter().find(|pane| pages[BASELINE].index_of(pane.scroller) == Some(old))
 }
 
 /// With no cause to name, the difference is the pictures themselves.

@@ -1,13 +1,13 @@
 //! Turns a cause into a difference that names its element as rules name nodes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::box_tree::BoxTree;
-use super::causes::{Cause, Reason};
+use super::box_tree::{BoxTree, have_same_image_files};
+use super::causes::{Cause, Occlusion, Reason};
 use super::drawing::{describe_pixels, no_cause_found};
 use super::{BASELINE, TARGET};
-use crate::capture::model::{Node, TEXT_ROLE};
+use crate::capture::model::{Node, TEXT_ROLE, quoted};
 use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
@@ -85,6 +85,30 @@ impl<'a> DifferenceBuilder<'a> {
                 let saying = if text.is_empty() { text } else { format!(" with \"{}\"", cut(&text, 60)) };
                 pixels(format!("{} a box of {width:.0}x{height:.0}{saying}", verb.word()), evidence.digests())
             }
+            Reason::Occludes { how, content } => {
+                // The words may vary from one reading to the next, so the rule holds the elements.
+                let target = &self.pages[TARGET];
+                let element =
+                    |index: &usize| target.at(if target.is_text(*index) { target.at(*index).parent } else { *index });
+                let elements: BTreeSet<String> =
+                    content.iter().map(element).map(|it| format!("{}{}", it.tag, it.label)).collect();
+                let action = match how {
+                    Occlusion::Covers => "now lies over",
+                    Occlusion::CutsOff => "now cuts off",
+                };
+                let digests =
+                    [short_digest(""), short_digest(format!("{action} {}", Vec::from_iter(elements).join(" ")))];
+                let words = self.text_inside(TARGET, content[0]);
+                let what = if words.is_empty() { "a picture".to_owned() } else { quoted(&cut(&words, 60)) };
+                pixels(format!("{action} {what}, {}", describe_pixels(evidence.pixels, area, None)), digests)
+            }
+            Reason::Pixels if cause.boxes[TARGET].is_some_and(|new| have_same_image_files(self.pages, new)) => pixels(
+                format!(
+                    "the same image drawn differently, {}",
+                    describe_pixels(evidence.pixels, area, evidence.likeness)
+                ),
+                evidence.digests(),
+            ),
             Reason::Pixels if page.is_replaced(index) => pixels(
                 format!("another picture, {}", describe_pixels(evidence.pixels, area, evidence.likeness)),
                 evidence.digests(),

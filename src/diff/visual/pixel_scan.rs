@@ -32,6 +32,7 @@ struct MovedRun {
     xs: Range<i32>,
     y: i32,
     by: (i32, i32),
+    rounding_error: u8,
 }
 
 pub struct PixelScan<'a> {
@@ -44,6 +45,8 @@ pub struct PixelScan<'a> {
     pub marks: Vec<Vec<(Range<i32>, Mark)>>,
     pub anything_moved: bool,
     moved_runs: Vec<MovedRun>,
+    /// Each with its cause and row. They are marked last, once it is known which causes are only rounding.
+    pub unexplained_runs: Vec<(usize, i32, Range<i32>)>,
 }
 
 impl<'a> PixelScan<'a> {
@@ -68,10 +71,12 @@ impl<'a> PixelScan<'a> {
             marks,
             anything_moved,
             moved_runs: Vec::new(),
+            unexplained_runs: Vec::new(),
         };
         let mut rows = panes.map(|pane| Rows::new(&pane.picture));
         scan.compare_rows(&mut rows)?;
         scan.charge_moved_runs(&mut rows)?;
+        scan.charge_occluded_content();
         scan.add_whole_boxes(&mut rows)?;
         scan.draw(&mut rows, canvas)
     }
@@ -129,9 +134,7 @@ impl<'a> PixelScan<'a> {
         let is_picture = segment.stack.first().is_some_and(|layer| layer.paint == Paint::Picture);
         let tolerance =
             if segment.by == (0, 0) || is_picture { self.threshold } else { self.threshold.max(MOVED_TOLERANCE) };
-        let differs = |x: &i32| {
-            was(*x).is_none_or(|old| old.iter().zip(row[*x as usize]).any(|(old, new)| old.abs_diff(new) > tolerance))
-        };
+        let differs = |x: &i32| was(*x).is_none_or(|old| largest_step(old, row[*x as usize]) > tolerance);
         let mut x = start;
         while let Some(first) = (x..end).find(differs) {
             // The layers under the source change along the row too, so a run ends at their next edge.
@@ -141,58 +144,89 @@ impl<'a> PixelScan<'a> {
             let beside = |x: i32| Some([was(x)?, *row.get(usize::try_from(x).ok()?)?]);
             match self.blame(segment, (first, y), &pairs, beside) {
                 Blame::Shift => self.anything_moved = true,
-                Blame::Causes(causes) => causes.into_iter().for_each(|cause| self.charge(cause, first..x, y, &pairs)),
-                Blame::Element(index) if segment.by != (0, 0) && self.pages[1].at(index).tag != "canvas" => {
-                    self.moved_runs.push(MovedRun { index, xs: first..x, y, by: segment.by });
+                Blame::Causes(causes) => {
+                    for cause in causes {
+                        self.charge(cause, first..x, y);
+                        self.fingerprint(cause, (first, y), &pairs);
+                    }
                 }
                 Blame::Element(index) => {
-                    let cause = self.causes.unexplained_in(self.pages, index);
-                    self.charge(cause, first..x, y, &pairs);
+                    let rounding_error = self.rounding_error(&segment.stack, (first, y));
+                    if segment.by != (0, 0) && self.pages[1].at(index).tag != "canvas" {
+                        self.moved_runs.push(MovedRun { index, xs: first..x, y, by: segment.by, rounding_error });
+                    } else {
+                        self.charge_element(index, (first, y), &pairs, rounding_error);
+                    }
                 }
             }
         }
     }
 
     fn charge_moved_runs(&mut self, [baseline, target]: &mut [Rows; 2]) -> Result<(), String> {
-        for MovedRun { index, xs, y, by: (dx, dy) } in std::mem::take(&mut self.moved_runs) {
+        for MovedRun { index, xs, y, by: (dx, dy), rounding_error } in std::mem::take(&mut self.moved_runs) {
             let old = Neighbourhood::read(baseline, xs.start - dx..xs.end - dx, y - dy)?;
             let new = Neighbourhood::read(target, xs.clone(), y)?;
             for (offset, x) in xs.enumerate().filter(|(offset, _)| !old.is_smoothed_into(&new, *offset)) {
-                let cause = self.causes.unexplained_in(self.pages, index);
-                self.charge(cause, x..x + 1, y, &[(Some(old.pixel(offset)), new.pixel(offset))]);
+                self.charge_element(index, (x, y), &[(Some(old.pixel(offset)), new.pixel(offset))], rounding_error);
             }
         }
         Ok(())
     }
 
-    fn charge(&mut self, cause: usize, xs: Range<i32>, y: i32, pairs: &[(Option<Pixel>, Pixel)]) {
-        let cause = &mut self.causes.all[cause];
+    /// Puts a run of pixels down to the target's box `index`, for want of a cause.
+    fn charge_element(
+        &mut self,
+        index: usize,
+        (x, y): (i32, i32),
+        pairs: &[(Option<Pixel>, Pixel)],
+        rounding_error: u8,
+    ) {
+        let cause = self.causes.unexplained_in(self.pages, index);
+        self.charge(cause, x..x + pairs.len() as i32, y);
+        self.fingerprint(cause, (x, y), pairs);
+        let contrast = pairs.iter().map(|(old, new)| largest_step(old.unwrap_or_default(), *new)).max().unwrap_or(0);
+        let evidence = &mut self.causes.all[cause].evidence;
+        evidence.contrast = evidence.contrast.max(contrast);
+        evidence.exceeds_rounding |= contrast > rounding_error;
+    }
+
+    pub fn charge(&mut self, number: usize, xs: Range<i32>, y: i32) {
+        let cause = &mut self.causes.all[number];
         let evidence = &mut cause.evidence;
         evidence.is_seen = true;
-        let mark = match cause.reason {
+        match cause.reason {
             // These are marked, and measured, as whole boxes.
             Reason::OneSided => return,
-            Reason::Harmless => Mark::Excused,
-            _ => Mark::Changed,
-        };
-        self.marks[y as usize].push((xs.clone(), mark));
+            Reason::Pixels => self.unexplained_runs.push((number, y, xs.clone())),
+            Reason::Harmless => self.marks[y as usize].push((xs.clone(), Mark::Excused)),
+            _ => self.marks[y as usize].push((xs.clone(), Mark::Changed)),
+        }
         if *evidence.image.get_or_insert(self.image) == self.image {
             evidence.pixels += xs.len() as u64;
             evidence.finder.add(y as u32, xs.start as u32..xs.end as u32);
         }
-        if matches!(cause.reason, Reason::Pixels | Reason::Wrapper) {
-            let corner =
-                cause.boxes[1].map_or(Rect::default(), |new| self.display_lists[1].rect(self.pages[1].at(new).bounds));
-            let [baseline, target] = &mut evidence.fingerprints;
-            let place = [xs.start - corner.x, y - corner.y].map(i32::to_le_bytes);
-            baseline.update(place.as_flattened());
-            target.update(place.as_flattened());
-            for (old, new) in pairs {
-                baseline.update(old.unwrap_or_default());
-                target.update(new);
-                let steps = old.unwrap_or_default().into_iter().zip(*new).map(|(old, new)| old.abs_diff(new));
-                evidence.contrast = steps.fold(evidence.contrast, u8::max);
-            }
+    }
+
+    /// A rule can name a cause that has no value of its own only by its pixels.
+    fn fingerprint(&mut self, cause: usize, (x, y): (i32, i32), pairs: &[(Option<Pixel>, Pixel)]) {
+        let cause = &mut self.causes.all[cause];
+        if !matches!(cause.reason, Reason::Pixels | Reason::Wrapper) {
+            return;
+        }
+        let corner =
+            cause.boxes[1].map_or(Rect::default(), |new| self.display_lists[1].rect(self.pages[1].at(new).bounds));
+        let [baseline, target] = &mut cause.evidence.fingerprints;
+        let place = [x - corner.x, y - corner.y].map(i32::to_le_bytes);
+        baseline.update(place.as_flattened());
+        target.update(place.as_flattened());
+        for (old, new) in pairs {
+            baseline.update(old.unwrap_or_default());
+            target.update(new);
         }
     }
+}
+
+/// The most that a channel differs by.
+fn largest_step(old: Pixel, new: Pixel) -> u8 {
+    old.into_iter().zip(new).map(|(old, new)| old.abs_diff(new)).max().unwrap_or(0)
 }

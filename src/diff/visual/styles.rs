@@ -28,14 +28,55 @@ impl StyleChange {
         position(&self.name).is_some_and(|at| Some(at) < position("background-color"))
     }
 
-    /// It decides where things are, and nothing about their colours.
+    /// It decides where things are, or which of them show, and nothing about their colours.
     pub fn only_places(&self) -> bool {
-        position(&self.name).is_none_or(|at| Some(at) >= position("display")) && self.name != "transform"
+        let is_layout = position(&self.name).is_none_or(|at| Some(at) >= position("display"));
+        (is_layout && self.name != "transform") || self.name == "z-index" || self.is_overflow()
+    }
+
+    pub fn is_overflow(&self) -> bool {
+        matches!(&*self.name, "overflow-x" | "overflow-y")
+    }
+
+    /// Scroll bars are hidden, so every `overflow` but `visible` looks the same.
+    pub fn toggles_clipping(&self) -> bool {
+        self.is_overflow() && (self.old == "visible" || self.new == "visible")
+    }
+
+    /// It can change the order in which boxes are painted.
+    pub fn may_restack(&self) -> bool {
+        let names = ["z-index", "position", "float", "order", "display", "translate", "backdrop-filter"];
+        names.contains(&&*self.name) || (self.reaches_inside() && !self.name.starts_with("text-"))
+    }
+
+    /// It changes nothing of a box's background or border.
+    pub fn only_styles_text(&self) -> bool {
+        ["font-", "text-", "word-", "letter-", "line-", "white-space", "overflow-wrap", "list-"]
+            .iter()
+            .any(|start| self.name.starts_with(start))
+    }
+
+    /// It can change the middle of a plain background, where there is neither text nor border.
+    pub fn repaints_fills(&self) -> bool {
+        let is_of_text = self.is_inherited() || self.only_styles_text();
+        let is_of_edges = self.name.starts_with("border-") || self.name == "box-shadow";
+        matches!(&*self.name, "visibility" | "color-scheme") || !(is_of_text || is_of_edges)
     }
 
     pub fn may_move_things(&self) -> bool {
-        let is_paint =
-            ["color", "background", "shadow", "outline", "radius", "decoration", "opacity", "filter", "fill", "stroke"];
+        let is_paint = [
+            "color",
+            "background",
+            "shadow",
+            "outline",
+            "radius",
+            "decoration",
+            "opacity",
+            "filter",
+            "fill",
+            "stroke",
+            "z-index",
+        ];
         let keeps_width = self.name.starts_with("border-") && self.old.split(' ').next() == self.new.split(' ').next();
         !keeps_width && !is_paint.iter().any(|part| self.name.contains(part))
     }
@@ -53,8 +94,6 @@ impl StyleChange {
             "transform",
             "rotate",
             "scale",
-            "z-index",
-            "overflow-",
         ]
         .iter()
         .any(|start| self.name.starts_with(start))

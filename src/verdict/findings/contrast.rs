@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Example, Observation, ancestors, clippers};
+use super::{Example, Observation};
 use crate::capture::model::{Bounds, Layout, Node, Picture, quoted};
 use crate::diff::colour::parse_colour;
 use crate::diff::pixels::Rows;
@@ -28,9 +28,10 @@ pub fn low_contrast(layout: &Layout, picture: &Picture, backdrop: &Picture) -> R
             continue;
         }
         let Some((colour, alpha)) = parse_colour(layout.style_of(index, "color")) else { continue };
-        let opacity = ancestors(layout, index).filter_map(|at| number(layout, at, "opacity")).product::<f64>();
+        let opacity = layout.ancestors(index).filter_map(|at| number(layout, at, "opacity")).product::<f64>();
         let opacity = opacity * f64::from(alpha);
-        let visible = clippers(layout, index)
+        let visible = layout
+            .clipping_ancestors(index)
             .fold(Rect { x: 0, y: 0, width, height }, |area, at| area.intersection(rect(layout.boxes[at].bounds)));
         let (mut ratios, mut foreign) = (Vec::new(), 0);
         for area in text.fragments.iter().map(|it| rect(*it).intersection(visible)).filter(|area| !area.is_empty()) {
@@ -81,11 +82,11 @@ impl Exempt {
                 && matches!(layout.style_of(*at, "position"), "fixed" | "absolute")
                 && layout.style_of(*at, "visibility") == "visible"
                 && is_filled()
-                && !ancestors(layout, *at).chain([*at]).any(is_gone)
+                && !layout.ancestors(*at).chain([*at]).any(is_gone)
         };
         let overlay = |at: usize| {
             let clip = |area: Rect, outer: usize| area.intersection(rect(layout.boxes[outer].bounds));
-            (layout.boxes[at].layer, clippers(layout, at).fold(rect(layout.boxes[at].bounds), clip))
+            (layout.boxes[at].layer, layout.clipping_ancestors(at).fold(rect(layout.boxes[at].bounds), clip))
         };
         Exempt {
             disabled: disabled.collect(),
@@ -103,7 +104,7 @@ impl Exempt {
                 && (overlay.y..overlay.bottom()).contains(&y)
         };
         self.overlays.iter().any(covers)
-            || ancestors(layout, index).any(|at| self.disabled.contains(&layout.boxes[at].dom))
+            || layout.ancestors(index).any(|at| self.disabled.contains(&layout.boxes[at].dom))
     }
 }
 

@@ -43,7 +43,7 @@ pub fn ambiguous_controls(nodes: &[Node], container: &str, found: &mut Vec<Obser
 /// Names the outermost element that sticks out of a window `width` wide.
 pub fn sideways_overflow(layout: &Layout, page_width: u32, width: u32) -> Option<Observation> {
     // The window takes its overflow from the first of these two that sets one.
-    let roots = (0..layout.boxes.len()).filter(|at| is_root(layout, *at)).take(2);
+    let roots = (0..layout.boxes.len()).filter(|at| layout.is_root(*at)).take(2);
     let of_window = roots.map(|at| layout.style_of(at, "overflow-x")).find(|overflow| *overflow != "visible");
     if page_width <= width + 1 || matches!(of_window, Some("hidden" | "clip")) {
         return None;
@@ -52,33 +52,10 @@ pub fn sideways_overflow(layout: &Layout, page_width: u32, width: u32) -> Option
         let [x, _, own_width, _] = layout.boxes[*index].bounds;
         x + own_width > width as f32 + 1.0
             && layout.style_of(*index, "position") != "fixed"
-            && clippers(layout, *index).next().is_none()
+            && layout.clipping_ancestors(*index).next().is_none()
     };
     let culprit = (1..layout.boxes.len()).find(sticks_out).map(|index| &layout.boxes[index]);
     let cause = culprit.map(|it| format!(", starting with {}{}", it.tag, it.label)).unwrap_or_default();
     let observation = Observation::new(Severity::Warn, format!("the page scrolls sideways{cause}"));
     Some(observation.with([Example::named(format!("{page_width} px in a window of {width}"))]))
-}
-
-fn is_root(layout: &Layout, index: usize) -> bool {
-    matches!(&*layout.boxes[index].tag, "html" | "body")
-}
-
-fn ancestors(layout: &Layout, index: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(layout.boxes[index].parent), |at| Some(layout.boxes[*at].parent))
-        .take_while(|at| *at > 0)
-}
-
-/// The ancestors that hide what lies outside them. A positioned box escapes those up to the one that places it.
-fn clippers(layout: &Layout, index: usize) -> impl Iterator<Item = usize> {
-    let position =
-        move |at: usize| if layout.boxes[at].tag == "#text" { "static" } else { layout.style_of(at, "position") };
-    let mut inner = position(index);
-    ancestors(layout, index).filter(move |at| {
-        if inner == "fixed" || (inner == "absolute" && position(*at) == "static") {
-            return false;
-        }
-        inner = position(*at);
-        !is_root(layout, *at) && !matches!(layout.style_of(*at, "overflow-x"), "visible" | "")
-    })
 }

@@ -1,5 +1,8 @@
 //! Screenshots name their causes, and a rule excuses its node's pixels and nothing else.
 
+mod causes;
+mod settling;
+
 use journeys::report::Standing;
 
 use crate::scene::{Ran, Reply, Scene, page, png};
