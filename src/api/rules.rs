@@ -1,8 +1,8 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::diff::Difference;
-use crate::rules::{Dialect, Loader, RuleEditor, RuleSet, Staleness, suggest_all, suggest_heading};
+use crate::rules::{Dialect, Draft, Limit, Loader, Place, RuleEditor, RuleSet, suggest_all, suggest_heading};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
 use crate::verdict::judge::rule_line;
@@ -21,8 +21,9 @@ use crate::verdict::model::{RuleLine, Suggestion};
 /// # Ok::<(), journeys::Error>(())
 /// ```
 pub struct Rules {
-    /// As they read for trees, and for JSON.
-    sets: [RuleSet; 2],
+    /// A target reads differently for each.
+    for_trees: RuleSet,
+    for_json: RuleSet,
 }
 
 /// What rules made of some differences.
@@ -55,27 +56,24 @@ impl Rules {
     }
 
     fn of(set: RuleSet) -> Rules {
-        Rules { sets: [Dialect::Journey, Dialect::Http].map(|dialect| RuleSet::new(dialect, set.rules.clone())) }
+        Rules {
+            for_trees: RuleSet::new(Dialect::Journey, set.rules.clone()),
+            for_json: RuleSet::new(Dialect::Http, set.rules),
+        }
     }
 
     /// Finds what is left over: of the differences, and of the rules.
     pub fn apply(&self, differences: &[Difference]) -> Applied {
         let (mut unexplained, mut used) = (Vec::new(), BTreeSet::new());
-        for (set, is_for_trees) in self.sets.iter().zip([true, false]) {
-            let own: Vec<&Difference> = differences.iter().filter(|it| it.node().is_some() == is_for_trees).collect();
-            let explanations = set.explain(&own, "");
-            used.extend(set.used(&own, &explanations));
-            unexplained
-                .extend(own.into_iter().zip(explanations).filter(|(_, by)| by.is_empty()).map(|(it, _)| it.clone()));
+        for set in [&self.for_trees, &self.for_json] {
+            let own = of_dialect(differences, set.dialect);
+            let applied = set.apply(&own, Place::default());
+            used.extend(applied.used);
+            let left_over = own.into_iter().zip(applied.explanations).filter(|(_, rules)| rules.is_empty());
+            unexplained.extend(left_over.map(|(difference, _)| difference.clone()));
         }
-        let set = &self.sets[0];
-        let is_stale = |index: &usize| {
-            !used.contains(index) && !set.rules[*index].0.maybe && set.rules[*index].1 != Staleness::Never
-        };
-        Applied {
-            unexplained,
-            stale: (0..set.rules.len()).filter(is_stale).map(|index| rule_line(set, index)).collect(),
-        }
+        let stale = self.for_trees.unused(&used).map(|index| rule_line(&self.for_trees, index)).collect();
+        Applied { unexplained, stale }
     }
 
     /// For each difference, the rule that explains it and no difference with other content.
@@ -86,7 +84,8 @@ impl Rules {
             .collect()
     }
 
-    /// Appends the suggested rules to the file at `path`, and says how many were new.
+    /// Appends the suggested rules to the file at `path`, each limited to as often as it fits `differences`, and says
+    /// how many were new. A new rule replaces the same rule with another limit.
     ///
     /// ```no_run
     /// # let differences = journeys::diff_trees(&[], &[]);
@@ -103,8 +102,29 @@ impl Rules {
     /// If the file cannot be written; it is then as it was.
     pub fn record(path: impl AsRef<Path>, differences: &[Difference]) -> Result<usize> {
         let (project, path) = locate(path.as_ref())?;
-        let rules: Vec<_> = Rules::suggest(differences).into_iter().map(|it| (it.heading, it.rule)).collect();
-        RuleEditor::open(&project.root)?.record(&path, "the target", &rules)
+        let (mut rules, mut patterns) = (Vec::new(), HashSet::new());
+        for dialect in [Dialect::Journey, Dialect::Http] {
+            let own = of_dialect(differences, dialect);
+            let (mut headings, mut drafts) = (Vec::new(), Vec::new());
+            for (suggested, difference) in suggest_all(&own).iter().zip(&own) {
+                let step = &difference.section.heading;
+                for draft in suggested.rule.lines().filter_map(|line| Draft::new(step, line)) {
+                    if patterns.insert((suggest_heading(step), draft.text().to_owned())) {
+                        headings.push(suggest_heading(step));
+                        drafts.push(draft);
+                    }
+                }
+            }
+            let counts = Draft::count_all(&drafts.iter().collect::<Vec<_>>(), &own, dialect);
+            for ((heading, draft), times) in headings.into_iter().zip(drafts).zip(counts) {
+                rules.push((heading, draft.with_limit(&Limit { times, exceptions: Vec::new() })));
+            }
+        }
+        let known = Rules::load(&path)?.for_trees.rules.into_iter().map(|(rule, _)| rule);
+        let outgrown = known
+            .filter(|rule| rule.limit.is_some() && patterns.contains(&(rule.identity().0, rule.pattern.clone())))
+            .map(|rule| rule.identity());
+        Ok(RuleEditor::open(&project.root)?.record(&path, "", &rules, &outgrown.collect())?.added)
     }
 
     /// Deletes those of `stale` that stand in the file at `path`, and says how many.
@@ -116,11 +136,16 @@ impl Rules {
         let (project, path) = locate(path.as_ref())?;
         let name = project.name_of(&path);
         let stale: BTreeSet<&RuleLine> = stale.iter().filter(|line| line.location.file == name).collect();
-        let set = &rules.sets[0];
+        let set = &rules.for_trees;
         let doomed = (0..set.rules.len()).filter(|index| stale.contains(&rule_line(set, *index)));
         let doomed = doomed.map(|index| set.rules[index].0.identity()).collect();
         RuleEditor::open(&project.root)?.prune(&path, &doomed)
     }
+}
+
+fn of_dialect(differences: &[Difference], dialect: Dialect) -> Vec<&Difference> {
+    let dialect_of = |it: &Difference| if it.node().is_some() { Dialect::Journey } else { Dialect::Http };
+    differences.iter().filter(|it| dialect_of(it) == dialect).collect()
 }
 
 fn locate(path: &Path) -> Result<(Project, std::path::PathBuf)> {

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::compare::COMPARE_FOLDER;
 use super::options::{Edits, RuleFile};
-use crate::rules::{Dialect, Loader, RuleEditor, RuleSet, as_optional, sidecar_of, suggest_heading};
+use crate::rules::{
+    Dialect, Loader, Rule, RuleEditor, RuleIdentity, RuleSet, as_optional, sidecar_of, suggest_heading,
+};
 use crate::sources::discovery::files_below;
+use crate::sources::journey::Window;
 use crate::sources::markdown::FenceLanguage;
 use crate::sources::pages::PAGES_OWNER;
 use crate::sources::project::Project;
@@ -16,7 +19,8 @@ use crate::support::files::{normalize, resolve_within};
 use crate::support::wording::count;
 use crate::verdict::examined::{ExaminedRun, Owner};
 use crate::verdict::judge::Judged;
-use crate::verdict::staleness::{Usage, usage_by_owner};
+use crate::verdict::staleness::{RuleUsage, usage_by_owner};
+use crate::verdict::suggesting::NewRule;
 use crate::verdict::{EVERY_STEP, conclude};
 
 pub fn owner_of(script: &Script) -> Owner {
@@ -83,16 +87,44 @@ fn not_included(project: &Project, file: &RuleFile, owner: &Owner) -> String {
     )
 }
 
+type Usages<'a> = BTreeMap<&'a Owner, RuleUsage<'a>>;
+
+/// Rules, by the name of the file that holds them.
+type RulesByFile = HashMap<String, HashSet<RuleIdentity>>;
+
+fn insert(rules: &mut RulesByFile, rule: &Rule) {
+    rules.entry(rule.location.file.clone()).or_default().insert(rule.identity());
+}
+
+fn contains(rules: &RulesByFile, rule: &Rule) -> bool {
+    rules.get(&rule.location.file).is_some_and(|rules| rules.contains(&rule.identity()))
+}
+
 /// Gives a line for each file that it wrote, or did not.
 pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Judged]) -> Result<Vec<String>> {
-    let verdict = conclude(run, judged);
     let usages = usage_by_owner(run, judged);
+    let mut verdict = conclude(run, judged);
+    let is_sound = verdict.report.problems.is_empty();
+    let mut outgrown = RulesByFile::new();
+    if is_sound {
+        outgrown = outgrown_rules(project, file, &usages, &verdict.to_record)?;
+    }
+    // Without the rules that are to be replaced, their changes get new rules for all the places that they are in now.
+    let remaining: BTreeMap<&Owner, RuleSet>;
+    if !outgrown.is_empty() {
+        remaining =
+            usages.iter().map(|(owner, it)| (*owner, it.rules.without(|rule| contains(&outgrown, rule)))).collect();
+        let rules_of = |one: &Judged| remaining.get(one.examined.owner.as_ref()?);
+        let judged: Vec<Judged> = judged.iter().map(|one| Judged::new(one.examined, rules_of(one))).collect();
+        verdict = conclude(run, &judged);
+    }
+
     let editor = RuleEditor::open(&project.root)?;
-    let (mut lines, mut by_file) = (Vec::new(), BTreeMap::<PathBuf, Vec<(String, String)>>::new());
+    let (mut lines, mut by_file) = (Vec::new(), BTreeMap::<PathBuf, Vec<NewRule>>::new());
     for (owner, rules) in &verdict.to_record {
         let (path, usage) = (path_for(project, file, owner), &usages[owner]);
         let is_loaded = usage.rules.optional_files.contains(&path);
-        if !usage.is_complete || !verdict.report.problems.is_empty() {
+        if !usage.is_complete || !is_sound {
             lines.push(format!("recorded nothing for {}, as the reading was not whole", describe(project, owner)));
         } else if !is_loaded && !matches!(file, RuleFile::Own) {
             lines.push(not_included(project, file, owner));
@@ -111,22 +143,62 @@ pub fn record(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[J
         for &(owner, usage) in loaders.get(&path).into_iter().flatten() {
             make_unneeded_optional(&mut rules, usage, verdict.to_record.get(owner).map_or(&[], Vec::as_slice));
         }
-        lines.push(format!(
-            "recorded {} in {}",
-            count(editor.record(&path, &run.target, &rules)?, "rule"),
-            project.name_of(&path)
-        ));
+        let name = project.name_of(&path);
+        let rules: Vec<_> = rules.into_iter().map(|rule| (rule.full_heading(), rule.line)).collect();
+        let edit = editor.record(&path, &run.target, &rules, &outgrown.remove(&name).unwrap_or_default())?;
+        lines.push(match edit.replaced {
+            0 => format!("recorded {} in {name}", count(edit.added, "rule")),
+            replaced => format!("recorded {} in {name}, in place of {replaced}", count(edit.added, "rule")),
+        });
     }
     Ok(lines)
 }
 
+/// The recorded rules whose changes have spread past their limits, pages or windows. A rule stays if the run did not
+/// read all that it is about, or if a file that loads it is not recorded into the same place.
+fn outgrown_rules(
+    project: &Project,
+    file: &RuleFile,
+    usages: &Usages,
+    to_record: &BTreeMap<&Owner, Vec<NewRule>>,
+) -> Result<RulesByFile> {
+    let mut outgrown = RulesByFile::new();
+    for (owner, new_rules) in to_record {
+        let usage = &usages[owner];
+        let patterns: HashSet<&str> = new_rules.iter().map(|rule| &*rule.pattern).collect();
+        for &index in &usage.used {
+            let rule = usage.rule(index);
+            if rule.limit.is_some() && (usage.exceeded.contains(&index) || patterns.contains(&*rule.pattern)) {
+                insert(&mut outgrown, rule);
+            }
+        }
+    }
+    if outgrown.is_empty() {
+        return Ok(outgrown);
+    }
+    for (owner, usage) in usages {
+        let path = path_for(project, file, owner);
+        let recorded_file = usage.rules.optional_files.contains(&path).then(|| project.name_of(&path));
+        for (index, (rule, _)) in usage.rules.rules.iter().enumerate() {
+            if let Some(rules) = outgrown.get_mut(&rule.location.file)
+                && !(recorded_file.as_ref() == Some(&rule.location.file) && usage.read_all_of(index))
+            {
+                rules.remove(&rule.identity());
+            }
+        }
+    }
+    let unread = unread_loaders(project, usages)?;
+    outgrown.retain(|file, rules| !rules.is_empty() && !unread.contains_key(file));
+    Ok(outgrown)
+}
+
 /// In a shared file, a rule that one of its journeys has no use for would be stale there.
-fn make_unneeded_optional(rules: &mut [(String, String)], usage: &Usage, needed: &[(String, String)]) {
+fn make_unneeded_optional(rules: &mut [NewRule], usage: &RuleUsage, needed: &[NewRule]) {
     let headings: HashSet<String> =
         usage.headings.iter().map(|heading| suggest_heading(heading)).chain([EVERY_STEP.into()]).collect();
-    let needed: HashSet<&(String, String)> = needed.iter().collect();
-    for rule in rules.iter_mut().filter(|rule| headings.contains(&rule.0) && !needed.contains(&**rule)) {
-        rule.1 = as_optional(&rule.1);
+    let needed: HashSet<&NewRule> = needed.iter().collect();
+    for rule in rules.iter_mut().filter(|rule| headings.contains(&rule.heading) && !needed.contains(&**rule)) {
+        rule.line = as_optional(&rule.line);
     }
 }
 
@@ -137,23 +209,19 @@ fn describe(project: &Project, owner: &Owner) -> String {
 /// Takes out only what is stale for every file that loads it, so a file that did not run keeps what it may need.
 pub fn prune(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Judged]) -> Result<Vec<String>> {
     let usages = usage_by_owner(run, judged);
-    let on_disk = scripts_beside(project, usages.keys().copied())?;
-    let pages = Some(pages_owner(project)).filter(|pages| sidecar_of(&project.root.join(&pages.file)).exists());
-    let absent = load_rules(project, on_disk.into_iter().chain(pages).filter(|owner| !usages.contains_key(owner)))?;
-    let unfinished = usages.iter().filter(|(_, usage)| !usage.is_complete).map(|(owner, usage)| (*owner, usage.rules));
-    let mut unsure_for: HashMap<&str, &Owner> = HashMap::new();
-    for (owner, set) in absent.iter().chain(unfinished) {
-        for (rule, _) in &set.rules {
-            unsure_for.entry(&rule.location.file).or_insert(owner);
+    let unread = unread_loaders(project, &usages)?;
+    let mut stale = RulesByFile::new();
+    let mut of_unknown_window = RulesByFile::new();
+    for usage in usages.values() {
+        for index in usage.stale() {
+            let rules = if usage.may_be_for_another_window(index) { &mut of_unknown_window } else { &mut stale };
+            insert(rules, usage.rule(index));
         }
     }
-    // For each rule file, the rules that some file may need, and those that are stale for some.
-    let mut fates: HashMap<&str, [HashSet<(String, String)>; 2]> = HashMap::new();
+    let mut needed = RulesByFile::new();
     for usage in usages.values() {
-        let needed = (0..usage.rules.rules.len()).filter(|at| usage.may_need(*at)).map(|at| (0, at));
-        for (fate, at) in needed.chain(usage.stale().map(|at| (1, at))) {
-            let rule = &usage.rules.rules[at].0;
-            fates.entry(&rule.location.file).or_default()[fate].insert(rule.identity());
+        for index in (0..usage.rules.rules.len()).filter(|index| usage.may_need(*index)) {
+            insert(&mut needed, usage.rule(index));
         }
     }
 
@@ -161,17 +229,39 @@ pub fn prune(project: &Project, file: &RuleFile, run: &ExaminedRun, judged: &[Ju
     let mut lines = Vec::new();
     for path in usages.keys().map(|owner| path_for(project, file, owner)).collect::<BTreeSet<_>>() {
         let name = project.name_of(&path);
-        let stale = fates.get(&*name).map(|[needed, stale]| stale - needed).unwrap_or_default();
-        match unsure_for.get(&*name) {
-            _ if stale.is_empty() => {}
+        let doomed = &stale.remove(&name).unwrap_or_default() - &needed.remove(&name).unwrap_or_default();
+        match unread.get(&name) {
+            _ if doomed.is_empty() => {}
             Some(owner) => lines.push(format!(
                 "pruned nothing from {name}, as {} loads it too and was not read whole",
                 describe(project, owner)
             )),
-            None => lines.push(format!("pruned {} from {name}", count(editor.prune(&path, &stale)?, "rule"))),
+            None => lines.push(format!("pruned {} from {name}", count(editor.prune(&path, &doomed)?, "rule"))),
+        }
+        if let Some(kept) = of_unknown_window.get(&name) {
+            lines.push(format!(
+                "kept {} in {name} that may be for another window: prune with --viewport {} and the light scheme too",
+                count(kept.len(), "rule"),
+                Window::default().viewport
+            ));
         }
     }
     Ok(lines)
+}
+
+/// By the name of a rule file, a file that loads it and did not run, or not to its end.
+fn unread_loaders(project: &Project, usages: &Usages) -> Result<HashMap<String, Owner>> {
+    let on_disk = scripts_beside(project, usages.keys().copied())?;
+    let pages = Some(pages_owner(project)).filter(|pages| sidecar_of(&project.root.join(&pages.file)).exists());
+    let absent = load_rules(project, on_disk.into_iter().chain(pages).filter(|owner| !usages.contains_key(owner)))?;
+    let unfinished = usages.iter().filter(|(_, usage)| !usage.is_complete).map(|(owner, usage)| (*owner, usage.rules));
+    let mut loaders = HashMap::new();
+    for (owner, set) in absent.iter().chain(unfinished) {
+        for file in set.rules.iter().map(|(rule, _)| &rule.location.file).collect::<HashSet<_>>() {
+            loaders.entry(file.clone()).or_insert_with(|| owner.clone());
+        }
+    }
+    Ok(loaders)
 }
 
 /// The scripts in the compare folder, and in each top folder from which `--journeys` picked one of `ran`.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::index::{Entry, RuleIndex};
 use super::load::RuleSet;
+use super::scope::Place;
 use super::select::{selects, selects_whole_text};
 use super::syntax::{Selector, Target};
 use crate::capture::model::Node;
@@ -25,6 +26,12 @@ const FEWEST_FOR_A_THREAD: usize = 128;
 /// Indexes into the rule set.
 pub type Explanation = BTreeSet<usize>;
 
+/// How often each rule fits, by its index in the rule set.
+pub type Matches = BTreeMap<usize, usize>;
+
+/// Picks rules by their indexes.
+type RuleFilter<'a> = &'a dyn Fn(usize) -> bool;
+
 /// The rules that apply under one heading.
 #[derive(Default)]
 struct Candidates<'a> {
@@ -37,11 +44,11 @@ struct Candidates<'a> {
 }
 
 impl RuleSet {
-    /// For each difference, every rule that explains it. `prefix` goes before each heading.
-    pub fn explain(&self, differences: &[&Difference], prefix: &str) -> Vec<Explanation> {
+    /// For each difference, every rule that explains it, whatever its limit.
+    pub(super) fn explain(&self, differences: &[&Difference], place: Place, is_tried: RuleFilter) -> Vec<Explanation> {
         let mut explanations = Vec::with_capacity(differences.len());
-        for section in differences.chunk_by(|one, next| Arc::ptr_eq(&one.section, &next.section)) {
-            let candidates = self.candidates(section[0], prefix);
+        for section in sections_of(differences) {
+            let candidates = self.candidates(section[0], place, is_tried);
             let mut found: Vec<Explanation> =
                 section.par_iter().with_min_len(FEWEST_FOR_A_THREAD).map(|it| candidates.explain(it)).collect();
             candidates.explain_as_changes(section, &mut found);
@@ -50,19 +57,18 @@ impl RuleSet {
         explanations
     }
 
-    /// Rules for single lines count only where they, or other rules, leave no line of that text over.
-    pub fn used(&self, differences: &[&Difference], explanations: &[Explanation]) -> BTreeSet<usize> {
-        let is_line = |index: &usize| matches!(differences[*index].subject, Subject::Line);
-        let section = |index: usize| Arc::as_ptr(&differences[index].section);
-        let left_over = (0..differences.len())
-            .filter(is_line)
-            .filter(|index| explanations[*index].is_empty() && !differences[*index].is_noise());
-        let unfinished: BTreeSet<_> = left_over.map(section).collect();
-        let counts = |index: &usize| !(is_line(index) && unfinished.contains(&section(*index)));
-        (0..differences.len()).filter(counts).flat_map(|index| explanations[index].iter().copied()).collect()
+    /// For each difference, the rules that fit it or a part of it, whether or not other rules explain the rest.
+    pub(super) fn matches(&self, differences: &[&Difference], place: Place, is_tried: RuleFilter) -> Vec<Matches> {
+        let mut matches = Vec::with_capacity(differences.len());
+        for section in sections_of(differences) {
+            let candidates = self.candidates(section[0], place, is_tried);
+            matches.par_extend(section.par_iter().with_min_len(FEWEST_FOR_A_THREAD).map(|it| candidates.matches(it)));
+        }
+        matches
     }
 
-    fn candidates(&self, difference: &Difference, prefix: &str) -> Candidates<'_> {
+    fn candidates(&self, difference: &Difference, place: Place, is_tried: RuleFilter) -> Candidates<'_> {
+        let prefix = place.prefix();
         let heading = format!("{prefix}{}", difference.section.heading);
         let snapshots: Vec<String> =
             difference.section.snapshots.iter().map(|heading| format!("{prefix}{heading}")).collect();
@@ -70,6 +76,9 @@ impl RuleSet {
         for number in self.near(snapshots.iter().chain([&heading])) {
             let rule = &self.rules[number].0;
             let Ok(target) = rule.target(self.dialect) else { continue };
+            if !is_tried(number) || !rule.scope().includes(place) {
+                continue;
+            }
             let masks = rule.verb.is_none() && matches!(target, Target::Nodes(_));
             let masks_here = || masks && snapshots.iter().any(|heading| rule.applies_under(heading));
             if !rule.applies_under(&heading) && !masks_here() {
@@ -90,17 +99,41 @@ impl RuleSet {
     }
 }
 
+fn sections_of<'a, 'd>(differences: &'a [&'d Difference]) -> impl Iterator<Item = &'a [&'d Difference]> {
+    differences.chunk_by(|one, next| Arc::ptr_eq(&one.section, &next.section))
+}
+
+/// Rules for what is inside a node say nothing of the node's own role or attributes.
+fn is_own_field(difference: &Difference) -> bool {
+    difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Field { .. }))
+}
+
 impl Candidates<'_> {
+    fn matches(&self, difference: &Difference) -> Matches {
+        if self.index.is_empty() {
+            return Matches::new();
+        }
+        let as_told = |it: &Difference| self.explain_as_told(it).into_iter().map(|rule| (rule, 1)).collect::<Matches>();
+        let of_half = |half| if is_own_field(difference) { as_told(&half) } else { self.matches(&half) };
+        let in_parts = parts_of(difference).flat_map(|(part, _)| self.matches(&part));
+        let in_halves = halves_of(difference).into_iter().flatten().flat_map(of_half);
+        let mut found = Matches::new();
+        for (rule, times) in in_parts.chain(in_halves) {
+            *found.entry(rule).or_default() += times;
+        }
+        // A rule that fits the whole fits once.
+        found.extend(as_told(difference));
+        found
+    }
+
     fn explain(&self, difference: &Difference) -> Explanation {
         if self.index.is_empty() {
             return Explanation::new();
         }
         let mut found = self.explain_as_told(difference);
         found.extend(all_explained(parts_of(difference), |part| self.explain_part(part, difference)));
-        // Rules for what is inside a node say nothing of the node's own role or attributes.
-        let is_own_field = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Field { .. }));
         let explain_half =
-            |half: &Difference| if is_own_field { self.explain_as_told(half) } else { self.explain(half) };
+            |half: &Difference| if is_own_field(difference) { self.explain_as_told(half) } else { self.explain(half) };
         found
             .extend(all_explained(halves_of(difference).into_iter().flatten().map(|half| (half, false)), explain_half));
         found
@@ -126,17 +159,17 @@ impl Candidates<'_> {
         if !self.has_changed_rule {
             return;
         }
-        for [removed, added] in gaps_of(differences).into_values() {
-            let pairs = removed.iter().flat_map(|removed| added.iter().map(move |added| [*removed, *added]));
-            for pair in pairs.take(MAX_REPAIRINGS) {
-                let [Some(old), Some(new)] = pair.map(|index| differences[index].node()) else { continue };
+        for Gap { removed, added } in gaps_of(differences).into_values() {
+            let pairs = removed.iter().flat_map(|removed| added.iter().map(move |added| (*removed, *added)));
+            for (removed, added) in pairs.take(MAX_REPAIRINGS) {
+                let (Some(old), Some(new)) = (differences[removed].node(), differences[added].node()) else { continue };
                 let shares_name = !old.node.name.is_empty() && old.node.name == new.node.name;
                 let is_similar = old.node.role == new.node.role || shares_name;
-                if is_similar && pair.iter().all(|index| found[*index].is_empty()) {
+                if is_similar && found[removed].is_empty() && found[added].is_empty() {
                     let ancestors = [old.ancestors.clone(), new.ancestors.clone()];
-                    let changes = diff_pair(&differences[pair[0]].section, ancestors, &old.node, &new.node);
-                    found[pair[0]] = all_explained(changes.into_iter().map(|it| (it, false)), |it| self.explain(it));
-                    found[pair[1]] = found[pair[0]].clone();
+                    let changes = diff_pair(&differences[removed].section, ancestors, &old.node, &new.node);
+                    found[removed] = all_explained(changes.into_iter().map(|it| (it, false)), |it| self.explain(it));
+                    found[added] = found[removed].clone();
                 }
             }
         }
@@ -160,26 +193,38 @@ fn all_explained(
     if has_needed_part { found } else { Explanation::new() }
 }
 
-/// A parent's spot in the baseline, and how many of its children that stayed come before the gap.
-type Gap<'a> = (&'a [u32], u32);
+/// The indexes of the nodes that went and came between two siblings that stayed.
+#[derive(Default)]
+struct Gap {
+    removed: Vec<usize>,
+    added: Vec<usize>,
+}
 
-/// The indexes of the removed and of the added nodes in each gap. A list that shuffles itself is all one gap.
-fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<Gap<'a>, [Vec<usize>; 2]> {
-    let mut gaps: BTreeMap<Gap, [Vec<usize>; 2]> = BTreeMap::new();
-    let mut seen: HashMap<(&[u32], usize), u32> = HashMap::new();
+/// A parent's path in the baseline, and how many of its children that stayed come before the gap.
+type GapPosition<'a> = (&'a [u32], u32);
+
+/// A list that shuffles itself is all one gap.
+fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<GapPosition<'a>, Gap> {
+    let mut gaps: BTreeMap<GapPosition, Gap> = BTreeMap::new();
+    let mut seen: HashMap<(&[u32], Verb), u32> = HashMap::new();
     let noisy_moves = differences.iter().filter(|it| it.is_noise() && it.verb == Verb::Moved);
     let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| Some(it.spots[0].split_last()?.1)).collect();
     for (index, difference) in differences.iter().enumerate() {
         let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
         let [old, new] = &difference.spots;
-        let (side, parent, position) = match (difference.verb, &old[..], &new[..]) {
-            (Verb::Removed, [parent @ .., position], _) if is_whole => (0, parent, position),
-            (Verb::Added, parent, [.., position]) if is_whole => (1, parent, position),
+        let (parent, position) = match (difference.verb, &old[..], &new[..]) {
+            (Verb::Removed, [parent @ .., position], _) if is_whole => (parent, position),
+            (Verb::Added, parent, [.., position]) if is_whole => (parent, position),
             _ => continue,
         };
-        let before = seen.entry((parent, side)).or_default();
+        let before = seen.entry((parent, difference.verb)).or_default();
         let stayed = if shuffled.contains(parent) { 0 } else { position.saturating_sub(*before) };
-        gaps.entry((parent, stayed)).or_default()[side].push(index);
+        let gap = gaps.entry((parent, stayed)).or_default();
+        if difference.verb == Verb::Removed {
+            gap.removed.push(index)
+        } else {
+            gap.added.push(index)
+        }
         *before += 1;
     }
     gaps
@@ -201,15 +246,19 @@ fn body_at(path: Vec<PathStep>) -> Subject {
 
 /// A change or a move, told as a removal and an addition.
 fn halves_of(difference: &Difference) -> Option<[Difference; 2]> {
-    const HALVES: [Verb; 2] = [Verb::Removed, Verb::Added];
     Some(match (&difference.subject, difference.verb) {
-        (line @ Subject::Line, Verb::Changed) => {
-            let lines = [difference.old.as_ref()?, difference.new.as_ref()?];
-            [0, 1].map(|side| one_sided(difference, HALVES[side], line.clone(), lines[side].clone()))
+        (Subject::Line, Verb::Changed) => [
+            one_sided(difference, Verb::Removed, Subject::Line, difference.old.clone()?),
+            one_sided(difference, Verb::Added, Subject::Line, difference.new.clone()?),
+        ],
+        (Subject::Body(BodySubject { item: Some(item), .. }), _) => {
+            let [old_path, new_path] = item.paths.clone();
+            let [old, new] = item.values.clone();
+            [
+                one_sided(difference, Verb::Removed, body_at(old_path), old),
+                one_sided(difference, Verb::Added, body_at(new_path), new),
+            ]
         }
-        (Subject::Body(BodySubject { item: Some(item), .. }), _) => [0, 1].map(|side| {
-            one_sided(difference, HALVES[side], body_at(item.paths[side].clone()), item.values[side].clone())
-        }),
         (Subject::Node(NodeSubject { ancestors, node, aspect }), verb) => {
             let (now_under, now) = match aspect {
                 Aspect::Field { counterpart, is_complete: true, .. }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::select::node_digest;
+use super::select::stored_node_digest;
 use super::syntax::{Rule, Target, Values};
 use crate::diff::{Aspect, Difference, Subject};
 use crate::support::json::{PathStep, format_path};
@@ -56,7 +56,7 @@ impl<'a> RuleIndex<'a> {
                 for node in [&subject.node].into_iter().chain(counterpart) {
                     lists.extend(self.by_text.get(&*node.name));
                     if !self.by_digest.is_empty() {
-                        lists.extend(self.by_digest.get(&*node_digest(node)));
+                        lists.extend(self.by_digest.get(&*stored_node_digest(node)));
                     }
                 }
             }

@@ -31,6 +31,7 @@ pub struct RuleSet {
     pub optional_files: BTreeSet<PathBuf>,
     /// The numbers of the rules under each exact heading; all others are under `None`.
     by_heading: OnceLock<HashMap<Option<String>, Vec<usize>>>,
+    has_limits: OnceLock<bool>,
 }
 
 /// Reads each file once, however many journeys load it.
@@ -60,7 +61,22 @@ pub fn sidecar_of(file: &Path) -> PathBuf {
 
 impl RuleSet {
     pub fn new(dialect: Dialect, rules: Vec<(Arc<Rule>, Staleness)>) -> RuleSet {
-        RuleSet { dialect, rules, optional_files: BTreeSet::new(), by_heading: OnceLock::new() }
+        RuleSet {
+            dialect,
+            rules,
+            optional_files: BTreeSet::new(),
+            by_heading: OnceLock::new(),
+            has_limits: OnceLock::new(),
+        }
+    }
+
+    pub fn without(&self, is_left_out: impl Fn(&Rule) -> bool) -> RuleSet {
+        let rules = self.rules.iter().filter(|(rule, _)| !is_left_out(rule)).cloned().collect();
+        RuleSet { optional_files: self.optional_files.clone(), ..RuleSet::new(self.dialect, rules) }
+    }
+
+    pub(super) fn has_limits(&self) -> bool {
+        *self.has_limits.get_or_init(|| self.rules.iter().any(|(rule, _)| rule.limit.is_some()))
     }
 
     /// The numbers of every rule that applies under one of `headings`, among others. Each page has its own headings.

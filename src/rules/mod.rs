@@ -1,11 +1,15 @@
 //! `.differences` files: the rules that say which differences were meant.
 
+mod apply;
+mod draft;
 mod edit;
 mod explain;
+mod extent;
 mod index;
 mod load;
 mod parse;
 mod pattern;
+mod scope;
 mod select;
 mod suggest;
 mod syntax;
@@ -13,7 +17,11 @@ mod target;
 #[cfg(test)]
 mod tests;
 
+pub use apply::Application;
+pub use draft::Draft;
 pub use edit::RuleEditor;
+pub use extent::TemplateThreshold;
 pub use load::{Loader, RuleSet, Staleness, sidecar_of};
-pub use suggest::{Likeness, as_optional, suggest_all, suggest_heading};
-pub use syntax::Dialect;
+pub use scope::{Limit, Place, Scope};
+pub use suggest::{SuggestedRule, as_optional, suggest_all, suggest_heading};
+pub use syntax::{Dialect, Rule, RuleIdentity};

@@ -6,6 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::pattern::{DIGEST_PREFIX, Pattern, unescape};
+use super::scope::{Limit, PageSet, Scope, parse_window};
 use super::syntax::{Heading, Include, Rule, RuleFile, Values};
 use super::target::{http_target, journey_target};
 use crate::diff::Verb;
@@ -84,14 +85,63 @@ pub fn parse(text: &str, file: &str) -> (RuleFile, Vec<Diagnostic>) {
 }
 
 fn read_heading(statement: Pair<Syntax>) -> (Heading, Option<String>) {
-    let inside = statement.into_inner().next().expect("a heading has its text");
-    let text = inside.as_str().to_owned();
-    let is_empty = text.is_empty() || text == "#" || text.starts_with("# ");
-    let pattern = match inside.as_rule() {
-        Syntax::literal => Pattern::Literal(unescape(inside.into_inner().as_str(), '`')),
-        _ => Pattern::glob(&text),
+    let mut parts = statement.into_inner();
+    let name = parts.next().expect("a heading has its text");
+    let brackets = parts.find(|part| part.as_rule() == Syntax::scope);
+    let glob = name.as_str().to_owned();
+    let text = brackets.as_ref().map_or_else(|| glob.clone(), |scope| format!("{glob} {}", scope.as_str()));
+    let mut scope = Scope::default();
+    let problem = if glob.is_empty() || glob == "#" || glob.starts_with("# ") {
+        Some("## needs a heading after it; a comment starts with one #".to_owned())
+    } else {
+        brackets.and_then(|brackets| read_scope(brackets, &mut scope).err())
     };
-    (Heading { text, pattern }, is_empty.then(|| "## needs a heading after it; a comment starts with one #".to_owned()))
+    (Heading { text, glob, pattern: literal_or_glob(name), scope }, problem)
+}
+
+fn literal_or_glob(pair: Pair<Syntax>) -> Pattern {
+    match pair.as_rule() {
+        Syntax::literal => Pattern::Literal(unescape(pair.into_inner().as_str(), '`')),
+        _ => Pattern::glob(pair.as_str()),
+    }
+}
+
+fn read_scope(brackets: Pair<Syntax>, scope: &mut Scope) -> Result<(), String> {
+    for clause in brackets.into_inner() {
+        match clause.as_rule() {
+            Syntax::on => read_pages(clause, &mut scope.on),
+            Syntax::except => read_pages(clause, &mut scope.except),
+            kind => {
+                scope.is_only_in_windows |= kind == Syntax::only_at;
+                for window in clause.into_inner() {
+                    scope.windows.push(parse_window(window.as_str())?);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read_pages(clause: Pair<Syntax>, pages: &mut PageSet) {
+    for page in clause.into_inner() {
+        pages.insert(literal_or_glob(page));
+    }
+}
+
+fn read_limit(brackets: Pair<Syntax>) -> Result<Limit, String> {
+    let read_times = |times: Pair<Syntax>| match times.as_str().split_whitespace().next().unwrap_or_default() {
+        "once" => Ok(1),
+        number => number.parse().map_err(|_| format!("{} is too high a limit", cut(number, 40))),
+    };
+    let mut parts = brackets.into_inner();
+    let times = read_times(parts.next().expect("a limit starts with its count"))?;
+    let mut exceptions = Vec::new();
+    while let (Some(times), Some(on)) = (parts.next(), parts.next()) {
+        let mut pages = PageSet::default();
+        read_pages(on, &mut pages);
+        exceptions.push((read_times(times)?, pages));
+    }
+    Ok(Limit { times, exceptions })
 }
 
 fn read_include(statement: Pair<Syntax>, line: usize) -> Result<Include, String> {
@@ -123,11 +173,18 @@ fn read_token(pair: Pair<'_, Syntax>) -> Result<Token<'_>, String> {
 
 fn read_rule(statement: Pair<Syntax>, location: Location, heading: Option<Arc<Heading>>) -> Result<Rule, String> {
     let (source, start) = (statement.as_str(), statement.as_span().start());
-    let pairs: Vec<_> = statement.into_inner().filter(|pair| pair.as_rule() != Syntax::comment).collect();
-    let text = source[..pairs.last().map_or(0, |last| last.as_span().end() - start)].to_owned();
+    let mut pairs: Vec<_> = statement.into_inner().filter(|pair| pair.as_rule() != Syntax::comment).collect();
+    let written = |pairs: &[Pair<Syntax>]| &source[..pairs.last().map_or(0, |last| last.as_span().end() - start)];
+    let text = written(&pairs).to_owned();
+    let limit = pairs.pop_if(|last| last.as_rule() == Syntax::limit).map(read_limit).transpose()?;
+    let without_limit = written(&pairs);
+    let pattern = without_limit.strip_prefix("maybe").unwrap_or(without_limit).trim_start().to_owned();
     let tokens = pairs.into_iter().map(read_token).collect::<Result<Vec<_>, _>>()?;
-    let maybe = tokens[0].is("maybe");
-    let (verb, rest) = tokens[usize::from(maybe)..].split_first().ok_or("maybe needs a rule after it")?;
+    let (maybe, verb, rest) = match &tokens[..] {
+        [Token::Word("maybe"), verb, rest @ ..] => (true, verb, rest),
+        [] | [Token::Word("maybe")] => return Err("maybe needs a rule after it".into()),
+        [verb, rest @ ..] => (false, verb, rest),
+    };
     let verb = match verb {
         Token::Word("added") => Some(Verb::Added),
         Token::Word("removed") => Some(Verb::Removed),
@@ -155,7 +212,9 @@ fn read_rule(statement: Pair<Syntax>, location: Location, heading: Option<Arc<He
     Ok(Rule {
         location,
         text,
+        pattern,
         heading,
+        limit,
         maybe,
         verb,
         values,

@@ -22,6 +22,11 @@ impl Pattern {
         Pattern::Glob(text.split('*').map(str::to_owned).collect())
     }
 
+    /// A glob as it is written.
+    pub fn glob_text(&self) -> Option<String> {
+        if let Pattern::Glob(parts) = self { Some(parts.join("*")) } else { None }
+    }
+
     /// The one text that this matches, if there is only one.
     pub fn as_exact(&self) -> Option<&str> {
         match self {

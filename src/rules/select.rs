@@ -89,7 +89,8 @@ fn path_fits(pattern: &[PathStep], path: &[PathStep], or_below: bool) -> bool {
     reached.last().is_some_and(|used| or_below || *used == path.len())
 }
 
-pub fn node_digest(node: &Node) -> String {
+/// What `[digest=…]` holds. Rule files store it, so neither the outline nor the hash may change.
+pub fn stored_node_digest(node: &Node) -> String {
     short_digest(node.outline())
 }
 
@@ -98,7 +99,7 @@ impl Term {
     fn matches(&self, node: &Node, excused: &str) -> bool {
         let passes = |filter: &Filter| match (&*filter.key, &filter.value) {
             (key, _) if key == excused || filter.is_about_looks() || (key == "attrs" && !excused.is_empty()) => true,
-            ("digest", Some(digest)) => digest.matches(&node_digest(node)),
+            ("digest", Some(digest)) => digest.matches(&stored_node_digest(node)),
             (key, value) => {
                 node.field(key).is_some_and(|actual| value.as_ref().is_none_or(|value| value.matches(actual)))
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::pattern::{DIGEST_PREFIX, exactly, in_backticks, with_open_words};
-use super::select::node_digest;
+use super::select::stored_node_digest;
 use crate::capture::model::Node;
 use crate::diff::words::{steady_parts, word_ranges};
 use crate::diff::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
@@ -22,16 +22,23 @@ const PREVIEW: usize = 60;
 const FEWEST_FOR_ANY_INDEX: usize = 3;
 
 /// A suggested rule, in the forms that let several differences share one.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Likeness {
+#[derive(Clone, Debug)]
+pub struct SuggestedRule {
     /// One line; two for an edited line of text.
     pub rule: String,
-    /// For a change of style: its element's role, and the rule's end, which is the same wherever that change is seen.
-    pub style: Option<(String, String)>,
+    pub style: Option<StyleChange>,
 }
 
-pub fn suggest_all(differences: &[&Difference]) -> Vec<Likeness> {
-    let mut suggestions: Vec<Likeness> = differences.iter().map(|difference| suggest(difference, false)).collect();
+#[derive(Clone, Debug)]
+pub struct StyleChange {
+    /// The role of the element.
+    pub role: String,
+    /// The rule's end, such as `[style:color] "#000000" -> "#333333"`, which is the same for any element.
+    pub ending: String,
+}
+
+pub fn suggest_all(differences: &[&Difference]) -> Vec<SuggestedRule> {
+    let mut suggestions: Vec<SuggestedRule> = differences.iter().map(|difference| suggest(difference, false)).collect();
     let mut by_general_rule: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, difference) in differences.iter().enumerate().filter(|(_, it)| matches!(it.subject, Subject::Body(_))) {
         by_general_rule
@@ -56,17 +63,17 @@ pub fn suggest_heading(heading: &str) -> String {
     let would_be_misread = heading.contains(|c| c == '*' || is_unprintable(c))
         || heading.starts_with(['`', '#'])
         || heading.trim() != heading
+        || (heading.ends_with(')') && ["(on", "(except", "(seen", "(only"].iter().any(|start| heading.contains(start)))
         || heading.split(char::is_whitespace).any(|word| word == "#");
     if would_be_misread { in_backticks(heading) } else { heading.to_owned() }
 }
 
-fn suggest(difference: &Difference, any_index: bool) -> Likeness {
+fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
     let writer = Writer { difference, varying: difference.varying_words.iter().map(String::as_str).collect() };
     let verb = difference.verb.word();
     let keyed = |key: &str| format!("{verb} {key}{}", writer.values());
-    let is_whole = |line: &Option<Value>, side: usize| {
-        line.as_ref().is_some_and(|line| line.text == difference.section.texts[side])
-    };
+    let [old_text, new_text] = &difference.section.texts;
+    let is_whole = |line: &Option<Value>, text: &str| line.as_ref().is_some_and(|line| line.text == text);
     let mut style = None;
     let rule = match &difference.subject {
         Subject::Section => verb.to_owned(),
@@ -82,7 +89,7 @@ fn suggest(difference: &Difference, any_index: bool) -> Likeness {
         Subject::Header(name) => {
             keyed(&format!("header {}", if name.contains(['*', '`', '#']) { in_backticks(name) } else { name.clone() }))
         }
-        Subject::Line if is_whole(&difference.old, 0) && is_whole(&difference.new, 1) => keyed("text"),
+        Subject::Line if is_whole(&difference.old, old_text) && is_whole(&difference.new, new_text) => keyed("text"),
         Subject::Line => {
             let lines = [("removed", &difference.old), ("added", &difference.new)];
             let rules = lines
@@ -108,12 +115,15 @@ fn suggest(difference: &Difference, any_index: bool) -> Likeness {
             if let Aspect::Look { name, .. } = &subject.aspect
                 && name.starts_with("style:")
             {
-                style = Some((role_word(&subject.node), format!("[{name}]{}", writer.values())));
+                style = Some(StyleChange {
+                    role: role_word(&subject.node),
+                    ending: format!("[{name}]{}", writer.values()),
+                });
             }
             format!("{verb} {}", writer.node_rule(subject))
         }
     };
-    Likeness { rule, style }
+    SuggestedRule { rule, style }
 }
 
 struct Writer<'a> {
@@ -231,9 +241,14 @@ impl Writer<'_> {
             Some(pattern) => format!("{} containing {pattern}", role_word(outer)),
             None if !self.varying.is_empty() => format!("{} containing {}", role_word(outer), exactly(&content)),
             None if outer.name.is_empty() && !content.is_empty() => {
-                format!("{} containing {} [digest={}]", role_word(outer), starting_like(&content), node_digest(outer))
+                format!(
+                    "{} containing {} [digest={}]",
+                    role_word(outer),
+                    starting_like(&content),
+                    stored_node_digest(outer)
+                )
             }
-            None => format!("{} [digest={}]", self.term(outer), node_digest(outer)),
+            None => format!("{} [digest={}]", self.term(outer), stored_node_digest(outer)),
         }
     }
 

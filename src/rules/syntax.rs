@@ -1,9 +1,11 @@
 //! A parsed `.differences` file.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::pattern::Pattern;
+use super::scope::{Limit, Scope};
 use crate::diff::Verb;
+use crate::sources::journey::Window;
 use crate::support::diagnostic::Location;
 use crate::support::json::PathStep;
 
@@ -34,16 +36,26 @@ pub struct Include {
 
 #[derive(Debug)]
 pub struct Heading {
+    /// As written, with its scope and without its comment.
     pub text: String,
+    /// The same without its scope.
+    pub glob: String,
     pub pattern: Pattern,
+    pub scope: Scope,
 }
+
+/// A rule's heading and text, by which it is found again in a file that has been edited since.
+pub type RuleIdentity = (String, String);
 
 #[derive(Debug)]
 pub struct Rule {
     pub location: Location,
     /// As written, without its comment.
     pub text: String,
+    /// The same without `maybe` and without its limit.
+    pub pattern: String,
     pub heading: Option<Arc<Heading>>,
+    pub limit: Option<Limit>,
     pub maybe: bool,
     /// `None` is `ignore`.
     pub verb: Option<Verb>,
@@ -110,7 +122,20 @@ impl Rule {
     }
 
     pub fn heading_text(&self) -> &str {
-        self.heading.as_ref().map_or("", |heading| &heading.text)
+        self.heading.as_ref().map_or("", |heading| &heading.glob)
+    }
+
+    pub fn scope(&self) -> &Scope {
+        static EVERYWHERE: LazyLock<Scope> = LazyLock::new(Scope::default);
+        self.heading.as_ref().map_or(&EVERYWHERE, |heading| &heading.scope)
+    }
+
+    /// The windows that it is for, if it says. Recording gives every rule a limit, and names no default window.
+    pub fn windows(&self) -> Option<Vec<Window>> {
+        match &self.scope().windows[..] {
+            [] => self.limit.as_ref().map(|_| vec![Window::default()]),
+            named => Some(named.to_vec()),
+        }
     }
 
     /// The one heading that it applies under, if there is only one.
@@ -118,9 +143,8 @@ impl Rule {
         self.heading.as_ref()?.pattern.as_exact()
     }
 
-    /// Its heading and text, by which it is found again in a file that has been edited since.
-    pub fn identity(&self) -> (String, String) {
-        (self.heading_text().to_owned(), self.text.clone())
+    pub fn identity(&self) -> RuleIdentity {
+        (self.heading.as_ref().map(|heading| heading.text.clone()).unwrap_or_default(), self.text.clone())
     }
 
     pub fn applies_under(&self, heading: &str) -> bool {

@@ -46,6 +46,9 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
                 term.content = Some(tokens.next().ok_or("containing needs the text after it")?.pattern());
             }
             (Token::Word(word), Some(term)) if word.starts_with('[') => term.filters.push(filter(word)?),
+            (Token::Word(word), _) if word.starts_with('(') => {
+                return Err("a limit ends the rule, and reads (once), (3 times) or (once, 2 times on /basket)".into());
+            }
             (Token::Word(role), _) if !role.starts_with('[') => {
                 terms.push(Term {
                     role: Pattern::glob(role),

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::examined::{Examined, ExaminedRun, Owner};
 use super::facade::sameness_note;
 use super::judge::{Judged, rule_line};
-use super::model::{Change, Gap, Occurrence, REPORT_VERSION, Report, RuleLine, Standing, Status, Suggestion};
+use super::model::{Change, Gap, Occurrence, REPORT_VERSION, Report, RuleLine, Standing, Status};
 use super::soundness::problems;
 use super::staleness::usage_by_owner;
+use super::suggesting::{NewRule, suggest};
 use crate::capture::model::Note;
 use crate::diff::{Difference, Subject};
-use crate::rules::{Likeness, as_optional, suggest_heading};
+use crate::rules::SuggestedRule;
 use crate::support::wording::count;
 
 /// A rule that explains more different things than this has the rest counted, not listed.
@@ -22,12 +23,13 @@ const FEWEST_FOR_EVERY_STEP: usize = 3;
 
 pub struct Verdict<'a> {
     pub report: Report,
-    /// For each file, the headings and rules that would explain what fails in it.
-    pub to_record: BTreeMap<&'a Owner, Vec<(String, String)>>,
+    /// For each file, the rules that would explain what fails in it.
+    pub to_record: BTreeMap<&'a Owner, Vec<NewRule>>,
 }
 
+/// Differences with the same key are told as one change.
 #[derive(PartialEq, Eq, Hash)]
-struct Sameness<'a> {
+struct ChangeKey<'a> {
     standing: Standing,
     step: &'a str,
     rule: String,
@@ -37,50 +39,71 @@ struct Sameness<'a> {
     is_page: bool,
 }
 
+/// The differences that make one change.
 pub struct Group<'a> {
     pub change: Change,
-    first: &'a Difference,
-    /// The different rules that its members would have by themselves.
-    members: BTreeSet<String>,
+    pub(super) first: &'a Difference,
+    /// The rule for all its differences, without a limit.
+    pub(super) rule: String,
+    pub(super) is_style: bool,
+    /// The indexes of the results that have it.
+    pub(super) found_in: Vec<usize>,
+    /// For a change of style: what all its rules end in, the rules of the single elements, and their roles.
+    style_ending: String,
+    elements: BTreeSet<String>,
     roles: BTreeSet<String>,
-    likeness: Likeness,
-    pages: BTreeSet<&'a str>,
-    owners: BTreeSet<&'a Owner>,
+    rule_over_limit: Option<RuleLine>,
     is_overflow: bool,
 }
 
 /// The changes, those that fail first, and among them the most widespread.
 pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
+    let mut groups = group_differences(judged);
+    suggest(&mut groups, judged, false);
+    groups
+}
+
+fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
-    let mut places: HashMap<Sameness, usize> = HashMap::new();
+    let mut positions: HashMap<ChangeKey, usize> = HashMap::new();
     let mut listed: HashMap<Vec<RuleLine>, usize> = HashMap::new();
-    for one in judged {
+    for (result, one) in judged.iter().enumerate() {
         let examined = one.examined;
         let suggestions = one.suggestions();
         let on_every_response = headers_on_every_response(examined, &suggestions);
-        for (index, (difference, likeness)) in examined.differences.iter().zip(suggestions).enumerate() {
+        for (index, (difference, suggested)) in examined.differences.iter().zip(suggestions).enumerate() {
             let is_about_the_page = matches!(difference.subject, Subject::Status | Subject::Url | Subject::Section);
-            let mut sameness = Sameness {
+            let mut key = ChangeKey {
                 standing: one.standings[index],
-                step: if on_every_response.contains(&likeness.rule) { EVERY_STEP } else { &difference.section.heading },
-                rule: likeness.style.as_ref().map_or(&likeness.rule, |(_, ending)| ending).clone(),
+                step: if on_every_response.contains(&suggested.rule) {
+                    EVERY_STEP
+                } else {
+                    &difference.section.heading
+                },
+                rule: suggested.style.as_ref().map_or(&suggested.rule, |style| &style.ending).clone(),
                 explained_by: one.explained_by(index),
                 own_page: examined.page.as_deref().filter(|_| is_about_the_page),
                 is_page: examined.page.is_some(),
             };
-            let is_overflow = sameness.standing == Standing::Explained && !places.contains_key(&sameness) && {
-                let so_far = listed.entry(sameness.explained_by.clone()).or_default();
+            let mut is_overflow = false;
+            if key.standing == Standing::Explained && !positions.contains_key(&key) {
+                let so_far = listed.entry(key.explained_by.clone()).or_default();
                 *so_far += 1;
-                *so_far > MAX_LISTED_PER_RULE
-            };
-            if is_overflow {
-                (sameness.rule, sameness.own_page) = (String::new(), None);
+                is_overflow = *so_far > MAX_LISTED_PER_RULE;
             }
-            let place = *places.entry(sameness).or_insert_with_key(|sameness| {
-                groups.push(Group::new(difference, sameness, likeness.clone(), is_overflow));
+            if is_overflow {
+                key.rule.clear();
+                key.own_page = None;
+            }
+            let position = *positions.entry(key).or_insert_with_key(|key| {
+                groups.push(Group::new(difference, key, &suggested, is_overflow));
                 groups.len() - 1
             });
-            groups[place].add(one, difference, likeness);
+            let group = &mut groups[position];
+            group.add(result, examined, difference, suggested);
+            if group.rule_over_limit.is_none() && group.change.standing == Standing::Unexplained {
+                group.rule_over_limit = one.rule_over_limit(index);
+            }
         }
     }
     groups.iter_mut().for_each(Group::finish);
@@ -89,9 +112,9 @@ pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
 }
 
 /// The rules for the changes of a header that all of a file's requests have alike.
-fn headers_on_every_response(examined: &Examined, suggestions: &[Likeness]) -> HashSet<String> {
+fn headers_on_every_response(examined: &Examined, suggestions: &[SuggestedRule]) -> HashSet<String> {
     let mut steps: HashMap<&str, HashSet<&str>> = HashMap::new();
-    for (difference, Likeness { rule, .. }) in examined.differences.iter().zip(suggestions) {
+    for (difference, SuggestedRule { rule, .. }) in examined.differences.iter().zip(suggestions) {
         if matches!(difference.subject, Subject::Header(_)) {
             steps.entry(rule).or_default().insert(&difference.section.heading);
         }
@@ -101,32 +124,40 @@ fn headers_on_every_response(examined: &Examined, suggestions: &[Likeness]) -> H
 }
 
 impl<'a> Group<'a> {
-    fn new(first: &'a Difference, sameness: &Sameness, likeness: Likeness, is_overflow: bool) -> Group<'a> {
+    fn new(first: &'a Difference, key: &ChangeKey, suggested: &SuggestedRule, is_overflow: bool) -> Group<'a> {
         let [old, new] = if is_overflow { [None, None] } else { first.details() };
-        let (step, standing, explained_by) =
-            (sameness.step.to_owned(), sameness.standing, sameness.explained_by.clone());
         let change = Change {
             summary: first.to_string(),
-            step,
-            standing,
+            step: key.step.to_owned(),
+            standing: key.standing,
             old,
             new,
-            explained_by,
-            noise_reason: first.noise_reason.clone().filter(|_| standing == Standing::Noise),
+            explained_by: key.explained_by.clone(),
+            noise_reason: first.noise_reason.clone().filter(|_| key.standing == Standing::Noise),
             suggestion: None,
             occurrences: Vec::new(),
         };
-        let (members, roles, pages, owners) = Default::default();
-        Group { change, first, members, roles, likeness, pages, owners, is_overflow }
+        Group {
+            change,
+            first,
+            rule: suggested.rule.clone(),
+            is_style: suggested.style.is_some(),
+            found_in: Vec::new(),
+            style_ending: suggested.style.as_ref().map(|style| style.ending.clone()).unwrap_or_default(),
+            elements: BTreeSet::new(),
+            roles: BTreeSet::new(),
+            rule_over_limit: None,
+            is_overflow,
+        }
     }
 
-    fn add(&mut self, judged: &Judged<'a>, difference: &Difference, likeness: Likeness) {
-        let examined = judged.examined;
-        self.pages.extend(examined.page.as_deref());
-        self.owners.extend(&examined.owner);
-        if let Some((role, _)) = likeness.style {
-            self.roles.insert(role);
-            self.members.insert(likeness.rule);
+    fn add(&mut self, result: usize, examined: &Examined, difference: &Difference, suggested: SuggestedRule) {
+        if self.found_in.last() != Some(&result) {
+            self.found_in.push(result);
+        }
+        if let Some(style) = suggested.style {
+            self.roles.insert(style.role);
+            self.elements.insert(suggested.rule);
         }
         let occurrences = &mut self.change.occurrences;
         if occurrences.last().is_none_or(|last| last.outcome != examined.outcome.id) {
@@ -146,29 +177,19 @@ impl<'a> Group<'a> {
 
     fn finish(&mut self) {
         let change = &mut self.change;
-        let mut rule = self.likeness.rule.clone();
         if self.is_overflow {
             change.summary =
                 format!("and {}", count(change.occurrences.iter().map(|it| it.count).sum(), "more difference"));
-        } else if let (2.., Some((role, ending)), Some(look)) =
-            (self.members.len(), &self.likeness.style, self.first.look())
-        {
+        } else if let Some(look) = self.first.look().filter(|_| self.elements.len() > 1) {
             // One edit to a stylesheet restyles many elements, and is still one change.
             let element = change.summary.strip_suffix(&format!(": {look}")).unwrap_or(&change.summary);
-            change.summary = format!("{element} and {}: {look}", count(self.members.len() - 1, "other"));
-            rule = format!("changed {} {ending}", if self.roles.len() == 1 { role } else { "*" });
+            change.summary = format!("{element} and {}: {look}", count(self.elements.len() - 1, "other"));
+            let only_role = self.roles.first().filter(|_| self.roles.len() == 1);
+            self.rule = format!("changed {} {}", only_role.map_or("*", String::as_str), self.style_ending);
         }
-        if change.standing == Standing::Noise {
-            rule = as_optional(&rule);
+        if let Some(rule) = &self.rule_over_limit {
+            change.summary += &format!(" (more often than {} allows)", rule.location);
         }
-        let heading = match (self.pages.first(), self.pages.len()) {
-            (None, _) if change.step == EVERY_STEP => EVERY_STEP.to_owned(),
-            (None, _) => suggest_heading(&change.step),
-            (Some(page), 1) => suggest_heading(&format!("{page}: {}", change.step)),
-            _ => format!("*: {}", change.step),
-        };
-        change.suggestion =
-            (change.standing != Standing::Explained && !self.owners.is_empty()).then_some(Suggestion { heading, rule });
     }
 }
 
@@ -197,15 +218,8 @@ pub fn conclude<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> Verdict<'a> {
     let exit_code =
         outcomes.iter().map(|it| it.status.exit_code()).chain(codes).fold(u8::from(!stale_rules.is_empty()), u8::max);
 
-    let groups = group(judged);
-    let mut to_record: BTreeMap<&Owner, Vec<_>> = BTreeMap::new();
-    for Group { change, owners, .. } in groups.iter().filter(|group| group.change.standing == Standing::Unexplained) {
-        for (owner, Suggestion { heading, rule }) in
-            owners.iter().flat_map(|owner| Some((owner, change.suggestion.clone()?)))
-        {
-            to_record.entry(owner).or_default().push((heading, rule));
-        }
-    }
+    let mut groups = group_differences(judged);
+    let to_record = suggest(&mut groups, judged, run.has_only_some_pages);
     let report = Report {
         version: REPORT_VERSION,
         baseline: run.baseline.clone(),

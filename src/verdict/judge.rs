@@ -1,47 +1,51 @@
 //! Applies the rules to the differences of one journey or page.
 
-use std::collections::BTreeSet;
-
 use super::examined::{Examined, ImageMode};
 use super::model::{RuleLine, Standing, Status};
 use crate::diff::Difference;
-use crate::rules::{Likeness, RuleSet, suggest_all};
+use crate::rules::{Application, Dialect, Place, RuleSet, SuggestedRule, suggest_all};
 
 pub struct Judged<'a> {
     pub examined: &'a Examined,
     pub rules: Option<&'a RuleSet>,
     /// One for each difference.
     pub standings: Vec<Standing>,
-    explanations: Vec<BTreeSet<usize>>,
-    /// Indexes of the rules that explained something.
-    pub used: BTreeSet<usize>,
+    pub applied: Application,
 }
 
 impl<'a> Judged<'a> {
     pub fn new(examined: &'a Examined, rules: Option<&'a RuleSet>) -> Judged<'a> {
         let differences: Vec<&Difference> = examined.differences.iter().collect();
-        let explanations = rules.map_or_else(
-            || vec![BTreeSet::new(); differences.len()],
-            |rules| rules.explain(&differences, &examined.prefix()),
-        );
-        let standing = |(difference, explanation): (&&Difference, &BTreeSet<usize>)| match explanation.is_empty() {
-            false => Standing::Explained,
-            true if difference.is_noise() => Standing::Noise,
-            // All that a page says is to be compared, whether or not its tree has it.
-            true if examined.page.is_some() && difference.is_in_drawn_words() => Standing::Unexplained,
-            true if difference.section.is_screenshot && examined.image_mode != ImageMode::Fail => Standing::Reported,
-            true => Standing::Unexplained,
-        };
-        let standings = differences.iter().zip(&explanations).map(standing).collect();
-        let used = rules.map(|rules| rules.used(&differences, &explanations)).unwrap_or_default();
-        Judged { examined, rules, standings, explanations, used }
+        let place = Place { page: examined.page.as_deref(), window: examined.window };
+        let no_rules = RuleSet::new(Dialect::Journey, Vec::new());
+        let applied = rules.unwrap_or(&no_rules).apply(&differences, place);
+        let mut standings = Vec::new();
+        for (difference, rules) in differences.iter().zip(&applied.explanations) {
+            standings.push(if rules.is_empty() {
+                standing_without_rule(difference, examined)
+            } else {
+                Standing::Explained
+            });
+        }
+        Judged { examined, rules, standings, applied }
     }
 
     pub fn explained_by(&self, difference: usize) -> Vec<RuleLine> {
-        self.explanations[difference].iter().filter_map(|rule| Some(rule_line(self.rules?, *rule))).collect()
+        self.applied.explanations[difference].iter().filter_map(|rule| Some(rule_line(self.rules?, *rule))).collect()
     }
 
-    pub fn suggestions(&self) -> Vec<Likeness> {
+    /// A rule that would explain the difference, were it not over its limit.
+    pub fn rule_over_limit(&self, difference: usize) -> Option<RuleLine> {
+        Some(rule_line(self.rules?, *self.applied.over_limit.get(&difference)?))
+    }
+
+    /// The differences that count against the limits of rules.
+    pub fn counted_differences(&self) -> Vec<&'a Difference> {
+        let differences = self.examined.differences.iter().zip(&self.applied.is_counted);
+        differences.filter(|(_, is_counted)| **is_counted).map(|(difference, _)| difference).collect()
+    }
+
+    pub fn suggestions(&self) -> Vec<SuggestedRule> {
         suggest_all(&self.examined.differences.iter().collect::<Vec<_>>())
     }
 
@@ -49,6 +53,18 @@ impl<'a> Judged<'a> {
         let by_differences =
             if self.standings.contains(&Standing::Unexplained) { Status::Failed } else { Status::Skipped };
         self.examined.outcome.status.max(by_differences)
+    }
+}
+
+fn standing_without_rule(difference: &Difference, examined: &Examined) -> Standing {
+    // All that a page says is to be compared, whether or not its tree has it.
+    let is_in_words = examined.page.is_some() && difference.is_in_drawn_words();
+    if difference.is_noise() {
+        Standing::Noise
+    } else if difference.section.is_screenshot && examined.image_mode != ImageMode::Fail && !is_in_words {
+        Standing::Reported
+    } else {
+        Standing::Unexplained
     }
 }
 

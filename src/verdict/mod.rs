@@ -8,6 +8,9 @@ pub mod judge;
 pub mod model;
 mod soundness;
 pub mod staleness;
+pub mod suggesting;
+#[cfg(test)]
+mod tests;
 
 pub use facade::facade_of;
 pub use grouping::{EVERY_STEP, conclude, group};

@@ -1,40 +1,48 @@
-//! Which rules explained nothing.
+//! Which rules explained nothing, in a run that read all that they are about.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::examined::{ExaminedRun, ImageMode, Owner};
 use super::judge::Judged;
-use crate::rules::{RuleSet, Staleness};
+use crate::rules::{Rule, RuleSet, Staleness};
+use crate::sources::journey::Window;
 
-/// How one file's rules fared, over all its viewports or all pages.
-pub struct Usage<'a> {
+/// How one file's rules fared, over all its windows or all pages. Rules go by their indexes in `rules`.
+pub struct RuleUsage<'a> {
     pub rules: &'a RuleSet,
     pub used: BTreeSet<usize>,
+    /// The rules that are over their limits somewhere.
+    pub exceeded: BTreeSet<usize>,
     pub headings: BTreeSet<String>,
     /// Every read was made, so a rule that explained nothing had its chance.
     pub is_complete: bool,
-    is_partial: bool,
+    pages: BTreeSet<&'a str>,
+    windows: Vec<Window>,
+    has_only_some_pages: bool,
     lacks_pixels: bool,
 }
 
-pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a Owner, Usage<'a>> {
+pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a Owner, RuleUsage<'a>> {
     let mut owners = BTreeMap::new();
-    for Judged { examined, rules, used, .. } in judged {
+    for Judged { examined, rules, applied, .. } in judged {
         let (Some(owner), Some(rules)) = (&examined.owner, rules) else { continue };
-        let is_partial = examined.page.is_some() && run.has_only_some_pages;
-        let is_complete = run.problems.is_empty() && run.shard.is_none() && !run.stopped_early;
-        let unused = || Usage {
+        let usage = owners.entry(owner).or_insert_with(|| RuleUsage {
             rules,
             used: BTreeSet::new(),
+            exceeded: BTreeSet::new(),
             headings: BTreeSet::new(),
-            is_complete,
-            is_partial,
+            is_complete: run.problems.is_empty() && run.shard.is_none() && !run.stopped_early,
+            pages: BTreeSet::new(),
+            windows: Vec::new(),
+            has_only_some_pages: examined.page.is_some() && run.has_only_some_pages,
             lacks_pixels: false,
-        };
-        let usage = owners.entry(owner).or_insert_with(unused);
-        usage.used.extend(used);
+        });
+        usage.used.extend(&applied.used);
+        usage.exceeded.extend(&applied.exceeded);
         let prefix = examined.prefix();
         usage.headings.extend(examined.headings.iter().map(|heading| format!("{prefix}{heading}")));
+        usage.pages.extend(examined.page.as_deref());
+        usage.windows.extend(examined.window.filter(|window| !usage.windows.contains(window)));
         // A page that both sites lack has nothing for a rule to explain.
         usage.is_complete &=
             examined.is_complete() || (examined.page.is_some() && examined.outcome.skip_reason.is_some());
@@ -43,36 +51,55 @@ pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<
     owners
 }
 
-impl Usage<'_> {
-    /// Indexes into its rules.
+impl RuleUsage<'_> {
+    pub fn rule(&self, index: usize) -> &Rule {
+        &self.rules.rules[index].0
+    }
+
     pub fn stale(&self) -> impl Iterator<Item = usize> {
-        (0..self.rules.rules.len())
-            .filter(|index| self.is_complete && !self.used.contains(index) && self.had_its_chance(*index))
+        self.rules.unused(&self.used).filter(|index| self.read_all_of(*index) && self.is_expected_here(*index))
     }
 
-    /// Whether the rule was used, or might have been in a run with every page and screenshot.
+    /// Whether the rule was used, or might have been in a run with other pages, windows or screenshots.
     pub fn may_need(&self, index: usize) -> bool {
-        let rule = &self.rules.rules[index].0;
-        self.used.contains(&index)
-            || (self.lacks_pixels && rule.may_be_about_pixels())
-            || (self.is_partial && rule.exact_heading().is_none())
+        self.used.contains(&index) || !self.read_all_of(index) || self.may_be_for_another_window(index)
     }
 
-    /// Whether the rule would be stale here if it explained nothing.
-    fn had_its_chance(&self, index: usize) -> bool {
+    /// A rule that names no window was most likely written for the default one.
+    pub fn may_be_for_another_window(&self, index: usize) -> bool {
+        self.rule(index).windows().is_none() && !self.read_window(&Window::default())
+    }
+
+    /// Whether the run read every page, window and screenshot that the rule is known to be about.
+    pub fn read_all_of(&self, index: usize) -> bool {
+        let rule = self.rule(index);
+        let named = &rule.scope().on;
+        let read_its_pages = self.pages.is_empty() || named.paths.iter().all(|page| self.pages.contains(&**page));
+        // A rule for any page may be needed on one that was left out.
+        let is_for_any_page = rule.exact_heading().is_none() && !named.is_a_list();
+        self.is_complete
+            && read_its_pages
+            && rule.windows().iter().flatten().all(|window| self.read_window(window))
+            && !(self.has_only_some_pages && is_for_any_page)
+            && !(self.lacks_pixels && rule.may_be_about_pixels())
+    }
+
+    /// An `.http` file reads the same in any window.
+    fn read_window(&self, window: &Window) -> bool {
+        self.windows.is_empty() || self.windows.contains(window)
+    }
+
+    fn is_expected_here(&self, index: usize) -> bool {
         let (rule, staleness) = &self.rules.rules[index];
-        let exact_heading = rule.exact_heading();
-        let applies = || match exact_heading {
-            Some(heading) => self.headings.contains(heading),
-            None => rule.heading.is_none() || self.headings.iter().any(|heading| rule.applies_under(heading)),
-        };
-        !(rule.maybe || (self.lacks_pixels && rule.may_be_about_pixels()))
-            && match staleness {
-                Staleness::Never => false,
-                // A rule for any page may be needed on one that was left out.
-                _ if self.is_partial => exact_heading.is_some() && applies(),
-                Staleness::WhereItApplies => applies(),
-                Staleness::Always => true,
+        if *staleness == Staleness::Always && !self.has_only_some_pages {
+            return true;
+        }
+        let scope = rule.scope();
+        let is_in_scope = scope.includes_page(None) || self.pages.iter().any(|page| scope.includes_page(Some(page)));
+        is_in_scope
+            && match rule.exact_heading() {
+                Some(heading) => self.headings.contains(heading),
+                None => rule.heading.is_none() || self.headings.iter().any(|heading| rule.applies_under(heading)),
             }
     }
 }

@@ -28,6 +28,7 @@ const REQUESTS: &[&str] =
 const RULES: &[&str] = &[
     "include? \"a b\" # note\n## `snap\\u{73}hot`\nmaybe changed main heading /^T(?=e)/ [level] 1 -> 2\n",
     "## *\nadded list containing \"a*\" [digest=0f]\nmoved link `A` exactly = \"first\"\nignore * [style:*]\nadded text \"\"\n",
+    "## *: a (on /a `/b,` /c/*, except /c/d, only at 375x800@2/dark)\nadded link (once, 2 times on /a) # b\n",
     "changed body $..a[*][\"b\"].* `1` -> sha256:0123456789abcdef\nremoved header x-*\nchanged status 200 -> 4*\n",
     include_str!("../../../docs/rules.md"),
 ];
@@ -140,7 +141,10 @@ fn rule_files() {
         let rules: Vec<_> = file.rules.into_iter().map(|rule| (rule, crate::rules::Staleness::Always)).collect();
         for dialect in [Dialect::Journey, Dialect::Http] {
             let set = RuleSet::new(dialect, rules.clone());
-            assert_eq!(set.explain(&differences.iter().collect::<Vec<_>>(), "").len(), differences.len());
+            assert_eq!(
+                set.apply(&differences.iter().collect::<Vec<_>>(), Place::default()).explanations.len(),
+                differences.len()
+            );
         }
     });
 }

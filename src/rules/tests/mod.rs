@@ -1,11 +1,13 @@
 mod fuzz;
+mod limits;
 mod narrowness;
 mod random;
+mod stored_digests;
 mod suggestions;
 mod syntax;
 mod worked_cases;
 
-use super::{Dialect, RuleSet, suggest_all, suggest_heading};
+use super::{Dialect, Draft, Limit, Place, RuleSet, suggest_all, suggest_heading};
 use crate::capture::model::{Body, Capture, Content, Response};
 use crate::diff::Difference;
 use crate::diff::tests::{answer, console, differences_of, json, read, snapshot};
@@ -18,10 +20,8 @@ fn judge(differences: &[Difference], rules: &str, dialect: Dialect) -> Verdict {
     let set = RuleSet::from_text(rules, "rules").unwrap_or_else(|error| panic!("{error}\n{rules}"));
     let set = RuleSet::new(dialect, set.rules);
     let differences: Vec<&Difference> = differences.iter().collect();
-    let explanations = set.explain(&differences, "");
-    let used = set.used(&differences, &explanations);
-    let stale = (0..set.rules.len()).filter(|index| !used.contains(index) && !set.rules[*index].0.maybe);
-    (explanations.iter().filter(|by| by.is_empty()).count(), stale.count())
+    let applied = set.apply(&differences, Place::default());
+    (applied.explanations.iter().filter(|by| by.is_empty()).count(), set.unused(&applied.used).count())
 }
 
 fn dialect_of(capture: &Capture) -> Dialect {
@@ -38,9 +38,27 @@ fn check(baseline: Capture, target: Capture, cases: &[(&str, Verdict)]) {
     }
 }
 
-/// The rule file that would be recorded.
+/// The suggested rules with their limits, as a recording writes them.
+fn recorded(differences: &[Difference], dialect: Dialect) -> String {
+    let differences: Vec<&Difference> = differences.iter().collect();
+    let mut file = String::new();
+    for (difference, suggested) in differences.iter().zip(suggest_all(&differences)) {
+        let step = &difference.section.heading;
+        for line in suggested.rule.lines() {
+            let draft = Draft::new(step, line).expect(line);
+            let times = Draft::count_all(&[&draft], &differences, dialect)[0];
+            let line = draft.with_limit(&Limit { times, exceptions: Vec::new() });
+            file += &format!("## {}\n{line}\n", suggest_heading(step));
+        }
+    }
+    file
+}
+
+/// The suggested rules, without limits.
 fn suggested(differences: &[Difference]) -> String {
     let rules = suggest_all(&differences.iter().collect::<Vec<_>>());
     let sections = differences.iter().zip(rules);
-    sections.map(|(it, likeness)| format!("## {}\n{}\n", suggest_heading(&it.section.heading), likeness.rule)).collect()
+    sections
+        .map(|(it, suggested)| format!("## {}\n{}\n", suggest_heading(&it.section.heading), suggested.rule))
+        .collect()
 }

@@ -16,6 +16,8 @@ pub fn check_suggestions<S: Sample>(rng: &mut Rng) {
     let baseline = baseline.capture(&heading);
     let dialect = dialect_of(&baseline);
     let mut differences = differences_of(&baseline, &target.capture(&heading));
+    let limited = recorded(&differences, dialect);
+    assert_eq!(judge(&differences, &limited, dialect), PASS, "{limited}");
     let rules = suggested(&differences);
     assert_eq!(judge(&differences, &rules, dialect), PASS, "{rules}");
 

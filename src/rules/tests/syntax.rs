@@ -21,6 +21,8 @@ fn errors_say_what_to_write() {
         ("remved link", r#"did you mean "removed""#),
         (r#"added "Teas""#, "starts with a role"),
         (r#"changed link "a" "b""#, "OLD -> NEW"),
+        ("added link (twice)", "(3 times)"),
+        ("## a (seen at 375)", "not a viewport"),
         ("added link [level", "needs a ]"),
         ("added link containing a containing b", "one containing"),
         ("ignore main [pixels] link", "the last role"),

@@ -4,6 +4,7 @@ mod includes;
 mod meaning;
 mod recording;
 mod reuse;
+mod spreading;
 
 use crate::scene::{Scene, json};
 

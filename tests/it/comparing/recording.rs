@@ -168,3 +168,17 @@ fn pruning_keeps_the_rules_of_files_outside_the_compare_folder() {
     scene.compare(&prune).says("pruned 1 rule");
     assert_eq!(scene.read("shared.differences"), "changed body $.price\n");
 }
+
+#[test]
+fn a_recorded_file_names_no_local_path_password_or_query() {
+    let scene = with_new_price();
+    let with_secrets = scene.target.url.replace("://", "://ci:hunter22@") + "/?token=s3cret";
+    scene.run(&["compare", &scene.baseline.url, &with_secrets, "--record"]).exits(0);
+    assert!(scene.read(OWN).starts_with(&format!("# recorded against {}\n", scene.target.url)));
+
+    scene.write(OWN, "");
+    scene.write("old/teas", "4");
+    scene.write("new/teas", "5");
+    scene.run(&["compare", "./old", scene.root.join("new").to_str().unwrap(), "--record"]).exits(0);
+    assert!(scene.read(OWN).starts_with("# recorded against the target\n"));
+}

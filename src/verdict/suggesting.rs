@@ -1,0 +1,190 @@
+//! Gives each change the rule that explains it where it was found, and in no more places.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rayon::prelude::*;
+
+use super::examined::{Examined, Owner};
+use super::grouping::{EVERY_STEP, Group};
+use super::judge::Judged;
+use super::model::{Standing, Suggestion};
+use crate::diff::Subject;
+use crate::rules::{Draft, Limit, Scope, TemplateThreshold, as_optional, suggest_heading};
+use crate::sources::journey::Window;
+
+/// One line for a rule file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct NewRule {
+    pub heading: String,
+    /// What follows the heading in brackets, if anything.
+    pub scope: String,
+    pub line: String,
+    /// The line without its limit and comment.
+    pub pattern: String,
+}
+
+impl NewRule {
+    pub fn full_heading(&self) -> String {
+        format!("{}{}", self.heading, self.scope)
+    }
+}
+
+/// One line of a change's rule.
+struct Line {
+    text: String,
+    /// None if the line gets no limit.
+    draft: Option<Draft>,
+    /// How often it fits, by the index of each result that has the change.
+    counts: HashMap<usize, usize>,
+}
+
+struct Suggester<'j, 'a> {
+    judged: &'j [Judged<'a>],
+    /// The pages that both sites have, sorted.
+    compared_pages: Vec<&'a str>,
+    windows: Vec<Window>,
+    has_only_some_pages: bool,
+}
+
+/// Sets the suggestion of each change, and returns for each file the rules that would explain what fails in it.
+pub fn suggest<'a>(
+    groups: &mut [Group<'a>],
+    judged: &[Judged<'a>],
+    has_only_some_pages: bool,
+) -> BTreeMap<&'a Owner, Vec<NewRule>> {
+    let all = || judged.iter().map(|one| one.examined);
+    let compared_pages: BTreeSet<&str> =
+        all().filter(|it| is_on_both_sites(it)).flat_map(|it| it.page.as_deref()).collect();
+    let compared_pages = compared_pages.into_iter().collect();
+    let suggester = Suggester { judged, compared_pages, windows: windows_of(all()), has_only_some_pages };
+
+    let mut lines: Vec<Vec<Line>> = groups.par_iter().map(|group| suggester.lines_of(group)).collect();
+    suggester.count(groups, &mut lines);
+    let mut to_record: BTreeMap<&Owner, Vec<NewRule>> = BTreeMap::new();
+    for (group, lines) in groups.iter_mut().zip(&lines).filter(|(_, lines)| !lines.is_empty()) {
+        let rules = suggester.rules_for(group, lines, &group.found_in);
+        let rule = rules.iter().map(|rule| &*rule.line).collect::<Vec<_>>().join("\n");
+        group.change.suggestion = Some(Suggestion { heading: rules[0].full_heading(), rule });
+        if group.change.standing == Standing::Unexplained {
+            for (owner, found_in) in suggester.by_owner(&group.found_in) {
+                to_record.entry(owner).or_default().extend(suggester.rules_for(group, lines, &found_in));
+            }
+        }
+    }
+    to_record
+}
+
+fn is_on_both_sites(examined: &Examined) -> bool {
+    examined.is_complete() && !examined.differences.iter().any(|it| matches!(it.subject, Subject::Status))
+}
+
+fn windows_of<'a>(results: impl Iterator<Item = &'a Examined>) -> Vec<Window> {
+    let mut windows = Vec::new();
+    for window in results.filter_map(|examined| examined.window) {
+        if !windows.contains(&window) {
+            windows.push(window);
+        }
+    }
+    windows
+}
+
+impl<'a> Suggester<'_, 'a> {
+    fn examined(&self, index: usize) -> &'a Examined {
+        self.judged[index].examined
+    }
+
+    fn by_owner(&self, found_in: &[usize]) -> BTreeMap<&'a Owner, Vec<usize>> {
+        let mut by_owner: BTreeMap<&Owner, Vec<usize>> = BTreeMap::new();
+        for &index in found_in {
+            if let Some(owner) = &self.examined(index).owner {
+                by_owner.entry(owner).or_default().push(index);
+            }
+        }
+        by_owner
+    }
+
+    /// None for a change that needs no rule, or can have none.
+    fn lines_of(&self, group: &Group) -> Vec<Line> {
+        let first = self.examined(group.found_in[0]);
+        let line = |text: &str, draft| Line { text: text.to_owned(), draft, counts: HashMap::new() };
+        let draft = |text: &str| {
+            let is_repeated = group.change.occurrences.iter().any(|it| it.count > 1);
+            let needs_limit = |it: &Draft| first.window.is_some() || is_repeated || it.may_fit_twice_in_a_response();
+            Draft::new(&group.change.step, text).filter(|it| group.change.step != EVERY_STEP && needs_limit(it))
+        };
+        match group.change.standing {
+            _ if first.owner.is_none() => Vec::new(),
+            Standing::Explained => Vec::new(),
+            Standing::Noise => as_optional(&group.rule).lines().map(|text| line(text, None)).collect(),
+            _ => group.rule.lines().map(|text| line(text, draft(text))).collect(),
+        }
+    }
+
+    /// A rule may fit more than the differences that it was written for, so it is tried on them all.
+    fn count(&self, groups: &[Group], lines: &mut [Vec<Line>]) {
+        let mut drafts: Vec<Vec<&Draft>> = vec![Vec::new(); self.judged.len()];
+        for (group, lines) in groups.iter().zip(&*lines) {
+            for &index in &group.found_in {
+                drafts[index].extend(lines.iter().filter_map(|line| line.draft.as_ref()));
+            }
+        }
+        let count_in = |(one, drafts): (&Judged, &Vec<&Draft>)| match &one.examined.owner {
+            Some(owner) if !drafts.is_empty() => Draft::count_all(drafts, &one.counted_differences(), owner.dialect),
+            _ => Vec::new(),
+        };
+        let mut counts: Vec<_> = self.judged.par_iter().zip(&drafts).map(count_in).map(Vec::into_iter).collect();
+        // The counts come in the order in which the drafts were handed out.
+        for (group, lines) in groups.iter().zip(lines) {
+            for &index in &group.found_in {
+                for line in lines.iter_mut().filter(|line| line.draft.is_some()) {
+                    line.counts.extend(counts[index].next().map(|times| (index, times)));
+                }
+            }
+        }
+    }
+
+    fn rules_for(&self, group: &Group, lines: &[Line], found_in: &[usize]) -> Vec<NewRule> {
+        let results = || found_in.iter().map(|index| self.examined(*index));
+        let pages: BTreeSet<&str> = results().filter_map(|examined| examined.page.as_deref()).collect();
+        let pages: Vec<&str> = pages.into_iter().collect();
+        let step = &group.change.step;
+        let heading = match pages[..] {
+            [] if step == EVERY_STEP => EVERY_STEP.to_owned(),
+            [] => suggest_heading(step),
+            [page] => suggest_heading(&format!("{page}: {step}")),
+            _ => format!("*: {step}"),
+        };
+
+        let mut scope = Scope::default();
+        if group.change.standing != Standing::Noise {
+            if pages.len() > 1 {
+                let threshold = TemplateThreshold::of(group.first, self.has_only_some_pages);
+                scope = Scope::of_pages(&pages, &self.compared_pages, threshold);
+            }
+            scope.windows = windows_of(results());
+            scope.is_only_in_windows = !scope.windows.is_empty() && scope.windows.len() < self.windows.len();
+            if !scope.is_only_in_windows && scope.windows == [Window::default()] {
+                scope.windows.clear();
+            }
+        }
+
+        let scope = scope.to_string();
+        let new_rule = |line: &Line| {
+            let (text, pattern) = match &line.draft {
+                Some(draft) => (draft.with_limit(&self.limit_of(line, found_in, group.is_style)), draft.text()),
+                None => (line.text.clone(), &*line.text),
+            };
+            NewRule { heading: heading.clone(), scope: scope.clone(), line: text, pattern: pattern.to_owned() }
+        };
+        lines.iter().map(new_rule).collect()
+    }
+
+    fn limit_of(&self, line: &Line, found_in: &[usize], is_style: bool) -> Limit {
+        let mut by_page = BTreeMap::new();
+        for index in found_in {
+            let highest = by_page.entry(self.examined(*index).page.as_deref()).or_insert(1);
+            *highest = line.counts.get(index).map_or(*highest, |times| usize::max(*highest, *times));
+        }
+        Limit::of_counts(&by_page, is_style)
+    }
+}
