@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
+use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use super::changes::Changes;
@@ -39,9 +40,31 @@ pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.exists() && !folder.is_symlink() {
         return Ok(Vec::new());
     }
-    let mut walk = ignore::WalkBuilder::new(folder);
+    files_of(&walker(folder))
+}
+
+/// The files that a glob matches, but for those that a `.gitignore` of the project leaves out.
+fn files_matching(pattern: &Path) -> Result<Vec<PathBuf>> {
+    let folder = pattern.ancestors().find(|folder| folder.is_dir()).unwrap_or(pattern);
+    let rest = pattern.strip_prefix(folder).unwrap_or(pattern);
+    let text = rest.to_string_lossy();
+    let glob = GlobBuilder::new(&text).literal_separator(true).build();
+    let glob = glob.map_err(|error| Error::Usage(format!("--journeys {text}: {}", error.kind())))?.compile_matcher();
+    let depth = (!text.contains("**")).then(|| rest.components().count());
+    // A user's own ignore files are not heeded, so that every checkout runs the same journeys.
+    let mut files = files_of(walker(folder).git_ignore(true).parents(true).max_depth(depth))?;
+    files.retain(|file| file.strip_prefix(folder).is_ok_and(|rest| glob.is_match(rest)));
+    Ok(files)
+}
+
+fn walker(folder: &Path) -> WalkBuilder {
+    let mut walk = WalkBuilder::new(folder);
     walk.standard_filters(false).hidden(true).follow_links(true);
     walk.filter_entry(|entry| !is_filled_by_builds(entry.path()));
+    walk
+}
+
+fn files_of(walk: &WalkBuilder) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in walk.build() {
         match entry {
@@ -63,7 +86,7 @@ fn may_hide_scripts(error: &ignore::Error) -> bool {
             let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             !is_hidden && !is_filled_by_builds(path) && (is_script(path) || path.extension().is_none() || path.is_dir())
         }
-        other => !matches!(other, ignore::Error::Loop { .. }),
+        other => other.is_io(),
     }
 }
 
@@ -86,18 +109,8 @@ fn files_named(project: &Project, pattern: &str) -> Result<Vec<PathBuf>> {
     } else if path.is_dir() {
         files_below(&path)?.into_iter().filter(|path| is_script(path)).collect()
     } else {
-        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
-        let glob = GlobBuilder::new(&path.strip_prefix(folder).unwrap_or(&path).to_string_lossy())
-            .literal_separator(true)
-            .build();
-        let glob =
-            glob.map_err(|error| Error::Usage(format!("--journeys {pattern}: {}", error.kind())))?.compile_matcher();
-        let fits = |file: &PathBuf| file.strip_prefix(folder).is_ok_and(|rest| glob.is_match(rest));
-        files_below(folder)?
-            .into_iter()
-            .filter(|file| is_script(file) || (is_markdown(file) && is_markdown(&path)))
-            .filter(fits)
-            .collect()
+        let is_wanted = |file: &PathBuf| is_script(file) || (is_markdown(file) && is_markdown(&path));
+        files_matching(&path)?.into_iter().filter(is_wanted).collect()
     };
     if found.is_empty() {
         Err(Error::Usage(format!("--journeys {pattern} names no journey, .http or Markdown file")))

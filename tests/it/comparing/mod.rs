@@ -1,5 +1,6 @@
 //! Rule files and verdicts. Most of these use `.http` files, which need no browser.
 
+mod globs;
 mod includes;
 mod meaning;
 mod recording;
