@@ -4,6 +4,7 @@ mod globs;
 mod includes;
 mod meaning;
 mod recording;
+mod released;
 mod reuse;
 mod spreading;
 
