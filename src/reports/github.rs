@@ -166,7 +166,7 @@ mod tests {
         let location = Location { file: "a,b:c".into(), line: 2 };
         assert_eq!(
             annotation("x::y", Some(&location), "100%\r::stop\n::add-mask::z"),
-            "::error file=a%2Cb%3Ac,line=2,title=x%3A%3Ay::100%25\\r::stop%0A::add-mask::z"
+            "::error file=a%2Cb%3Ac,line=2,title=x%3A%3Ay::100%25\\r::stop%0A\\u{3a}:add-mask::z"
         );
     }
 }

@@ -1,9 +1,39 @@
 //! Helpers for the sentences in messages and reports.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-/// Escapes whatever could move a terminal's cursor or reorder its text, line breaks included.
+use regex::Regex;
+
+/// Escapes whatever could move a terminal's cursor, reorder its text or give a CI system a command, line breaks
+/// included. The escapes are those that a rule takes between backticks.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    let text = escape_controls(text);
+    if has_log_command(&text) { Cow::Owned(escape_log_commands(&text)) } else { text }
+}
+
+/// `##[error]` on GitHub and Azure, `##vso[task.complete]` and `##teamcity[message]`, anywhere in a line.
+static BRACKET_COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(##[A-Za-z]*)\[").expect("a valid expression"));
+
+/// GitHub's `::error file=a::text`, at the start of a line. A known command counts without its second `::`, which
+/// whatever is printed next could supply.
+static COLON_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    let known = r"error|warning|notice|debug|echo|group|endgroup|(add|remove|save|set|stop)-[\w-]+";
+    Regex::new(&format!(r"(?i)^(\s*):(:(?:[\w-]+(?: .*)?::|(?:{known})(?: |$)))")).expect("a valid expression")
+});
+
+/// Whether a CI system that reads `text` in a job's log could take some of it for a command.
+pub fn has_log_command(text: &str) -> bool {
+    (text.contains("##") && BRACKET_COMMAND.is_match(text))
+        || (text.trim_start().starts_with("::") && COLON_COMMAND.is_match(text))
+}
+
+fn escape_log_commands(text: &str) -> String {
+    let text = BRACKET_COMMAND.replace_all(text, r"$1\u{5b}");
+    COLON_COMMAND.replace(&text, r"$1\u{3a}$2").into_owned()
+}
+
+fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unprintable) {
         return Cow::Borrowed(text);
     }
@@ -45,4 +75,22 @@ pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) ->
 /// The innermost cause of an error, which is the one a person can act on.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+#[test]
+fn text_is_no_command_to_a_ci_system() {
+    for (text, shown) in [
+        ("a ##[error]b ###[group]", r"a ##\u{5b}error]b ###\u{5b}group]"),
+        ("##VSO[task.complete]", r"##VSO\u{5b}task.complete]"),
+        ("##teamcity[buildStatus]", r"##teamcity\u{5b}buildStatus]"),
+        ("::add-mask::tea", r"\u{3a}:add-mask::tea"),
+        ("\u{a0} ::Error file=a::b", "\u{a0} \\u{3a}:Error file=a::b"),
+        ("::warning title=", r"\u{3a}:warning title="),
+    ] {
+        assert_eq!(printable(text), shown);
+        assert_eq!(printable(shown), shown);
+    }
+    for harmless in ["## snapshot [1]", "std::error::Error", "::before, ::after {", "::1"] {
+        assert_eq!(printable(harmless), harmless);
+    }
 }
