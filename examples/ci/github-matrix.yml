@@ -1,5 +1,5 @@
 # One crawl split over four runners, then one verdict. Copy it to .github/workflows/.
-# It builds journeys from this checkout; in another repository, install a release there instead.
+# It builds journeys from this checkout. In another repository, install it as the workflow from `journeys init` does.
 name: Compare prod and edge
 
 on: [pull_request, workflow_dispatch]

@@ -1,5 +1,6 @@
-# One crawl split over four pods, then one verdict. It needs the image that the Dockerfile builds, and a
-# ReadWriteMany claim named "checkout" with a fresh checkout of your project that user 1000 can write to.
+# One crawl split over four pods, then one verdict. Build the Dockerfile, push the image to a registry of your own, and
+# put its name in both `image:` lines. It also needs a ReadWriteMany
+# claim named "checkout" with a fresh checkout of your project that user 1000 can write to.
 #
 #   kubectl apply -f kubernetes-job.yml
 #   kubectl wait --for=condition=complete --timeout=1h job/journeys-shards
@@ -22,7 +23,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: shard
-          image: journeys:0.2.0
+          image: localhost/journeys:0.2.0
           # Indexes count from 0 and shards from 1. A shard sees only its own pages, so its exit 1 is not the verdict.
           command: [tini, --, sh, -c]
           args:
@@ -50,7 +51,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: merge
-          image: journeys:0.2.0
+          image: localhost/journeys:0.2.0
           command: [tini, --, sh, -c, journeys merge shard-*]
           volumeMounts:
             - { name: checkout, mountPath: /project }

@@ -8,17 +8,22 @@ use crate::sources::project::CONFIG_FILE;
 use crate::support::error::{Error, Result};
 use crate::support::files::write_atomically;
 
-const PLACEHOLDERS: [&str; 2] = ["http://localhost:3000/", "http://localhost:3001/"];
+const PROD_PLACEHOLDER: &str = "http://localhost:3000/";
+const EDGE_PLACEHOLDER: &str = "http://localhost:3001/";
 
 /// Writes the files that are missing, and changes none that exist.
 pub fn init(folder: &Path, sites: [Option<String>; 2]) -> Result<()> {
-    let [prod, edge] = [0, 1].map(|side| site_line(sites[side].as_deref().unwrap_or(PLACEHOLDERS[side])));
+    let [baseline, target] = &sites;
+    let prod = site_line(baseline.as_deref().unwrap_or(PROD_PLACEHOLDER))?;
+    let edge = site_line(target.as_deref().unwrap_or(EDGE_PLACEHOLDER))?;
     let config = format!(
-        "# A site has a url, or the path of a folder to serve.\n\n[sites.prod]\n{}\n\n[sites.edge]\n{}\n\
-         # credentials = {{ user = \"ci\", password = \"$env:EDGE_PASSWORD\" }}\n",
-        prod?, edge?
+        "# A screenshot that differs fails the run. With \"report\", it is only listed.\nimage-diff = \"fail\"\n\n\
+         # A site has a url, or the path of a folder to serve.\n\n[sites.prod]\n{prod}\n\n[sites.edge]\n{edge}\n\
+         # credentials = {{ user = \"ci\", password = \"$env:EDGE_PASSWORD\" }}\n"
     );
-    let workflow = include_str!("templates/workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
+    let workflow = include_str!("templates/workflow.yml")
+        .replace("VERSION", env!("CARGO_PKG_VERSION"))
+        .replace("RUST_RELEASE", env!("CARGO_PKG_RUST_VERSION"));
     let files = [
         (CONFIG_FILE, config.as_str()),
         ("journeys/compare/home.journey", include_str!("templates/home.journey")),
@@ -39,6 +44,7 @@ pub fn init(folder: &Path, sites: [Option<String>; 2]) -> Result<()> {
         format!("name your two sites in {CONFIG_FILE}, and ")
     };
     say(&format!("Next, {first}run `journeys compare`. Add --crawl for every page."));
+    say("For the workflow, set the Actions variable JOURNEYS_REPOSITORY to the Git URL that you got journeys from.");
     Ok(())
 }
 
@@ -50,7 +56,10 @@ fn site_line(site: &str) -> Result<String> {
             )));
         }
         Ok(_) => "url",
-        Err(message) if site.contains("://") => return Err(Error::Usage(format!("{site}: {message}"))),
+        Err(message) if site.contains("://") => {
+            // The URL is not repeated, as it may hold a password.
+            return Err(Error::Usage(format!("a site's URL is not valid: {message}")));
+        }
         Err(_) if looks_like_a_host(site) => {
             return Err(Error::Usage(format!(
                 "for a URL, write http://{site} or https://{site}; for a folder, ./{site}"
