@@ -6,6 +6,7 @@ pub mod error;
 pub mod files;
 pub mod geometry;
 pub mod json;
+pub mod safety;
 pub mod secrets;
 pub mod spellings;
 pub mod wording;

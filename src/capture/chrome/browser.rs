@@ -38,6 +38,8 @@ pub struct Browser {
     pub user_agent: String,
     /// Found by its first tab.
     pub painting: tokio::sync::OnceCell<Painting>,
+    /// Set once its first read-only tab has shown that the guard holds.
+    pub guard_is_proven: tokio::sync::OnceCell<()>,
     /// How often each URL has failed to end, so that a long poll is not waited out on every page.
     pub stuck_requests: Mutex<HashMap<String, u32>>,
     /// Until when each origin that answered 429 is left alone.
@@ -121,6 +123,7 @@ impl Browser {
             router,
             user_agent: String::new(),
             painting: Default::default(),
+            guard_is_proven: Default::default(),
             stuck_requests: Mutex::default(),
             pauses: Mutex::default(),
             process,
@@ -132,7 +135,7 @@ impl Browser {
                 Ok(browser)
             }
             Err(fault) => {
-                let said = browser.process.lock().expect("no panic under this lock").as_ref().map(Process::last_words);
+                let said = browser.process.lock().expect("no panic under this lock").as_ref().map(Process::log_tail);
                 browser.close().await;
                 let (cause, said) = (fault.into_parts().1, said.unwrap_or_default());
                 let advice =

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::fault::Outcome;
 use super::requests::{Headers, Request};
 use super::visit::Visit;
-use crate::capture::http::is_credential;
 use crate::capture::model::Attachment;
+use crate::support::safety::is_credential;
 
 impl Visit<'_> {
     pub(super) fn start_har(&mut self) -> Outcome {
@@ -52,6 +52,9 @@ fn entry(request: &Request) -> Value {
 }
 
 fn headers(headers: &Headers) -> Vec<Value> {
-    let header = |(name, value): (&String, &String)| json!({"name": name, "value": if is_credential(&name.to_ascii_lowercase()) { "[redacted]" } else { value }});
+    let header = |(name, value): (&String, &String)| {
+        let shown = if is_credential(&name.to_ascii_lowercase()) { "[redacted]" } else { value };
+        json!({"name": name, "value": shown})
+    };
     headers.iter().map(header).collect()
 }

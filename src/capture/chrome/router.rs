@@ -8,15 +8,17 @@ use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
 use chromiumoxide::cdp::browser_protocol::{network, page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
+use tokio::sync::mpsc;
 
 use super::activity::Watch;
 use super::connection::{Prepared, RawEvent, Session};
 use super::fault::{Fault, Outcome};
-use super::guard::{self, Paused};
+use super::guard::self_test::Attempt;
+use super::guard::{self, RequestPaused, side_channels};
 use crate::capture::model::{Note, NoteKind};
 
 /// A frame's first request can arrive before the news of the frame, since they come from different processes.
-const OWNER_PATIENCE: Duration = Duration::from_secs(1);
+const UNKNOWN_FRAME_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_REQUEST_BODY_BYTES: i64 = 4 << 20;
 
 #[derive(Default)]
@@ -28,6 +30,8 @@ struct Routes {
     by_session: HashMap<String, Route>,
     /// Frames and workers stay here after they end, as their last requests outlive them.
     by_frame: HashMap<String, Arc<Watch>>,
+    /// The session in which the guard is being tested, and who hears of its requests in place of its tab.
+    self_test: Option<(String, mpsc::UnboundedSender<Attempt>)>,
 }
 
 #[derive(Clone)]
@@ -56,9 +60,14 @@ struct TargetInfo {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct About {
+struct EventIds {
     session_id: Option<String>,
     frame_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct BindingCalled {
+    payload: String,
 }
 
 pub fn auto_attach() -> target::SetAutoAttachParams {
@@ -93,20 +102,42 @@ impl Router {
         }
     }
 
+    /// Runs the guard's self-test in a blank page, whose tab learns nothing of it.
+    pub async fn test_guard(&self, page: &Session) -> Outcome {
+        let (sender, attempts) = mpsc::unbounded_channel();
+        self.routes().self_test = page.id.clone().map(|id| (id, sender));
+        let outcome = guard::self_test::run(page, attempts).await;
+        self.routes().self_test = None;
+        outcome
+    }
+
+    fn self_test_listener(&self, event: &RawEvent) -> Option<mpsc::UnboundedSender<Attempt>> {
+        let routes = self.routes();
+        let (session, listener) = routes.self_test.as_ref()?;
+        (event.session_id == Some(session) && event.method.starts_with("Network.")).then(|| listener.clone())
+    }
+
     pub fn route(self: &Arc<Self>, browser: &Session, event: &RawEvent) -> Option<()> {
+        if let Some(listener) = self.self_test_listener(event) {
+            return listener.send(Attempt::from_event(event)?).ok();
+        }
         let route = event.session_id.and_then(|id| self.routes().by_session.get(id).cloned());
         match event.method {
-            "Fetch.requestPaused" | "Fetch.authRequired" => self.judge(browser, event.params()?),
+            "Fetch.requestPaused" | "Fetch.authRequired" => self.answer_request(browser, event.params()?),
             "Target.attachedToTarget" => self.prepare(browser, route, event.params()?),
             "Target.detachedFromTarget" => {
-                let ended = self.routes().by_session.remove(&event.params::<About>()?.session_id?)?;
+                let ended = self.routes().by_session.remove(&event.params::<EventIds>()?.session_id?)?;
                 ended.session.gone.cancel();
             }
             "Inspector.targetCrashed" => route?.session.gone.cancel(),
+            "Runtime.bindingCalled" => {
+                let connection = event.params::<BindingCalled>()?.payload;
+                route?.watch.update(|activity| activity.notes.insert(Note::new(NoteKind::BlockedWrite, connection)));
+            }
             method => {
                 let route = route?;
                 if method == "Page.frameAttached" {
-                    self.routes().by_frame.insert(event.params::<About>()?.frame_id?, route.watch.clone());
+                    self.routes().by_frame.insert(event.params::<EventIds>()?.frame_id?, route.watch.clone());
                 }
                 route.watch.update(|activity| activity.note(&route.session, route.is_observed, event));
             }
@@ -114,14 +145,15 @@ impl Router {
         Some(())
     }
 
-    fn judge(self: &Arc<Self>, browser: &Session, paused: Paused) {
+    fn answer_request(self: &Arc<Self>, browser: &Session, paused: RequestPaused) {
         let (router, browser) = (self.clone(), browser.clone());
-        let owner = move |router: &Router, paused: &Paused| router.routes().by_frame.get(&paused.frame_id).cloned();
+        let owner =
+            move |router: &Router, paused: &RequestPaused| router.routes().by_frame.get(&paused.frame_id).cloned();
         if let Some(watch) = owner(self, &paused) {
             return guard::answer(&browser, &watch, paused);
         }
         tokio::spawn(async move {
-            let deadline = tokio::time::Instant::now() + OWNER_PATIENCE;
+            let deadline = tokio::time::Instant::now() + UNKNOWN_FRAME_TIMEOUT;
             while tokio::time::Instant::now() < deadline {
                 tokio::time::sleep(Duration::from_millis(2)).await;
                 if let Some(watch) = owner(&router, &paused) {
@@ -129,7 +161,7 @@ impl Router {
                 }
             }
             let watches: Vec<Arc<Watch>> = router.routes().by_context.values().cloned().collect();
-            guard::answer_for_stranger(&browser, &watches, paused);
+            guard::answer_without_tab(&browser, &watches, paused);
         });
     }
 
@@ -165,8 +197,9 @@ impl Router {
         let shows_documents = matches!(kind, "page" | "iframe");
         if shows_documents {
             session.send(page::EnableParams::default());
-        } else if kind == "shared_worker" {
-            session.send(watch.read(|activity| guard::worker_socket_guard(&activity.policy.site)));
+        }
+        for command in watch.read(|activity| side_channels::script_commands(&activity.policy.site, kind)) {
+            session.send_prepared(&command);
         }
         for command in emulation.iter().filter(|it| !is_main && (shows_documents || it.method.starts_with("Network.")))
         {

@@ -1,5 +1,6 @@
 //! Cookies and storage: handing them from one run to the next, and wiping them between pages.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::network::{CookieParam, TimeSinceEpoch};
@@ -10,6 +11,7 @@ use chromiumoxide::cdp::browser_protocol::storage::{
     ClearCookiesParams, ClearDataForOriginParams, GetCookiesParams, SetCookiesParams,
 };
 use futures::future::try_join_all;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::activity::Progress;
@@ -17,9 +19,10 @@ use super::fault::{Outcome, unless_gone};
 use super::visit::Visit;
 use crate::capture::http::Cookie;
 use crate::support::error::Result;
+use crate::support::safety::{is_secret_cookie, tokens_in};
 
-/// Shorter values are settings such as `dark`, which would garble the page's text if they were hidden.
-const SHORTEST_TOKEN: usize = 12;
+/// A shorter value is hidden only as a named token, since a page has much text that it could garble.
+const MIN_UNNAMED_SECRET_LENGTH: usize = 12;
 
 const ANY_PORT: i64 = -1;
 
@@ -27,8 +30,19 @@ const ANY_PORT: i64 = -1;
 #[derive(Clone, Default)]
 pub struct SignedIn {
     pub cookies: Vec<Cookie>,
-    /// The entries of local and of session storage.
-    storage: [Vec<(String, String)>; 2],
+    storage: WebStorage,
+}
+
+#[derive(Clone, Default, Deserialize)]
+struct WebStorage {
+    local: BTreeMap<String, String>,
+    session: BTreeMap<String, String>,
+}
+
+impl WebStorage {
+    fn entries(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.local.iter().chain(&self.session)
+    }
 }
 
 impl SignedIn {
@@ -65,24 +79,35 @@ impl Visit<'_> {
         if cookies.is_empty() {
             return Ok(());
         }
-        cookies.iter().for_each(|cookie| self.hide_token(&cookie.name, &cookie.value));
+        for cookie in &cookies {
+            self.hide_stored(&cookie.name, &cookie.value, cookie.http_only == Some(true));
+        }
         let params = SetCookiesParams { cookies, browser_context_id: Some(self.tab.context.clone()) };
         self.tab.browser.session.call(params).await.map(drop)
     }
 
-    fn hide_token(&self, name: &str, value: &str) {
-        if value.len() >= SHORTEST_TOKEN && value.contains(|c: char| c.is_ascii_digit()) {
-            self.settings.site.secrets.hide(value, &format!("{{{name}}}"));
+    /// Hides the secrets in a cookie or an entry of storage.
+    fn hide_stored(&self, name: &str, value: &str, http_only: bool) {
+        let hide = |name: &str, value: &str| self.settings.site.secrets.hide(value, &format!("{{{name}}}"));
+        // JSON as a whole is state, which a page may show.
+        let is_json = value.starts_with(['{', '[', '"']);
+        if !is_json && value.len() >= MIN_UNNAMED_SECRET_LENGTH && is_secret_cookie(name, value, http_only) {
+            hide(name, value);
+        }
+        for token in tokens_in(name, value) {
+            hide(&token.name, &token.value);
         }
     }
 
     pub async fn signed_in(&self) -> Result<SignedIn> {
         let origin = json!(self.settings.site.origin());
         let read = format!(
-            "[localStorage, sessionStorage].map((it) => location.origin === {origin} ? Object.entries(it) : [])"
+            "location.origin === {origin} ? {{local: {{...localStorage}}, session: {{...sessionStorage}}}} : null"
         );
-        let storage: [Vec<(String, String)>; 2] = self.tab.evaluate(read).await?;
-        storage.iter().flatten().for_each(|(name, value)| self.hide_token(name, value));
+        let storage = self.tab.evaluate::<Option<WebStorage>>(read).await?.unwrap_or_default();
+        for (name, value) in storage.entries() {
+            self.hide_stored(name, value, false);
+        }
         Ok(SignedIn { cookies: self.cookies().await?, storage })
     }
 
@@ -96,13 +121,15 @@ impl Visit<'_> {
         });
         let signed_in = self.settings.signed_in.iter().flat_map(|state| &state.cookies).map(cookie_param);
         self.add_cookies(configured.chain(signed_in).collect()).await?;
-        if let Some(SignedIn { storage, .. }) =
-            self.settings.signed_in.filter(|it| it.storage.iter().any(|entries| !entries.is_empty()))
-        {
+        if let Some(SignedIn { storage, .. }) = self.settings.signed_in.filter(|it| it.storage.entries().count() > 0) {
             let script = format!(
-                "if (location.origin === {}) {}.forEach((entries, kind) => entries.forEach((entry) => [localStorage, sessionStorage][kind].setItem(...entry)))",
+                "if (location.origin === {}) {{
+                    for (const entry of Object.entries({})) localStorage.setItem(...entry);
+                    for (const entry of Object.entries({})) sessionStorage.setItem(...entry);
+                }}",
                 json!(site.origin()),
-                json!(storage),
+                json!(storage.local),
+                json!(storage.session),
             );
             self.storage_seed =
                 Some(self.tab.session.call(AddScriptToEvaluateOnNewDocumentParams::new(script)).await?.identifier);

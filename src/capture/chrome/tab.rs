@@ -12,6 +12,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ExecutionContextId};
 use chromiumoxide::types::Command;
+use futures::future::try_join_all;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -20,7 +21,7 @@ use super::activity::{Activity, Frame, Watch};
 use super::browser::Browser;
 use super::connection::{Prepared, Session};
 use super::fault::{Fault, Outcome};
-use super::guard::Policy;
+use super::guard::{Policy, side_channels};
 use super::helpers::{PageSetup, helper_call};
 use super::messages::{Exception, RemoteValue};
 
@@ -74,6 +75,8 @@ impl Tab {
     pub async fn open(browser: Arc<Browser>, policy: Policy) -> Outcome<Tab> {
         let own_context = CreateBrowserContextParams::builder().dispose_on_detach(true).build();
         let context = browser.session.call(own_context).await?.browser_context_id;
+        let is_guarded = side_channels::is_guarded(&policy.site);
+        let reports_stopped = is_guarded.then(|| browser.session.run(&side_channels::stop_reports(&context)));
         let watch = Arc::new(Watch::new(policy));
         browser.router.register(&context, watch.clone());
         let browser_context_id = Some(context.clone());
@@ -85,23 +88,23 @@ impl Tab {
         let ready = |activity: &mut Activity| activity.guarded.clone().zip(activity.main_session.clone());
         let (guarded, session) =
             tab.wait_for(Duration::from_secs(30), ready).await?.ok_or_else(|| tab.session.loss())?;
-        guarded.map_err(|fault| {
-            Fault::Broken(format!(
-                "this Chrome cannot keep pages read-only; use a newer one ({})",
-                fault.into_parts().1
-            ))
-        })?;
         tab.session = session;
+        guarded.map_err(unguarded_browser)?;
+        if let Some(reports_stopped) = reports_stopped {
+            reports_stopped.await.map_err(unguarded_browser)?;
+            let self_test = || tab.browser.router.test_guard(&tab.session);
+            tab.browser.guard_is_proven.get_or_try_init(self_test).await.map_err(unguarded_browser)?;
+        }
         Ok(tab)
     }
 
-    /// Waits until `look` finds something; `None` after `patience`.
+    /// Waits until `look` finds something; `None` after `timeout`.
     pub async fn wait_for<T>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         look: impl Fn(&mut Activity) -> Option<T>,
     ) -> Outcome<Option<T>> {
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         loop {
             let changed = self.watch.changed.notified();
             if let Some(found) = self.watch.read(&look) {
@@ -179,7 +182,7 @@ impl Tab {
     /// Calls one of our helpers in every frame at once.
     pub async fn ask_frames<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> Outcome<Vec<T>> {
         let (frames, arguments) = (self.frames(), &arguments);
-        let answers = futures::future::try_join_all(frames.iter().map(|frame| frame.ask(name, arguments))).await?;
+        let answers = try_join_all(frames.iter().map(|frame| frame.ask(name, arguments))).await?;
         Ok(answers.into_iter().flatten().collect())
     }
 
@@ -189,6 +192,16 @@ impl Tab {
 
     pub fn document(&self) -> u32 {
         self.watch.read(|activity| activity.document)
+    }
+}
+
+/// A browser that has died stays one, as that is worth another try.
+fn unguarded_browser(fault: Fault) -> Fault {
+    match fault {
+        Fault::Refused(cause) => Fault::Broken(format!(
+            "this Chrome cannot keep pages read-only ({cause}). Use the one from `journeys browser install`"
+        )),
+        other => other,
     }
 }
 

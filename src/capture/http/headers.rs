@@ -33,25 +33,6 @@ pub(super) const IGNORED: &[&str] = &[
     "x-ms-request-id", "x-nf-request-id", "x-proxy-cache", "x-served-by", "x-varnish", "x-vercel-cache", "x-vercel-id",
 ];
 
-/// Whether a request header with this lower-case name proves who is asking.
-pub fn is_credential(name: &str) -> bool {
-    const MARKS: [&str; 12] = [
-        "auth",
-        "cookie",
-        "token",
-        "secret",
-        "password",
-        "session",
-        "csrf",
-        "xsrf",
-        "jwt",
-        "apikey",
-        "api_key",
-        "signature",
-    ];
-    MARKS.iter().any(|mark| name.contains(mark)) || (name.ends_with("-key") && !name.ends_with("idempotency-key"))
-}
-
 /// Each value of a header. Bytes that are not UTF-8 are read as Latin-1, so that no two values become equal.
 pub fn values<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
     headers.get_all(name).into_iter().map(|value| match str::from_utf8(value.as_bytes()) {

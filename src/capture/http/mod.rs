@@ -25,11 +25,12 @@ use std::sync::Arc;
 pub use body::with_lf_line_ends;
 pub use cookies::{Cookie, CookieJar};
 pub use fetch::{Fetched, get, retry_delay};
-pub use headers::{HeaderScope, is_credential};
+pub use headers::HeaderScope;
 pub use openapi::OpenApi;
 pub use runner::run;
 
 use crate::sources::site::Site;
+pub use crate::support::safety::is_credential;
 use crate::support::secrets::Secrets;
 
 /// One run of one file against one site.

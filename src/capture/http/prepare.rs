@@ -9,10 +9,10 @@ use url::Url;
 
 use super::body::{MAX_BODY_BYTES, charset};
 use super::expand::Scope;
-use super::headers::is_credential;
 use super::transport::{Outgoing, header_pair};
 use crate::sources::http::{BodyPart, Part, Reference, Request, Source, parse_template};
 use crate::sources::site::Credentials;
+use crate::support::safety::is_credential;
 
 impl Scope<'_> {
     pub fn prepare(&mut self, request: &Request) -> Result<Outgoing, String> {

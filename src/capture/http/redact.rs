@@ -3,22 +3,17 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use memchr::memmem;
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 use url::Url;
 
-use super::headers::is_credential;
 use crate::capture::model::{Body, Capture, Content, Note, NoteKind};
 use crate::support::json::Json;
+use crate::support::safety::{is_secret_cookie, tokens_in};
 use crate::support::secrets::Secrets;
 use crate::support::wording::cut;
 
-/// Under a credential's name, a shorter word or number that scripts may read is still a setting: `auth=none`.
-const MIN_TOKEN_LENGTH: usize = 8;
-const LONGEST_SETTING: usize = 16;
 const COOKIE_MARK: &str = "{{cookie ";
 const MAX_MESSAGE_LENGTH: usize = 1000;
 
@@ -37,25 +32,14 @@ pub fn hide(secrets: &Secrets, value: &str, reference: &str) {
 
 pub fn hide_cookie(secrets: &Secrets, name: &str, value: &str, http_only: bool) {
     let value = value.trim_matches('"');
-    if !is_setting(&name.to_lowercase(), value, http_only) {
-        let reference = format!("{COOKIE_MARK}{}}}}}", name.replace(['"', '\\'], ""));
+    let reference = format!("{COOKIE_MARK}{}}}}}", name.replace(['"', '\\'], ""));
+    if is_secret_cookie(name, value, http_only) {
         secrets.hide(value, &reference);
         secrets.hide(&percent_decode_str(value).decode_utf8_lossy(), &reference);
     }
-}
-
-/// Hiding `plan=standard` or `total=19.99` would hide a change of plan or price wherever a response tells it.
-fn is_setting(name: &str, value: &str, http_only: bool) -> bool {
-    static READABLE: LazyLock<Regex> = LazyLock::new(|| {
-        let word = "([A-Z]?[a-z]+|[A-Z]{1,5})";
-        Regex::new(&format!(r"^({word}([-_ ]{word})*([-_]v?\d)?|v?\d{{1,7}}([.,]\d{{1,4}})*|\d{{4}}-\d\d-\d\d)$"))
-            .expect("a valid expression")
-    });
-    let may_sign_in =
-        is_credential(name) || name.ends_with("id") || ["sess", "remember", "key"].iter().any(|it| name.contains(it));
-    let is_guarded = may_sign_in && (http_only || value.len() >= MIN_TOKEN_LENGTH);
-    matches!(value, "true" | "false" | "null")
-        || (!is_guarded && value.len() <= LONGEST_SETTING && READABLE.is_match(value))
+    for token in tokens_in(name, value) {
+        secrets.hide(&token.value, &reference);
+    }
 }
 
 /// Headings stay: they are the file's own text, and they pair the two sites' sections.

@@ -7,10 +7,10 @@ use reqwest::{Client, Method, Response, Version};
 use url::Url;
 
 use super::cookies::{Cookie, CookieJar};
-use super::headers::is_credential;
 use super::redact::hide_cookie;
 use crate::capture::model::FailureKind;
 use crate::sources::site::{Site, blocked_write_message, is_safe_method};
+use crate::support::safety::is_credential;
 use crate::support::secrets::Secrets;
 use crate::support::wording::root_cause;
 

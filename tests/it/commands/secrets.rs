@@ -44,6 +44,32 @@ fn a_secret_stays_hidden_on_a_page_with_no_charset() {
 }
 
 #[test]
+fn tokens_inside_stored_json_are_hidden_and_the_state_beside_them_is_compared() {
+    let scene = Scene::new();
+    let sign_in = |word: &str, theme: &str, price: &str| {
+        page(&format!(
+            "<script>const state = (token) => JSON.stringify({{user: {{token}}, theme: '{theme}', price: '{price}'}});
+            localStorage.app = JSON.stringify({{persisted: state('darjeeling-{word}')}});
+            sessionStorage.app = btoa(state('darjeeling-2-{word}'));
+            document.cookie = 'app=' + encodeURIComponent(state('darjeeling-3-{word}'))</script>"
+        ))
+    };
+    scene.serve_each("/in", sign_in("old", "midnight-blue-2", "1,299.00"), sign_in("new", "sand-dune-2", "1,399.00"));
+    let show = "<script>const stored = [JSON.parse(localStorage.app).persisted, atob(sessionStorage.app),
+        decodeURIComponent(document.cookie.slice(4))].map((text) => JSON.parse(text));
+        for (const {user} of stored) document.write(`<p><a href='/bill?t=${user.token}'>${user.token}</a>`);
+        document.write(`<h1>${stored[0].theme}</h1><h2>${stored[0].price}</h2>`)</script>";
+    scene.serve("/", page(show));
+    scene.write("login.journey", "open /in");
+    let site = |name: &str, url: &str| format!("[sites.{name}]\nurl = '{url}'\nlogin = 'login.journey'\n");
+    scene.write("journeys.toml", site("prod", &scene.baseline.url) + &site("edge", &scene.target.url));
+    scene.journey("open /\nsnapshot");
+    let ran = scene.run(&["compare"]).exits(1).never_says("darjeeling").never_says("{token}");
+    ran.says(r#""midnight-blue-2" -> "sand-dune-2""#).says(r#""1,299.00" -> "1,399.00""#);
+    assert_no_file_holds(&scene, "darjeeling");
+}
+
+#[test]
 fn a_literal_password_and_an_unusable_secret_are_refused() {
     let mut scene = Scene::new();
     scene.env.push(("SHORT", "abc".into()));

@@ -1,6 +1,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
+use futures::StreamExt;
+
 use crate::scene::{Scene, page};
 
 /// Ends with its whole process group.
@@ -45,9 +47,8 @@ fn compares_and_stays_read_only(scene: &Scene, browser: &str) {
     assert!(scene.third.take_writes().is_empty());
 }
 
-#[test]
-fn a_cdp_endpoint_with_frames_in_their_own_processes() {
-    let scene = Scene::new();
+/// A Chrome that has none of our flags, and the address of its socket.
+fn start_chrome(scene: &Scene) -> (Server, String) {
     let chrome = std::env::var("CDP_CHROME").unwrap_or("chromium-headless-shell".into());
     let mut command = Command::new(chrome);
     command.args([
@@ -58,7 +59,13 @@ fn a_cdp_endpoint_with_frames_in_their_own_processes() {
         "--remote-debugging-port=0",
     ]);
     command.arg(format!("--user-data-dir={}", scene.root.join("profile").display()));
-    let (_server, socket) = start(&mut command, "DevTools listening on ");
+    start(&mut command, "DevTools listening on ")
+}
+
+#[test]
+fn a_cdp_endpoint_with_frames_in_their_own_processes() {
+    let scene = Scene::new();
+    let (_server, socket) = start_chrome(&scene);
     compares_and_stays_read_only(&scene, &socket);
     compares_and_stays_read_only(&scene, &socket.replace("ws:", "http:")[..socket.find("/devtools").unwrap() + 2]);
 }
@@ -73,4 +80,37 @@ fn a_webdriver_session_is_created_and_deleted() {
         start(command.arg("--port=0").arg(format!("--log-path={}", log.display())), "started successfully on port ");
     compares_and_stays_read_only(&scene, &format!("http://127.0.0.1:{}", port.trim_end_matches('.')));
     assert!(scene.read("driver.log").contains("COMMAND Quit"));
+}
+
+/// A CDP endpoint in front of `chrome` that replaces text in each command, as a Chrome that ignores a parameter would.
+fn rewriting_proxy(runtime: &tokio::runtime::Runtime, chrome: &str, from: &'static str, to: &'static str) -> String {
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = format!("ws://{}", listener.local_addr().unwrap());
+    let chrome = chrome.to_owned();
+    runtime.spawn(async move {
+        let client = async_tungstenite::tokio::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+        let (to_client, commands) = StreamExt::split(client);
+        let (to_chrome, replies) = StreamExt::split(async_tungstenite::tokio::connect_async(chrome).await.unwrap().0);
+        let commands = commands.map(|command| Ok(command?.into_text()?.replace(from, to).into()));
+        futures::future::select(commands.forward(to_chrome), replies.forward(to_client)).await;
+    });
+    address
+}
+
+#[test]
+fn a_browser_that_does_not_obey_the_guard_opens_no_page() {
+    let scene = Scene::new();
+    scene.serve("/", page("<h1>Teas</h1>"));
+    scene.journey("open ./");
+    let (_chrome, socket) = start_chrome(&scene);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let run =
+        |from, to| scene.run(&["run", &scene.target.url, "--browser", &rewriting_proxy(&runtime, &socket, from, to)]);
+
+    run(r#""offline":true"#, r#""offline":false"#).exits(3).says("a WebSocket got past the guard");
+    run("Fetch.enable", "Fetch.disable").exits(3).says("a POST got past the guard");
+    assert!(scene.target.take_requests().iter().all(|request| !request.header("user-agent").contains("Chrome")));
+
+    // The guard does not need the deprecated parameter.
+    run(r#""params":{"offline":true,"#, r#""params":{"#).exits(0).never_says("127.0.0.1:1/");
 }

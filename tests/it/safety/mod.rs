@@ -1,5 +1,7 @@
 //! Nothing writes to a live site, and nothing secret leaves its own.
 
+mod side_channels;
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -197,4 +199,16 @@ fn checking_links_follows_none_that_may_act() {
     scene.journey("open /\nlinks");
     scene.compare(&["--header", "Authorization: Bearer kettle"]).exits(0).says("may act");
     assert!(scene.target.take_requests().iter().all(|request| request.path == "/"));
+}
+
+#[test]
+fn text_from_a_page_is_no_command_to_a_ci_system() {
+    let mut scene = Scene::new();
+    scene.env.push(("GITHUB_ACTIONS", "true".into()));
+    let forged = "<pre>##[error]a ##vso[task.complete] ##teamcity[message]\n::add-mask::b</pre>";
+    scene.serve_each("/", page("<pre>Teas</pre>"), page(forged));
+    scene.journey("open ./\nsnapshot\nget text pre\nexpect --timeout 1 text pre Teas");
+    let ran = scene.compare(&["-v"]).exits(1).says("task.complete");
+    let ran = ran.never_says("##[").never_says("##vso[").never_says("##teamcity[");
+    assert!(!ran.said.lines().any(|line| line.trim_start().starts_with("::add-mask")), "{}", ran.said);
 }

@@ -84,7 +84,7 @@ impl Process {
     }
 
     /// The end of what Chrome printed, which says why it would not start.
-    pub fn last_words(&self) -> String {
+    pub fn log_tail(&self) -> String {
         let log = self.profile.read_log();
         let lines: Vec<&str> = log.lines().collect();
         lines[lines.len().saturating_sub(6)..].join("\n")

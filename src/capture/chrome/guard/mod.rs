@@ -1,36 +1,27 @@
 //! Decides, for every request that the browser is about to send, whether it may go and with which headers.
 
+pub mod self_test;
+pub mod side_channels;
+
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::fetch::{
     AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams,
     FailRequestParams, HeaderEntry,
 };
-use chromiumoxide::cdp::browser_protocol::network::{
-    EmulateNetworkConditionsByRuleParams, ErrorReason, NetworkConditions,
-};
-use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
-use regex::Regex;
+use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use url::{Host, Position, Url};
 
 use super::activity::{Activity, Watch};
-use super::connection::{Prepared, Session};
+use super::connection::Session;
 use super::fault::Fault;
 use crate::capture::model::{Note, NoteKind};
-use crate::sources::site::{Credentials, Site, Writes, blocked_write_message, is_safe_method};
-
-/// Paths on a site's own domain that take measurements and change nothing that a visitor would miss.
-static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| {
-    let paths = r"cdn-cgi/(rum|zaraz|beacon)|_vercel/(insights|speed-insights)|\.netlify/scripts/rum|[gj]/collect|v1/(traces|metrics|logs)|intake/v\d/rum|api/\d+/(envelope|store)|(matomo|piwik)\.php|api/v2/rum|csp-reports?|v2/track";
-    Regex::new(&format!("/({paths})(/|$)")).expect("a valid expression")
-});
-
-pub fn is_telemetry(url: &Url) -> bool {
-    TELEMETRY.is_match(url.path())
-}
+use crate::sources::site::{Credentials, Site, blocked_write_message, is_safe_method};
+pub use crate::support::safety::is_telemetry;
+pub use side_channels::{blocked_sockets, socket_rules};
 
 /// What one tab may do.
 pub struct Policy {
@@ -63,7 +54,7 @@ impl Policy {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Paused {
+pub struct RequestPaused {
     request_id: String,
     request: PausedRequest,
     #[serde(default)]
@@ -79,8 +70,11 @@ struct PausedRequest {
     headers: BTreeMap<String, String>,
 }
 
-pub fn answer(browser: &Session, watch: &Watch, paused: Paused) {
+pub fn answer(browser: &Session, watch: &Watch, paused: RequestPaused) {
     let Ok(url) = Url::parse(&paused.request.url) else { return refuse(browser, paused) };
+    if url.as_str() == self_test::post_url() {
+        return refuse(browser, paused);
+    }
     watch.update(|activity| {
         if paused.auth_challenge.is_some() {
             answer_challenge(browser, &mut activity.policy, &url, paused);
@@ -94,7 +88,7 @@ pub fn answer(browser: &Session, watch: &Watch, paused: Paused) {
 }
 
 /// A request that no tab is known to have made may only read, and only where every tab may.
-pub fn answer_for_stranger(browser: &Session, watches: &[Arc<Watch>], paused: Paused) {
+pub fn answer_without_tab(browser: &Session, watches: &[Arc<Watch>], paused: RequestPaused) {
     let is_allowed = |url: Url| watches.iter().all(|watch| watch.update(|it| it.policy.site.allows_host(&url)));
     if paused.auth_challenge.is_some() {
         let cancel = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
@@ -106,14 +100,14 @@ pub fn answer_for_stranger(browser: &Session, watches: &[Arc<Watch>], paused: Pa
     }
 }
 
-fn refuse(browser: &Session, paused: Paused) {
+fn refuse(browser: &Session, paused: RequestPaused) {
     browser.send(FailRequestParams::new(paused.request_id, ErrorReason::BlockedByClient));
 }
 
-fn may_send(activity: &mut Activity, url: &Url, paused: &Paused) -> bool {
+fn may_send(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> bool {
     let method = paused.request.method.as_str();
-    let moves_the_page = paused.resource_type == "Document" && paused.frame_id == activity.main_frame;
-    if moves_the_page && !may_go_to(activity, url) {
+    let is_main_navigation = paused.resource_type == "Document" && paused.frame_id == activity.main_frame;
+    if is_main_navigation && !may_navigate_to(activity, url) {
         return false;
     }
     let site = &activity.policy.site;
@@ -126,7 +120,7 @@ fn may_send(activity: &mut Activity, url: &Url, paused: &Paused) -> bool {
         return true;
     }
     let is_beacon = matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || is_telemetry(url);
-    if moves_the_page || (is_own_domain(site, url) && !is_beacon) {
+    if is_main_navigation || (is_own_domain(site, url) && !is_beacon) {
         activity.refusal.get_or_insert(Fault::Step(blocked_write_message(method, url)));
     } else {
         activity.notes.insert(Note::new(NoteKind::BlockedWrite, format!("{method} {}", &url[..Position::AfterPath])));
@@ -134,7 +128,7 @@ fn may_send(activity: &mut Activity, url: &Url, paused: &Paused) -> bool {
     false
 }
 
-fn may_go_to(activity: &mut Activity, url: &Url) -> bool {
+fn may_navigate_to(activity: &mut Activity, url: &Url) -> bool {
     let Policy { site, other, leaving, .. } = &activity.policy;
     let is_listed = url.host_str().is_some_and(|host| site.allow.iter().any(|pattern| pattern.matches(host)));
     let message = format!("the page left the site for {url}. If that host is part of the site, name it with --allow");
@@ -183,7 +177,7 @@ fn headers_for(policy: &Policy, url: &Url, mut headers: BTreeMap<String, String>
     Some(headers.into_iter().map(|(name, value)| HeaderEntry { name, value }).collect())
 }
 
-fn answer_challenge(browser: &Session, policy: &mut Policy, url: &Url, paused: Paused) {
+fn answer_challenge(browser: &Session, policy: &mut Policy, url: &Url, paused: RequestPaused) {
     let may_answer = policy.site.is_own_origin(url) && policy.challenged.insert(paused.request_id.clone());
     let response = match policy.credentials.as_ref().or(policy.site.credentials.as_ref()).filter(|_| may_answer) {
         Some(Credentials { user, password }) => AuthChallengeResponse {
@@ -194,25 +188,4 @@ fn answer_challenge(browser: &Session, policy: &mut Policy, url: &Url, paused: P
         None => AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth),
     };
     browser.send(ContinueWithAuthParams::new(paused.request_id, response));
-}
-
-/// WebSockets escape interception, so they are taken offline. A run that may write keeps them, and one that may
-/// write to this machine keeps those without TLS, as a development server has.
-pub fn blocked_sockets(site: &Site) -> &'static [&'static str] {
-    match site.writes {
-        Writes::Only(_) => &["ws", "wss"],
-        Writes::Local(_) => &["wss"],
-        Writes::All => &[],
-    }
-}
-
-pub fn socket_rules(site: &Site) -> Option<Prepared> {
-    let rule = |scheme| NetworkConditions::new(format!("{scheme}://*:*/*"), 0.0, -1.0, -1.0);
-    let offline: Vec<_> = blocked_sockets(site).iter().map(rule).collect();
-    (!offline.is_empty()).then(|| Prepared::new(EmulateNetworkConditionsByRuleParams::new(true, offline)))
-}
-
-pub fn worker_socket_guard(site: &Site) -> EvaluateParams {
-    let schemes = serde_json::json!(blocked_sockets(site));
-    EvaluateParams::new(format!("(() => {{{}\ncloseSockets({schemes})}})()", include_str!("scripts/sockets.js")))
 }

@@ -1,0 +1,64 @@
+//! The safety policy: what counts as telemetry, what counts as a secret, and what a read-only page may not use.
+//!
+//! Each rule is written once, here. The exported monitors get the same rules as generated tables, so every pattern
+//! must mean the same to the `regex` crate and to JavaScript with the `u` flag.
+
+mod cookies;
+mod tokens;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+pub use cookies::is_secret_cookie;
+pub use tokens::tokens_in;
+
+/// Declares `closeSideChannels`, for a page or worker to call before its own scripts run.
+pub const SIDE_CHANNELS_SCRIPT: &str = include_str!("side_channels.js");
+
+/// Under a credential's name, a shorter value may still be a setting: `auth=none`.
+pub const MIN_TOKEN_LENGTH: usize = 8;
+
+/// Values that are no secret under any name.
+pub const KEYWORDS: [&str; 4] = ["true", "false", "null", "undefined"];
+
+/// Paths on a site's own domain that take measurements and change nothing that a visitor would miss.
+pub const TELEMETRY_PATTERN: &str = concat!(
+    "/(",
+    r"cdn-cgi/(rum|zaraz|beacon)|_vercel/(insights|speed-insights)|\.netlify/scripts/rum|[gj]/collect",
+    r"|v1/(traces|metrics|logs)|intake/v\d/rum|api/\d+/(envelope|store)|(matomo|piwik)\.php|api/v2/rum",
+    "|csp-reports?|v2/track",
+    ")(/|$)"
+);
+
+pub fn is_telemetry(url: &Url) -> bool {
+    static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| compile(TELEMETRY_PATTERN));
+    TELEMETRY.is_match(url.path())
+}
+
+/// A lower-case name that holds one of these is a credential's.
+pub const CREDENTIAL_MARKS: [&str; 12] = [
+    "auth",
+    "cookie",
+    "token",
+    "secret",
+    "password",
+    "session",
+    "csrf",
+    "xsrf",
+    "jwt",
+    "apikey",
+    "api_key",
+    "signature",
+];
+
+/// Whether a request header with this lower-case name proves who is asking.
+pub fn is_credential(name: &str) -> bool {
+    CREDENTIAL_MARKS.iter().any(|mark| name.contains(mark))
+        || (name.ends_with("-key") && !name.ends_with("idempotency-key"))
+}
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid expression")
+}
