@@ -4,11 +4,11 @@ use super::http_templates::{Piece, Scope, path, select};
 use super::monitor::Script;
 use super::script::{Code, array, call, if_true, object, step, string};
 use super::{MonitorSource, SyntheticsOptions};
-use crate::capture::http::is_credential;
 use crate::sources::http::environment::Environment;
 use crate::sources::http::{BodyPart, Check, DEFAULT_HOST_VARIABLE, Expectation, HttpFile, Request};
 use crate::sources::site::is_safe_method;
 use crate::support::diagnostic::Diagnostic;
+use crate::support::safety::is_credential;
 
 pub(super) fn script(
     file: &HttpFile,

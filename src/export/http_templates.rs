@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::script::{array, secret, string};
 use crate::sources::http::environment::{Environment, Value};
+use crate::sources::http::variables::{Definition, Variables};
 use crate::sources::http::{
     DEFAULT_HOST_VARIABLE, DateFormat, Dynamic, HttpFile, Part, Reference, SecretName, Selector, Side, Source,
     Template, TimeUnit,
@@ -14,9 +15,7 @@ use crate::support::json::PathStep;
 const MAX_REFERENCES: usize = 500;
 
 pub(super) struct Scope<'a> {
-    file: &'a HttpFile,
-    site_variable: &'a str,
-    environment: Environment,
+    variables: Variables<'a>,
     /// The names of the requests so far.
     pub exchanges: HashSet<&'a str>,
     /// The variables that their handlers set.
@@ -70,7 +69,8 @@ impl Expansion {
 impl<'a> Scope<'a> {
     pub fn new(file: &'a HttpFile, environment: Environment) -> Scope<'a> {
         let site_variable = file.site_variable(DEFAULT_HOST_VARIABLE);
-        Scope { file, site_variable, environment, exchanges: HashSet::new(), assigned: HashSet::new() }
+        let variables = Variables { file, site_variable, given: &[], environment };
+        Scope { variables, exchanges: HashSet::new(), assigned: HashSet::new() }
     }
 
     pub fn expand(&self, template: &Template, line: usize) -> Result<Expansion, String> {
@@ -120,20 +120,15 @@ impl<'a> Scope<'a> {
     }
 
     fn append_variable(&self, name: &str, line: usize, out: &mut Expansion) -> Result<(), String> {
-        if name == self.site_variable {
-            out.pieces.push(Piece::Site);
-        } else if self.assigned.contains(name) {
-            out.pieces.push(Piece::Code(format!("visit.assigned.get({})", string(name))));
-        } else if let Some(variable) = self.file.variable_above(name, line) {
-            self.append(&variable.value, variable.line, out)?;
-        } else {
-            match (self.environment.get(name), self.file.variable_below(name, line)) {
-                (Ok(Some(Value { text, is_secret })), _) if !is_secret || text.is_empty() => out.push_text(&text),
-                // An error means a secret from a provider that is out of reach here.
-                (Ok(Some(_)) | Err(_), _) => out.pieces.push(Piece::Code(secret(name))),
-                (Ok(None), Some(variable)) => self.append(&variable.value, variable.line, out)?,
-                (Ok(None), None) => return Err(format!("the variable {name} is not defined")),
-            }
+        match self.variables.definition(name, line, self.assigned.contains(name)) {
+            Some(Definition::Site) => out.pieces.push(Piece::Site),
+            Some(Definition::Given(text)) => out.push_text(text),
+            Some(Definition::Assigned) => out.pieces.push(Piece::Code(format!("visit.assigned.get({})", string(name)))),
+            Some(Definition::InFile(variable)) => self.append(&variable.value, variable.line, out)?,
+            Some(Definition::InEnvironment(Ok(Value { text, is_secret: false }))) => out.push_text(&text),
+            // The monitor reads a secret itself, so its provider need not be in reach here.
+            Some(Definition::InEnvironment(_)) => out.pieces.push(Piece::Code(secret(name))),
+            None => return Err(format!("the variable {name} is not defined")),
         }
         Ok(())
     }

@@ -2,38 +2,61 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use encoding_rs::{BIG5, EUC_JP, EUC_KR, GBK, ISO_8859_2, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use encoding_rs::{
+    BIG5, EUC_JP, EUC_KR, Encoding, GBK, ISO_8859_2, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252,
+};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded::byte_serialize;
 
 pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const SCRIPT_URL_COMPONENT: &AsciiSet =
     &URL_COMPONENT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
+/// What a URL parser escapes in a query and in a path.
+const URL_QUERY: &AsciiSet = &URL_TEXT.add(b'\'');
+const URL_PATH: &AsciiSet = &URL_TEXT.add(b'?').add(b'`').add(b'{').add(b'}');
+const URL_TEXT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
+
+/// Rewrites text character by character, which lets the exported monitors have it as a table.
+pub type Escaping = fn(&str) -> String;
+
+pub const ESCAPINGS: [Escaping; 15] = [
+    str::to_owned,
+    |text| utf8_percent_encode(text, URL_COMPONENT).to_string(),
+    |text| utf8_percent_encode(text, SCRIPT_URL_COMPONENT).to_string(),
+    |text| utf8_percent_encode(text, URL_QUERY).to_string(),
+    |text| utf8_percent_encode(text, URL_PATH).to_string().replace('\\', "/"),
+    |text| byte_serialize(text.as_bytes()).collect(),
+    in_json,
+    |text| with_escapes(&in_json(text), |c| !c.is_ascii()),
+    |text| with_escapes(&in_json(text), |c| !c.is_ascii()).replace('/', r"\/"),
+    |text| with_escapes(&in_json(text), |c| "<>&".contains(c)),
+    |text| in_html(text, "\"", "'"),
+    |text| in_html(text, "&quot;", "'"),
+    |text| in_html(text, "&quot;", "&#39;"),
+    |text| in_html(text, "&quot;", "&#x27;"),
+    |text| in_html(text, "&#34;", "&#39;"),
+];
+
+pub const OLDER_CHARSETS: [&Encoding; 9] =
+    [WINDOWS_1252, WINDOWS_1250, WINDOWS_1251, ISO_8859_2, SHIFT_JIS, EUC_JP, EUC_KR, GBK, BIG5];
 
 /// `value` itself among them. Some may repeat.
 pub fn spellings(value: &str) -> Vec<String> {
-    let quoted = serde_json::Value::from(value).to_string();
-    let json = &quoted[1..quoted.len() - 1];
-    let html = quick_xml::escape::partial_escape(value);
-    let mut spellings = vec![
-        value.to_owned(),
-        utf8_percent_encode(value, URL_COMPONENT).to_string(),
-        utf8_percent_encode(value, SCRIPT_URL_COMPONENT).to_string(),
-        byte_serialize(value.as_bytes()).collect(),
-        STANDARD.encode(value),
-        json.to_owned(),
-        with_escapes(json, |c| !c.is_ascii()),
-        with_escapes(json, |c| !c.is_ascii()).replace('/', r"\/"),
-        with_escapes(json, |c| "<>&".contains(c)),
-        html.to_string(),
-    ];
-    for (double, single) in [("&quot;", "'"), ("&quot;", "&#39;"), ("&quot;", "&#x27;"), ("&#34;", "&#39;")] {
-        spellings.push(html.replace('"', double).replace('\'', single));
-    }
+    let mut spellings = Vec::from(ESCAPINGS.map(|escape| escape(value)));
+    spellings.push(STANDARD.encode(value));
     if !value.is_ascii() {
         spellings.extend(in_older_charsets(value));
     }
     spellings
+}
+
+fn in_json(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+fn in_html(text: &str, double_quote: &str, single_quote: &str) -> String {
+    quick_xml::escape::partial_escape(text).replace('"', double_quote).replace('\'', single_quote)
 }
 
 fn with_escapes(json: &str, is_escaped: impl Fn(char) -> bool) -> String {
@@ -43,8 +66,7 @@ fn with_escapes(json: &str, is_escaped: impl Fn(char) -> bool) -> String {
 
 /// A form is sent in its page's charset, and a page that declares none is read as windows-1252.
 fn in_older_charsets(value: &str) -> impl Iterator<Item = String> {
-    let charsets = [WINDOWS_1252, WINDOWS_1250, WINDOWS_1251, ISO_8859_2, SHIFT_JIS, EUC_JP, EUC_KR, GBK, BIG5];
-    let sent = charsets.into_iter().map(|charset| byte_serialize(&charset.encode(value).0).collect());
+    let sent = OLDER_CHARSETS.into_iter().map(|charset| byte_serialize(&charset.encode(value).0).collect());
     let misread = [
         WINDOWS_1252.decode(value.as_bytes()).0,
         String::from_utf8_lossy(&WINDOWS_1252.encode(value).0).into_owned().into(),

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::events::events_as_json;
 use super::headers::values;
-use super::transport::Stop;
+use super::transport::RequestError;
 use crate::capture::model::{Binary, Body};
 use crate::support::digest::{SHORT_DIGEST, short_digest};
 
@@ -22,26 +22,28 @@ pub enum Payload {
 }
 
 /// Stops at the first chunk that takes the body past `limit`.
-pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<Vec<u8>, Stop> {
+pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<Vec<u8>, RequestError> {
     // With room for the chunk that goes past the limit, which would otherwise double it.
     let announced = response.content_length().unwrap_or(0).min((limit.min(MAX_BODY_BYTES) + LARGEST_CHUNK) as u64);
     let mut bytes = Vec::with_capacity(announced as usize);
     while bytes.len() <= limit
-        && let Some(chunk) = response.chunk().await.map_err(|error| Stop::no_answer(response.url(), &error))?
+        && let Some(chunk) = response.chunk().await.map_err(|error| RequestError::no_answer(response.url(), &error))?
     {
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
 }
 
-pub async fn read_payload(response: &mut Response, limit: usize) -> Result<Payload, Stop> {
+pub async fn read_payload(response: &mut Response, limit: usize) -> Result<Payload, RequestError> {
     let bytes = read_up_to(response, limit).await?;
     let media_type = Some(media_type(response.headers())).filter(|media_type| !media_type.is_empty());
     let media_type = media_type.unwrap_or_else(|| "application/octet-stream".to_owned());
     let mut length = bytes.len() as u64;
     if bytes.len() > limit {
         let mut hasher = Sha256::new_with_prefix(bytes);
-        while let Some(chunk) = response.chunk().await.map_err(|error| Stop::no_answer(response.url(), &error))? {
+        while let Some(chunk) =
+            response.chunk().await.map_err(|error| RequestError::no_answer(response.url(), &error))?
+        {
             length += chunk.len() as u64;
             hasher.update(&chunk);
         }

@@ -1,11 +1,18 @@
-//! A cookie jar whose content is plain data, so that a browser can take it over and hand it back.
+//! A cookie jar that gives its content as plain data, so that a browser can take it over and hand it back.
 
+use std::cmp::Reverse;
+use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
+use cookie_store::{CookieDomain, CookieExpiration, CookieStore, RawCookie};
+use jiff::Timestamp;
 use url::Url;
 
+use super::cookie_date;
 use crate::sources::site::is_local;
+
+type StoredCookie = cookie_store::Cookie<'static>;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Cookie {
@@ -16,95 +23,164 @@ pub struct Cookie {
     pub path: String,
     pub secure: bool,
     pub http_only: bool,
-    /// `Strict` or `Lax`.
+    /// `Strict`, `Lax` or `None`.
     pub same_site: Option<String>,
     /// In Unix seconds; a session cookie has none.
     pub expires: Option<f64>,
 }
 
 impl Cookie {
-    /// The cookie that a response from `url` sets, unless it names a domain that `url` cannot speak for.
-    pub(super) fn received(cookie: &reqwest::cookie::Cookie, url: &Url) -> Option<Cookie> {
-        let host = url.host_str()?;
-        let domain = match cookie.domain().map(str::to_ascii_lowercase).filter(|domain| !domain.is_empty()) {
-            Some(domain) if url.domain().is_some() && psl::domain_str(&domain).is_some() => format!(".{domain}"),
-            Some(domain) if domain != host => return None,
-            _ => host.to_owned(),
-        };
-        let folder = url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
-        let same_site = [(cookie.same_site_strict(), "Strict"), (cookie.same_site_lax(), "Lax")];
-        let cookie = Cookie {
-            name: cookie.name().to_owned(),
-            value: cookie.value().to_owned(),
-            domain,
-            path: cookie.path().filter(|path| path.starts_with('/')).or(folder).unwrap_or("/").to_owned(),
-            secure: cookie.secure(),
-            http_only: cookie.http_only(),
-            same_site: same_site.iter().find(|(is_set, _)| *is_set).map(|(_, name)| (*name).to_owned()),
-            expires: match cookie.max_age() {
-                Some(age) => Some(unix_seconds(SystemTime::now()) + age.as_secs_f64()),
-                None => cookie.expires().map(unix_seconds),
+    fn from_stored(stored: &StoredCookie) -> Cookie {
+        Cookie {
+            name: stored.name().to_owned(),
+            value: stored.value().to_owned(),
+            domain: match &stored.domain {
+                CookieDomain::Suffix(domain) => format!(".{domain}"),
+                host_only => host_only.into(),
             },
-        };
-        cookie.covers_host(host).then_some(cookie)
+            path: String::from(&stored.path),
+            secure: stored.secure() == Some(true),
+            http_only: stored.http_only() == Some(true),
+            same_site: stored.same_site().map(|policy| policy.to_string()),
+            expires: match stored.expires {
+                CookieExpiration::AtUtc(time) => Some(time.unix_timestamp() as f64),
+                CookieExpiration::SessionEnd => None,
+            },
+        }
     }
 
-    pub(super) fn has_expired(&self) -> bool {
-        self.expires.is_some_and(|expires| expires <= unix_seconds(SystemTime::now()))
+    fn into_stored(self) -> Option<StoredCookie> {
+        // `cookie_store` exports no type for `SameSite`, which can therefore only be parsed.
+        let mut raw = RawCookie::parse(format!("name=; SameSite={}", self.same_site.unwrap_or_default())).ok()?;
+        raw.set_name(self.name);
+        raw.set_value(self.value);
+        raw.set_path(self.path);
+        raw.set_secure(self.secure);
+        raw.set_http_only(self.http_only);
+        let origin = Url::parse(&format!("https://{}", self.domain.trim_start_matches('.'))).ok()?;
+        if self.domain.starts_with('.') {
+            raw.set_domain(self.domain);
+        }
+        let mut stored = StoredCookie::try_from_raw_cookie(&raw, &origin).ok()?;
+        if let Some(seconds) = self.expires {
+            stored.expires = expiration(seconds);
+        }
+        Some(stored)
     }
-
-    fn covers_host(&self, host: &str) -> bool {
-        host == self.domain.trim_start_matches('.') || (self.domain.starts_with('.') && host.ends_with(&self.domain))
-    }
-
-    fn goes_to(&self, url: &Url) -> bool {
-        let covers_path = (url.path().strip_prefix(&self.path))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/'));
-        url.host_str().is_some_and(|host| self.covers_host(host))
-            && covers_path
-            && (!self.secure || is_trustworthy(url))
-            && !self.has_expired()
-    }
-}
-
-fn unix_seconds(time: SystemTime) -> f64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
-}
-
-/// Browsers send `Secure` cookies to the local machine without TLS too.
-fn is_trustworthy(url: &Url) -> bool {
-    url.scheme() == "https" || is_local(url)
 }
 
 #[derive(Default)]
-pub struct CookieJar(Mutex<Vec<Cookie>>);
+pub struct CookieJar(Mutex<CookieStore>);
 
 impl CookieJar {
     pub fn new(cookies: Vec<Cookie>) -> CookieJar {
-        CookieJar(Mutex::new(cookies))
+        let stored = cookies.into_iter().filter_map(Cookie::into_stored).map(Ok::<_, Infallible>);
+        let Ok(store) = CookieStore::from_cookies(stored, false);
+        CookieJar(Mutex::new(store))
     }
 
     pub fn cookies(&self) -> Vec<Cookie> {
-        self.lock().clone()
+        self.lock().iter_unexpired().map(Cookie::from_stored).collect()
     }
 
     /// The names and values that a request to `url` carries, those with the longest path first.
     pub fn pairs_for(&self, url: &Url) -> Vec<(String, String)> {
-        let cookies = self.lock();
-        let mut sent: Vec<&Cookie> = cookies.iter().filter(|cookie| cookie.goes_to(url)).collect();
-        sent.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
-        sent.iter().map(|cookie| (cookie.name.clone(), cookie.value.clone())).collect()
+        let mut url = url.clone();
+        // Browsers send `Secure` cookies to the local machine without TLS too, `*.localhost` included.
+        if is_local(&url) {
+            url.set_scheme("https").ok();
+        }
+        let store = self.lock();
+        let mut sent = store.matches(&url);
+        sent.sort_by_key(|cookie| Reverse(cookie.path.len()));
+        sent.iter().map(|cookie| (cookie.name().to_owned(), cookie.value().to_owned())).collect()
     }
 
-    pub(super) fn store(&self, cookie: Cookie) {
-        let mut cookies = self.lock();
-        cookies.retain(|old| (&old.name, &old.domain, &old.path) != (&cookie.name, &cookie.domain, &cookie.path));
-        if !cookie.has_expired() {
-            cookies.push(cookie);
+    /// Takes in a `Set-Cookie` header of a response from `url`.
+    pub(super) fn store(&self, set_cookie: &str, url: &Url) {
+        if let Some(cookie) = parse(set_cookie, url) {
+            // It refuses only a cookie that has expired and replaces none.
+            self.lock().insert(cookie, url).ok();
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<Cookie>> {
+    fn lock(&self) -> MutexGuard<'_, CookieStore> {
         self.0.lock().expect("no panic under this lock")
+    }
+}
+
+/// `None` for a header that is malformed, or that names a domain which `url` cannot speak for.
+fn parse(set_cookie: &str, url: &Url) -> Option<StoredCookie> {
+    let mut cookie = StoredCookie::parse(set_cookie.to_owned(), url).ok()?;
+    // No cookie is shared through an IP address or a public suffix such as `co.uk`.
+    if let CookieDomain::Suffix(domain) = &cookie.domain
+        && (url.domain().is_none() || psl::domain_str(domain).is_none())
+    {
+        if !cookie.domain.host_is_identical(url) {
+            return None;
+        }
+        cookie.domain = CookieDomain::host_only(url).ok()?;
+    }
+    if cookie.max_age().is_none()
+        && let Some(date) = expires_attribute(set_cookie)
+    {
+        cookie.expires = expiration(date.as_second() as f64);
+    }
+    Some(cookie)
+}
+
+fn expires_attribute(set_cookie: &str) -> Option<Timestamp> {
+    let attributes = set_cookie.split(';').skip(1).filter_map(|attribute| attribute.split_once('='));
+    let dates = attributes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("expires"));
+    dates.filter_map(|(_, date)| cookie_date::parse(date)).last()
+}
+
+fn expiration(unix_seconds: f64) -> CookieExpiration {
+    let time = UNIX_EPOCH + Duration::from_secs(unix_seconds.max(0.0) as u64);
+    CookieExpiration::AtUtc(time.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn jar_after(url: &str, headers: &[&str]) -> CookieJar {
+        let jar = CookieJar::default();
+        headers.iter().for_each(|header| jar.store(header, &url.parse().unwrap()));
+        jar
+    }
+
+    fn names_for(jar: &CookieJar, url: &str) -> Vec<String> {
+        jar.pairs_for(&url.parse().unwrap()).into_iter().map(|(name, _)| name).collect()
+    }
+
+    #[test]
+    fn a_past_date_in_any_layout_deletes_a_cookie() {
+        for date in
+            ["Thu, 01 Jan 1970 00:00:00 -0000", "Mon, 1 Jan 1900 00:00:00 UTC", "Thursday, 01-Jan-70 00:00:01 GMT"]
+        {
+            let jar = jar_after("https://shop.example/", &["a=1", "b=2", &format!("a=; Expires={date}")]);
+            assert_eq!(names_for(&jar, "https://shop.example/"), ["b"], "{date}");
+        }
+    }
+
+    #[test]
+    fn a_cookie_reaches_only_the_hosts_that_its_own_may_speak_for() {
+        let jar = jar_after("https://www.shop.co.uk/", &["own=1", "wide=2; Domain=shop.co.uk", "all=3; Domain=co.uk"]);
+        assert_eq!(names_for(&jar, "https://www.shop.co.uk/"), ["own", "wide"]);
+        assert_eq!(names_for(&jar, "https://api.shop.co.uk/"), ["wide"]);
+        assert_eq!(names_for(&jar, "https://other.co.uk/"), [""; 0]);
+    }
+
+    #[test]
+    fn cookies_survive_the_trip_through_a_browser() {
+        let headers = [
+            "a=\"1\"; Domain=shop.example; Path=/teas; Secure; HttpOnly; SameSite=None; Expires=31 Dec 9999 23:59:59 GMT",
+            "b=2; Max-Age=600; Expires=01 Jan 1970 00:00:00 GMT",
+        ];
+        let cookies = jar_after("https://www.shop.example/", &headers).cookies();
+        assert_eq!(Vec::from_iter(cookies.iter().map(|it| &it.domain)), [".shop.example", "www.shop.example"]);
+        assert!(cookies[0].secure && cookies[0].http_only && cookies[0].same_site.as_deref() == Some("None"));
+        assert!(CookieJar::new(cookies.clone()).cookies() == cookies);
     }
 }

@@ -8,8 +8,8 @@ use percent_encoding::utf8_percent_encode;
 use super::HttpRun;
 use super::dynamic::draw;
 use super::exchange::Exchange;
-use super::redact::hide;
 use crate::sources::http::environment::Environment;
+use crate::sources::http::variables::{Definition, Variables};
 use crate::sources::http::{DEFAULT_HOST_VARIABLE, HttpFile, Part, Reference, SecretName, Side, Source, Template};
 use crate::support::digest::quick_hash;
 use crate::support::secrets::{MIN_SECRET_LENGTH, Secrets};
@@ -27,9 +27,7 @@ pub struct Scope<'a> {
     pub exchanges: HashMap<String, Exchange>,
     /// What `client.global.set` has kept.
     pub assigned: HashMap<String, String>,
-    file: &'a HttpFile,
-    site_variable: &'a str,
-    environment: Environment,
+    variables: Variables<'a>,
     random: fastrand::Rng,
 }
 
@@ -46,14 +44,18 @@ pub struct Expansion {
 
 impl<'a> Scope<'a> {
     pub fn new(file: &'a HttpFile, run: &'a HttpRun<'a>, secrets: Secrets) -> Result<Scope<'a>, String> {
+        let variables = Variables {
+            file,
+            site_variable: file.site_variable(run.options.host_variable.as_deref().unwrap_or(DEFAULT_HOST_VARIABLE)),
+            given: &run.options.variables,
+            environment: Environment::load(run.folder, run.root, run.site.env.as_deref(), run.options.env_required)?,
+        };
         Ok(Scope {
             run,
             secrets,
             exchanges: HashMap::new(),
             assigned: HashMap::new(),
-            file,
-            site_variable: file.site_variable(run.options.host_variable.as_deref().unwrap_or(DEFAULT_HOST_VARIABLE)),
-            environment: Environment::load(run.folder, run.root, run.site.env.as_deref(), run.options.env_required)?,
+            variables,
             // Two files that create something under a random name must not draw the same one.
             random: fastrand::Rng::with_seed(quick_hash((run.seed, &file.name))),
         })
@@ -111,7 +113,7 @@ impl<'a> Scope<'a> {
             }
             Source::Dotenv(name) => {
                 let name = self.secret_name(name, line, out)?;
-                self.environment.dotenv(&name).and_then(|value| self.keep_secret(value, written))
+                self.variables.environment.dotenv(&name).and_then(|value| self.keep_secret(value, written))
             }
         };
         out.text += &value.map_err(|cause| format!("{written}: {cause}"))?;
@@ -120,25 +122,27 @@ impl<'a> Scope<'a> {
 
     fn append_variable(&mut self, name: &str, line: usize, out: &mut Expansion) -> Result<(), String> {
         let written = || ["{{", name, "}}"].concat();
-        if name == self.site_variable {
-            out.append_site(self.run.site.base.as_str().trim_end_matches('/'));
-        } else if let Some((_, value)) = self.run.options.variables.iter().rfind(|(given, _)| given == name) {
-            out.text += value;
-        } else if let Some(value) = self.assigned.get(name) {
-            self.hide_if_credential(value, &written(), out);
-            out.text += value;
-        } else if let Some(variable) = self.file.variable_above(name, line) {
-            self.append_definition(name, &variable.value, variable.line, out)?;
-        } else if let Some(value) = self.environment.get(name)? {
-            let is_secret = value.is_secret && !value.text.is_empty();
-            let text = if is_secret { self.keep_secret(value.text, &written()) } else { Ok(value.text) };
-            out.text += &text.map_err(|cause| format!("{}: {cause}", written()))?;
-        } else if let Some(variable) = self.file.variable_below(name, line) {
-            self.append_definition(name, &variable.value, variable.line, out)?;
-        } else {
-            let known = self.file.variables.keys().map(String::as_str).chain(self.environment.names());
-            let hint = did_you_mean(name, known.chain([self.site_variable]).filter(|known| *known != name));
-            return Err(format!("{} is not defined: add @{name} = VALUE or pass --var {name}=VALUE{hint}", written()));
+        match self.variables.definition(name, line, self.assigned.contains_key(name)) {
+            Some(Definition::Site) => out.append_site(self.run.site.base.as_str().trim_end_matches('/')),
+            Some(Definition::Given(value)) => out.text += value,
+            Some(Definition::Assigned) => {
+                let value = &self.assigned[name];
+                self.hide_if_credential(value, &written(), out);
+                out.text += value;
+            }
+            Some(Definition::InFile(variable)) => self.append_definition(name, &variable.value, variable.line, out)?,
+            Some(Definition::InEnvironment(value)) => {
+                let value = value?;
+                let text = if value.is_secret { self.keep_secret(value.text, &written()) } else { Ok(value.text) };
+                out.text += &text.map_err(|cause| format!("{}: {cause}", written()))?;
+            }
+            None => {
+                let hint = did_you_mean(name, self.variables.names().filter(|known| *known != name));
+                return Err(format!(
+                    "{} is not defined: add @{name} = VALUE or pass --var {name}=VALUE{hint}",
+                    written()
+                ));
+            }
         }
         Ok(())
     }
@@ -173,16 +177,16 @@ impl<'a> Scope<'a> {
                 "the value has under {MIN_SECRET_LENGTH} characters, too few to keep out of the output"
             ));
         }
-        hide(&self.secrets, &value, written);
+        self.secrets.hide(&value, written);
         Ok(value)
     }
 
     fn hide_if_credential(&self, value: &str, written: &str, out: &Expansion) {
         if out.is_credential {
-            hide(&self.secrets, value, written);
+            self.secrets.hide(value, written);
             // A server may hand out a whole header value, and show the bare token elsewhere.
             if let Some(token) = value.strip_prefix("Bearer ") {
-                hide(&self.secrets, token, written);
+                self.secrets.hide(token, written);
             }
         }
     }

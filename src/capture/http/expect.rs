@@ -5,11 +5,16 @@ use std::cell::LazyCell;
 use reqwest::header::HeaderMap;
 
 use super::headers::{joined, values};
-use super::transport::Stop;
+use super::transport::RequestError;
 use crate::sources::http::{Check, Expectation};
 use crate::support::json::{Json, PathStep};
 
-pub fn check(expectations: &[Expectation], status: u16, headers: &HeaderMap, text: Option<&str>) -> Result<(), Stop> {
+pub fn check(
+    expectations: &[Expectation],
+    status: u16,
+    headers: &HeaderMap,
+    text: Option<&str>,
+) -> Result<(), RequestError> {
     let json = LazyCell::new(|| text.and_then(Json::parse));
     for expectation in expectations {
         let outcome = match &expectation.check {
@@ -25,7 +30,7 @@ pub fn check(expectations: &[Expectation], status: u16, headers: &HeaderMap, tex
         };
         outcome
             .map_err(|actual| format!("expected {}, but {actual}", expectation.written))
-            .map_err(Stop::at(expectation.line))?;
+            .map_err(RequestError::at(expectation.line))?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use url::Url;
 use super::body::read_up_to;
 use super::cookies::CookieJar;
 use super::headers::values;
-use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, header_pair, within};
+use super::transport::{DEFAULT_TIMEOUT, OutgoingRequest, RequestError, Transport, header_pair, within};
 use crate::sources::site::Site;
 use crate::support::secrets::Secrets;
 
@@ -37,7 +37,7 @@ pub async fn get(
     max_bytes: usize,
 ) -> Result<Fetched, String> {
     let cookies = cookies_header.filter(|cookies| !cookies.is_empty() && site.is_own_origin(&url));
-    let request = Outgoing {
+    let request = OutgoingRequest {
         method: Method::GET,
         url,
         version: Version::default(),
@@ -50,7 +50,7 @@ pub async fn get(
     let mut retries = 0;
     loop {
         let fetched = within(DEFAULT_TIMEOUT, &request.url, fetch(&mut transport, request.clone(), max_bytes)).await;
-        let fetched = fetched.map_err(|stop| transport.secrets.redact(&stop.message))?;
+        let fetched = fetched.map_err(|error| transport.secrets.redact(&error.message))?;
         if fetched.status != 429 || retries == MAX_RETRIES {
             return Ok(fetched);
         }
@@ -59,7 +59,11 @@ pub async fn get(
     }
 }
 
-async fn fetch(transport: &mut Transport<'_>, mut request: Outgoing, max_bytes: usize) -> Result<Fetched, Stop> {
+async fn fetch(
+    transport: &mut Transport<'_>,
+    mut request: OutgoingRequest,
+    max_bytes: usize,
+) -> Result<Fetched, RequestError> {
     let mut response = transport.send(&mut request, Some(&CookieJar::default())).await?;
     let mut body = read_up_to(&mut response, max_bytes).await?;
     let is_truncated = body.len() > max_bytes;

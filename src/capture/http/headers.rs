@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use reqwest::header::HeaderMap;
 use url::Url;
 
+use super::cookie_date;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum HeaderScope {
     /// All but those of the moment or the transport; of a cookie, its name and attributes.
@@ -88,8 +90,6 @@ fn describe_cookie(set_cookie: &str, url: &Url) -> String {
     attributes.join("; ")
 }
 
-/// A cookie's date may have dashes between its day, month and year.
 fn is_past(date: &str) -> bool {
-    let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
-    parser.parse_timestamp(date.replace('-', " ")).is_ok_and(|at| at <= jiff::Timestamp::now())
+    cookie_date::parse(date).is_some_and(|at| at <= jiff::Timestamp::now())
 }

@@ -1,6 +1,7 @@
 //! Reads a site over plain HTTP: runs `.http` files, and fetches single pages for the other stages.
 
 mod body;
+mod cookie_date;
 mod cookies;
 mod dates;
 mod dynamic;

@@ -9,13 +9,13 @@ use url::Url;
 
 use super::body::{MAX_BODY_BYTES, charset};
 use super::expand::Scope;
-use super::transport::{Outgoing, header_pair};
+use super::transport::{OutgoingRequest, header_pair};
 use crate::sources::http::{BodyPart, Part, Reference, Request, Source, parse_template};
 use crate::sources::site::Credentials;
 use crate::support::safety::is_credential;
 
 impl Scope<'_> {
-    pub fn prepare(&mut self, request: &Request) -> Result<Outgoing, String> {
+    pub fn prepare(&mut self, request: &Request) -> Result<OutgoingRequest, String> {
         let (url, is_relative) = self.url(request)?;
         let headers = self.headers(request, is_relative)?;
         let encoding = charset(&headers).unwrap_or(encoding_rs::UTF_8);
@@ -23,7 +23,7 @@ impl Scope<'_> {
         for part in &request.body {
             body.append(&mut self.body_part(part, request.line, encoding)?);
         }
-        Ok(Outgoing {
+        Ok(OutgoingRequest {
             method: request.method.parse().map_err(|_| format!("{} is not a method", request.method))?,
             url,
             version: if request.is_http_1_0 { Version::HTTP_10 } else { Version::default() },

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 
 use memchr::memmem;
 use percent_encoding::percent_decode_str;
-use url::Url;
 
 use crate::capture::model::{Body, Capture, Content, Note, NoteKind};
 use crate::support::json::Json;
@@ -16,19 +15,6 @@ use crate::support::wording::cut;
 
 const COOKIE_MARK: &str = "{{cookie ";
 const MAX_MESSAGE_LENGTH: usize = 1000;
-
-/// Hides `value`, also as it reads once a URL's path or query has been normalised.
-pub fn hide(secrets: &Secrets, value: &str, reference: &str) {
-    secrets.hide(value, reference);
-    let mut url = Url::parse("http://localhost").expect("a valid URL");
-    url.set_query(Some(value));
-    url.set_path(&format!("/{value}"));
-    for spelling in [&url.path()[1..], url.query().unwrap_or_default()] {
-        if spelling.len() > value.len() {
-            secrets.hide(spelling, reference);
-        }
-    }
-}
 
 pub fn hide_cookie(secrets: &Secrets, name: &str, value: &str, http_only: bool) {
     let value = value.trim_matches('"');

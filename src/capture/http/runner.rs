@@ -8,7 +8,7 @@ use super::exchange::{Exchange, Message};
 use super::expand::Scope;
 use super::redact::{hide_cookie, redact_capture};
 use super::shape::shape_of;
-use super::transport::{DEFAULT_TIMEOUT, Outgoing, Stop, Transport, within};
+use super::transport::{DEFAULT_TIMEOUT, OutgoingRequest, RequestError, Transport, within};
 use super::{expect, headers};
 use crate::capture::addresses::was_turned_away;
 use crate::capture::model::*;
@@ -29,9 +29,9 @@ pub async fn run(file: &HttpFile, run: &HttpRun<'_>) -> Capture {
     capture
 }
 
-fn failure(stop: Stop, request: &Request) -> Failure {
-    let line = stop.line.unwrap_or(request.line);
-    Failure { kind: stop.kind, file: None, line, step: request.heading.clone(), message: stop.message, url: None }
+fn failure(error: RequestError, request: &Request) -> Failure {
+    let line = error.line.unwrap_or(request.line);
+    Failure { kind: error.kind, file: None, line, step: request.heading.clone(), message: error.message, url: None }
 }
 
 struct Runner<'a> {
@@ -44,7 +44,7 @@ struct Runner<'a> {
 
 /// The last hop of a request, with its response read.
 struct Answer {
-    request: Outgoing,
+    request: OutgoingRequest,
     response: reqwest::Response,
     payload: Payload,
 }
@@ -61,8 +61,8 @@ impl Answer {
 impl Runner<'_> {
     async fn all(mut self, file: &HttpFile) -> Capture {
         for (index, request) in file.requests.iter().enumerate() {
-            if let Err(stop) = self.one(request).await {
-                self.capture.failure = Some(failure(stop, request));
+            if let Err(error) = self.one(request).await {
+                self.capture.failure = Some(failure(error, request));
                 file.requests[index..].iter().for_each(|unsent| self.scope.hide_credentials_of(unsent));
                 break;
             }
@@ -75,7 +75,7 @@ impl Runner<'_> {
         capture
     }
 
-    async fn one(&mut self, request: &Request) -> Result<(), Stop> {
+    async fn one(&mut self, request: &Request) -> Result<(), RequestError> {
         let outgoing = self.scope.prepare(request)?;
         let sent = (request.name.as_ref())
             .map(|_| Message::new(outgoing.headers.clone(), String::from_utf8(outgoing.body.clone()).ok()));
@@ -91,7 +91,7 @@ impl Runner<'_> {
         checked.and(kept)
     }
 
-    async fn send(&mut self, request: &Request, mut outgoing: Outgoing) -> Result<Answer, Stop> {
+    async fn send(&mut self, request: &Request, mut outgoing: OutgoingRequest) -> Result<Answer, RequestError> {
         let (url, at_ms) = (outgoing.url.clone(), self.began.elapsed().as_millis() as u64);
         let jar = (!request.no_cookie_jar).then_some(self.run.jar);
         let answer = within(request.timeout.unwrap_or(DEFAULT_TIMEOUT), &url, async {
@@ -111,7 +111,7 @@ impl Runner<'_> {
         answer
     }
 
-    fn keep_values(&mut self, request: &Request, sent: Option<Message>, answer: &Answer) -> Result<(), Stop> {
+    fn keep_values(&mut self, request: &Request, sent: Option<Message>, answer: &Answer) -> Result<(), RequestError> {
         if sent.is_none() && request.assignments.is_empty() {
             return Ok(());
         }
@@ -122,7 +122,7 @@ impl Runner<'_> {
                 Ok(value) => drop(self.scope.assigned.insert(assignment.variable.clone(), value)),
                 Err(cause) => {
                     let message = format!("cannot set {}: {cause}", assignment.variable);
-                    outcome = outcome.and(Err(Stop::at(assignment.line)(message)));
+                    outcome = outcome.and(Err(RequestError::at(assignment.line)(message)));
                 }
             }
         }
@@ -132,11 +132,11 @@ impl Runner<'_> {
         outcome
     }
 
-    fn check(&mut self, request: &Request, answer: &Answer) -> Result<(), Stop> {
+    fn check(&mut self, request: &Request, answer: &Answer) -> Result<(), RequestError> {
         let (status, headers) = (answer.response.status().as_u16(), answer.response.headers());
         expect::check(&request.expectations, status, headers, answer.text())?;
         let Some(openapi) = &self.run.options.openapi else { return Ok(()) };
-        let Outgoing { method, url, .. } = &answer.request;
+        let OutgoingRequest { method, url, .. } = &answer.request;
         match openapi.operation(method.as_str(), url, self.run.site) {
             Some(operation) => operation.check(status, &media_type(headers), answer.text())?,
             None => {

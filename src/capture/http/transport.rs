@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use cookie_store::RawCookie;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, Response, Version};
 use url::Url;
 
-use super::cookies::{Cookie, CookieJar};
+use super::cookies::CookieJar;
 use super::redact::hide_cookie;
 use crate::capture::model::FailureKind;
 use crate::sources::site::{Site, blocked_write_message, is_safe_method};
@@ -18,40 +19,44 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
 
 /// Why a file cannot go on.
-pub struct Stop {
+pub struct RequestError {
     pub kind: FailureKind,
     pub message: String,
     /// The line at fault, if not the request line.
     pub line: Option<usize>,
 }
 
-impl Stop {
-    fn broken(message: String) -> Stop {
-        Stop { kind: FailureKind::Broken, message, line: None }
+impl RequestError {
+    fn broken(message: String) -> RequestError {
+        RequestError { kind: FailureKind::Broken, message, line: None }
     }
 
-    pub fn no_answer(url: &Url, error: &reqwest::Error) -> Stop {
-        Stop::broken(format!("no complete answer from {url}: {}", root_cause(error)))
+    pub fn no_answer(url: &Url, error: &reqwest::Error) -> RequestError {
+        RequestError::broken(format!("no complete answer from {url}: {}", root_cause(error)))
     }
 
-    pub fn at(line: usize) -> impl Fn(String) -> Stop {
-        move |message| Stop { line: Some(line), ..message.into() }
-    }
-}
-
-impl From<String> for Stop {
-    fn from(message: String) -> Stop {
-        Stop { kind: FailureKind::Step, message, line: None }
+    pub fn at(line: usize) -> impl Fn(String) -> RequestError {
+        move |message| RequestError { line: Some(line), ..message.into() }
     }
 }
 
-pub async fn within<T>(timeout: Duration, url: &Url, work: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
-    let late = |_| Stop::broken(format!("no complete answer from {url} within {timeout:?}"));
+impl From<String> for RequestError {
+    fn from(message: String) -> RequestError {
+        RequestError { kind: FailureKind::Step, message, line: None }
+    }
+}
+
+pub async fn within<T>(
+    timeout: Duration,
+    url: &Url,
+    work: impl Future<Output = Result<T, RequestError>>,
+) -> Result<T, RequestError> {
+    let late = |_| RequestError::broken(format!("no complete answer from {url} within {timeout:?}"));
     tokio::time::timeout(timeout, work).await.map_err(late)?
 }
 
 #[derive(Clone)]
-pub struct Outgoing {
+pub struct OutgoingRequest {
     pub method: Method,
     pub url: Url,
     pub version: Version,
@@ -82,7 +87,11 @@ impl<'a> Transport<'a> {
 
     /// The final response, with its body unread; `request` ends up as the hop that got it. A redirect that leaves the
     /// allow list or HTTP is final.
-    pub async fn send(&mut self, request: &mut Outgoing, jar: Option<&CookieJar>) -> Result<Response, Stop> {
+    pub async fn send(
+        &mut self,
+        request: &mut OutgoingRequest,
+        jar: Option<&CookieJar>,
+    ) -> Result<Response, RequestError> {
         if !self.site.allows_host(&request.url) {
             let host = request.url.host_str().unwrap_or_default();
             return Err(format!("{host} is not on the allow list. To let it through: --allow {host}").into());
@@ -94,7 +103,7 @@ impl<'a> Transport<'a> {
             };
             if let Some(other) = self.other_site.filter(|other| self.site.yields_to(other, &next)) {
                 let message = format!("{} redirects to the other site, {}: {next}", request.url, other.label);
-                return Err(Stop::broken(message));
+                return Err(RequestError::broken(message));
             }
             if !self.site.allows_host(&next) {
                 self.refused_hosts.extend(next.host_str().map(str::to_owned));
@@ -105,8 +114,12 @@ impl<'a> Transport<'a> {
         Err(format!("more than {MAX_REDIRECTS} redirects, the last to {}", request.url).into())
     }
 
-    async fn send_once(&mut self, request: &Outgoing, jar: Option<&CookieJar>) -> Result<Response, Stop> {
-        let Outgoing { method, url, .. } = request;
+    async fn send_once(
+        &mut self,
+        request: &OutgoingRequest,
+        jar: Option<&CookieJar>,
+    ) -> Result<Response, RequestError> {
+        let OutgoingRequest { method, url, .. } = request;
         let writes = !request.readonly && !is_safe_method(method.as_str());
         if writes && !self.site.allows_request(method.as_str(), url) {
             let blocked = blocked_write_message(method.as_str(), url);
@@ -120,18 +133,20 @@ impl<'a> Transport<'a> {
             headers.insert(header::CONTENT_LENGTH, 0.into());
         }
         self.wrote |= writes;
-        let response = builder.headers(headers).send().await.map_err(|error| Stop::no_answer(url, &error))?;
-        for cookie in response.cookies() {
-            hide_cookie(&self.secrets, cookie.name(), cookie.value(), cookie.http_only());
-            if let Some((jar, cookie)) = jar.zip(Cookie::received(&cookie, url)) {
-                jar.store(cookie);
+        let response = builder.headers(headers).send().await.map_err(|error| RequestError::no_answer(url, &error))?;
+        for set_cookie in super::headers::values(response.headers(), "set-cookie") {
+            if let Ok(cookie) = RawCookie::parse(&*set_cookie) {
+                hide_cookie(&self.secrets, cookie.name(), cookie.value(), cookie.http_only() == Some(true));
+            }
+            if let Some(jar) = jar {
+                jar.store(&set_cookie, url);
             }
         }
         Ok(response)
     }
 
     /// The written headers, the site's where none of that name is written, and all cookies in one header.
-    fn headers(&self, request: &Outgoing, jar: Option<&CookieJar>) -> Result<HeaderMap, String> {
+    fn headers(&self, request: &OutgoingRequest, jar: Option<&CookieJar>) -> Result<HeaderMap, String> {
         let mut headers = request.headers.clone();
         for (name, value) in self.site.headers_for(&request.url) {
             let (name, value) = header_pair(&name, &value)?;
@@ -153,7 +168,7 @@ impl<'a> Transport<'a> {
     }
 }
 
-impl Outgoing {
+impl OutgoingRequest {
     fn redirect(&mut self, status: u16, next: Url) {
         if (status == 303 && self.method != Method::HEAD) || (status <= 302 && self.method == Method::POST) {
             self.method = Method::GET;

@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use futures::StreamExt;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, UdpSocket};
 use tokio::process::Command;
 
 use super::{SyntheticsOptions, export, options, read};
@@ -21,10 +21,11 @@ fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/synthetics")
 }
 
-/// The site at `/shop/`, a copy with one word changed at `/broken/`, and a socket.
+/// The site at `/shop/`, a copy with one word changed at `/broken/`, a WebSocket, and a port for WebTransport and WebRTC.
 #[derive(Default)]
 struct Site {
     socket_port: u16,
+    udp_port: u16,
     writes: Mutex<Vec<String>>,
 }
 
@@ -39,6 +40,9 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     if !request.method().is_safe() || request.headers().contains_key("x-api-key") {
         site.writes.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
     }
+    if request.uri().path().ends_with("/sign-in") {
+        return [("set-cookie", "sid=a1b2c3d4e5f6; HttpOnly")].into_response();
+    }
     let (copy, file) = request.uri().path()[1..].split_once('/').unwrap_or_default();
     let (file, media_type) = match file.rsplit_once('.') {
         _ if file == "private" && request.headers().contains_key("authorization") => return "welcome".into_response(),
@@ -52,6 +56,7 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
         return (StatusCode::NOT_FOUND, "not here").into_response();
     };
     let text = text.replace("SOCKET_PORT", &site.socket_port.to_string());
+    let text = text.replace("UDP_PORT", &site.udp_port.to_string());
     let text = if copy == "broken" { text.replace("Seed shop", "Error").replace("Basil", "Weed") } else { text };
     ([("content-type", media_type)], text).into_response()
 }
@@ -67,10 +72,21 @@ async fn serve() -> (String, Arc<Site>) {
     let listen = async || TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (pages, sockets) = (listen().await, listen().await);
     let origin = format!("http://{}", pages.local_addr().unwrap());
-    let site = Arc::new(Site { socket_port: sockets.local_addr().unwrap().port(), ..Site::default() });
+    let packets = UdpSocket::bind("127.0.0.1:0").await.unwrap();
+    let site = Arc::new(Site {
+        socket_port: sockets.local_addr().unwrap().port(),
+        udp_port: packets.local_addr().unwrap().port(),
+        ..Site::default()
+    });
+    tokio::spawn(log_first_packet(packets, site.clone()));
     tokio::spawn(axum::serve(pages, axum::Router::new().fallback(answer).with_state(site.clone())).into_future());
     tokio::spawn(log_socket_messages(sockets, site.clone()));
     (origin, site)
+}
+
+async fn log_first_packet(socket: UdpSocket, site: Arc<Site>) {
+    socket.recv(&mut [0; 2048]).await.unwrap();
+    site.writes.lock().unwrap().push("a UDP packet".into());
 }
 
 async fn log_socket_messages(listener: TcpListener, site: Arc<Site>) {
@@ -163,6 +179,7 @@ async fn monitors_pass_fail_and_never_write() {
         ("order", "Blocked POST"),
         ("submit", "Blocked POST"),
         ("secret", "$env:TOWN"),
+        ("cookie", "sid={{cookie sid}}"),
         ("gone", "404"),
         ("price", "2.50"),
         ("abroad", "Blocked POST"),

@@ -1,4 +1,5 @@
 mod elastic_runner;
+mod policy;
 
 use std::fs;
 use std::path::Path;

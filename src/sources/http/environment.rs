@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::dotenv;
 use crate::support::files::{display_path, normalize, read_text};
 use crate::support::json::Json;
 use crate::support::wording::did_you_mean;
@@ -99,21 +100,14 @@ impl Environment {
                 ));
             }
         };
-        Ok(Some(Value { text, is_secret }))
+        Ok(Some(Value { is_secret: is_secret && !text.is_empty(), text }))
     }
 
     /// The value in the nearest `.env` that defines `name`.
     pub fn dotenv(&self, name: &str) -> Result<String, String> {
         for path in self.folders.iter().map(|folder| folder.join(".env")).filter(|path| path.is_file()) {
-            let text = self.read(&path)?;
-            let value = text.lines().rev().find_map(|line| {
-                let (key, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-                (key.trim() == name).then(|| value.trim())
-            });
-            if let Some(value) = value {
-                static WRITTEN: LazyLock<Regex> =
-                    LazyLock::new(|| Regex::new(r#"^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$"#).expect("valid"));
-                return Ok(WRITTEN.replace(value, "$1$2$3").into_owned());
+            if let Some(value) = dotenv::value_of(&self.read(&path)?, name) {
+                return Ok(value);
             }
         }
         Err(format!("no .env file from the file's folder up to the root defines {name}"))

@@ -3,6 +3,7 @@
 mod block;
 mod body;
 mod directives;
+mod dotenv;
 pub mod environment;
 mod grammar;
 mod references;
@@ -10,6 +11,7 @@ mod site_variable;
 mod syntax;
 #[cfg(test)]
 mod tests;
+pub mod variables;
 
 pub use block::parse;
 pub use references::parse_template;

@@ -6,18 +6,19 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::{KEYWORDS, MIN_TOKEN_LENGTH, compile, is_credential};
+use super::{CREDENTIAL_PATTERN, KEYWORDS, MIN_TOKEN_LENGTH, compile};
 
-/// The lower-case names, beside those of credentials, under which sites keep a visitor signed in.
-pub const SIGN_IN_COOKIE_PATTERN: &str = "id$|sess|remember|key";
+/// Matches the lower-case names under which sites keep a visitor signed in.
+pub fn sign_in_cookie_pattern() -> String {
+    format!("{CREDENTIAL_PATTERN}|id$|sess|remember|key")
+}
 
 pub fn is_secret_cookie(name: &str, value: &str, http_only: bool) -> bool {
-    static SIGN_IN_COOKIE: LazyLock<Regex> = LazyLock::new(|| compile(SIGN_IN_COOKIE_PATTERN));
+    static SIGN_IN_COOKIE: LazyLock<Regex> = LazyLock::new(|| compile(&sign_in_cookie_pattern()));
     if KEYWORDS.contains(&value) {
         return false;
     }
-    let name = name.to_lowercase();
-    let may_sign_in = is_credential(&name) || SIGN_IN_COOKIE.is_match(&name);
+    let may_sign_in = SIGN_IN_COOKIE.is_match(&name.to_lowercase());
     if may_sign_in && (http_only || value.len() >= MIN_TOKEN_LENGTH) {
         return true;
     }
@@ -32,21 +33,21 @@ pub(super) fn is_setting(value: &str) -> bool {
 /// Matches the values that a person wrote or can read.
 pub fn setting_pattern() -> String {
     // Letters outside ASCII count as lower case, since no token has any.
-    let lower = r"[a-z\u{c0}-\u{1fff}\u{3040}-\u{d7ff}]";
-    let word = format!("([A-Z]?{lower}{{1,16}}([A-Z][a-z]{{2,16}})*|[A-Z]{{1,5}})");
+    let lower_case = r"a-z\u{c0}-\u{1fff}\u{3040}-\u{d7ff}";
+    let word = format!("([A-Z]?[{lower_case}]{{1,16}}([A-Z][a-z]{{2,16}})*|[A-Z]{{1,5}})");
     let word_or_quantity = format!("({word}|[0-9]{{1,7}}[a-z]{{0,3}})");
-    let gap = "[^0-9A-Za-z\\u{c0}-\\u{1fff}\\u{3040}-\\u{d7ff}]";
+    let punctuation = format!("[^ 0-9A-Z{lower_case}]");
     let term = format!("{word_or_quantity}([-.,:'/]{word_or_quantity})*[.,:;!?%)]?");
-    let currency = r"[$£¥\u{20a0}-\u{20bf}]?";
+    let currency = r"[$£¥\u{20a0}-\u{20bf}]";
     let forms = [
         // solarized-dark, Europe/Amsterdam, checkout-v2
         format!("{word}([-_/.,@+]{word})*([-_]v?[0-9])?"),
         // 19.99, €4, v1.2.3
-        format!("{currency}v?[0-9]{{1,7}}([.,][0-9]{{1,4}})*{currency}"),
+        format!("({currency} ?)?v?[0-9]{{1,7}}([.,][0-9]{{1,4}})*( ?{currency})?"),
         // 2026-01-31, 2026-01-31T09:30:00Z
         "[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[-+][0-9:]+)?)?".to_owned(),
         // Earl Grey, 250 g
-        format!("{gap}?{term}( {gap}*{term})+( {gap})?"),
+        format!("{punctuation}?{term}( +({punctuation} ?)?{term})+( {punctuation})?"),
         // /teas/42, https://shop.example/teas
         format!("(https?:/)?/({word_or_quantity}[-_/.:])*{word_or_quantity}?"),
     ];

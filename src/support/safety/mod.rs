@@ -11,8 +11,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-pub use cookies::is_secret_cookie;
+pub use cookies::{is_secret_cookie, setting_pattern, sign_in_cookie_pattern};
 pub use tokens::tokens_in;
+
+/// The methods that a read-only run may send.
+pub const SAFE_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 
 /// Declares `closeSideChannels`, for a page or worker to call before its own scripts run.
 pub const SIDE_CHANNELS_SCRIPT: &str = include_str!("side_channels.js");
@@ -37,26 +40,13 @@ pub fn is_telemetry(url: &Url) -> bool {
     TELEMETRY.is_match(url.path())
 }
 
-/// A lower-case name that holds one of these is a credential's.
-pub const CREDENTIAL_MARKS: [&str; 12] = [
-    "auth",
-    "cookie",
-    "token",
-    "secret",
-    "password",
-    "session",
-    "csrf",
-    "xsrf",
-    "jwt",
-    "apikey",
-    "api_key",
-    "signature",
-];
+/// Matches the lower-case names of credentials.
+const CREDENTIAL_PATTERN: &str = "auth|cookie|token|secret|password|session|csrf|xsrf|jwt|api_?key|signature|-key$";
 
 /// Whether a request header with this lower-case name proves who is asking.
 pub fn is_credential(name: &str) -> bool {
-    CREDENTIAL_MARKS.iter().any(|mark| name.contains(mark))
-        || (name.ends_with("-key") && !name.ends_with("idempotency-key"))
+    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| compile(CREDENTIAL_PATTERN));
+    CREDENTIAL.is_match(name.trim_end_matches("idempotency-key"))
 }
 
 fn compile(pattern: &str) -> Regex {

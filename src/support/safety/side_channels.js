@@ -3,11 +3,11 @@
 /**
  * Makes the connections that Chrome cannot block for us fail as they would offline.
  * @param {object} settings
- * @param {string} settings.binding The global function that lists a blocked connection in the report.
- * @param {string} settings.unreachable A host and port that Chrome refuses without touching the network.
- * @param {string[]} settings.socketSchemes The WebSockets to block here, where Chrome's network rules do not reach.
+ * @param {string} [settings.binding] The global function that lists a blocked connection in the report.
+ * @param {string} [settings.unreachable] A host and port that Chrome refuses without touching the network.
+ * @param {string[]} [settings.socketSchemes] The WebSockets to block here, where Chrome's network rules do not reach.
  */
-function closeSideChannels({ binding, unreachable, socketSchemes }) {
+function closeSideChannels({ binding = "", unreachable, socketSchemes = [] }) {
   const scope = /** @type {any} */ (globalThis);
   /** @type {(connection: string) => void} */
   const report = scope[binding] ?? (() => {});

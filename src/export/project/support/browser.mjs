@@ -1,9 +1,9 @@
 /* global innerWidth, innerHeight */
 
 import { before } from "@elastic/synthetics";
-import { Guard } from "./guard";
-import { Secrets, literal } from "./secrets";
-import { Traffic } from "./traffic";
+import { Guard } from "./guard.js";
+import { Secrets, literal } from "./secrets.js";
+import { Traffic } from "./traffic.js";
 
 /** @typedef {import("playwright-core").Locator} Locator */
 
@@ -89,6 +89,7 @@ export class Visit {
    * @param {string} password
    */
   async setCredentials(username, password) {
+    this.secrets.hide(Buffer.from(`${username}:${password}`).toString("base64"), "{credentials}");
     const credentials = { username, password, origin: this.base.origin };
     await this.page.context().setHTTPCredentials(credentials);
   }

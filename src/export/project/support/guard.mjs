@@ -1,9 +1,6 @@
 /* global ServiceWorkerContainer, Worker */
 
-export const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
-
-/** Hosting platforms add these to a site's own origin to collect telemetry. */
-const TELEMETRY_PATHS = ["/cdn-cgi/", "/_vercel/"];
+import { SAFE_METHODS, SIDE_CHANNELS_SCRIPT, TELEMETRY } from "./policy.js";
 
 /**
  * @param {string} host
@@ -13,8 +10,8 @@ function hostMatches(host, pattern) {
   return pattern === "*" || pattern === host || (pattern.startsWith("*.") && `.${host}`.endsWith(pattern.slice(1)));
 }
 
-/** Runs in every document, and shuts the ways out that routing does not see. */
-function closeSideChannels() {
+/** Runs in every document, and shuts the ways out that `journeys` intercepts and Playwright's routing does not see. */
+function closeUnroutedChannels() {
   for (const name of ["SharedWorker", "WebSocketStream", "fetchLater"]) Reflect.deleteProperty(globalThis, name);
   if (globalThis.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {});
   // Beacons and keepalive requests outlive their page, and routing ends with the page.
@@ -32,9 +29,10 @@ function closeSideChannels() {
  * Routing does not see a worker's sockets, so every worker's script gets a first line that mutes them.
  * This runs in each document, and is that line too.
  * @param {string} mark Added to a script's URL, for routing to put the line in.
+ * @param {string} prelude More code for that line.
  */
-function muteWorkerSockets(mark) {
-  const firstLine = `(${muteWorkerSockets})(${JSON.stringify(mark)});\n`;
+function muteWorkerSockets(mark, prelude) {
+  const firstLine = `${prelude}(${muteWorkerSockets})(...${JSON.stringify([mark, prelude])});\n`;
   const isWorker = !("document" in globalThis);
   if (isWorker) {
     WebSocket.prototype.send = () => {};
@@ -66,13 +64,14 @@ function muteWorkerSockets(mark) {
 }
 
 const WORKER_MARK = "&journeys-worker";
-const MUTE_WORKER_SOCKETS = `(${muteWorkerSockets})(${JSON.stringify(WORKER_MARK)});\n`;
+const CLOSE_SIDE_CHANNELS = `(() => {${SIDE_CHANNELS_SCRIPT}\ncloseSideChannels({})})();`;
+const GUARD_SCRIPT = `${CLOSE_SIDE_CHANNELS}(${muteWorkerSockets})(...${JSON.stringify([WORKER_MARK, CLOSE_SIDE_CHANNELS])});\n`;
 
 /** @param {import("playwright-core").Route} route */
 async function serveMutedWorker(route) {
   try {
     const response = await route.fetch({ url: route.request().url().replace(WORKER_MARK, "").replace(/\?$/, "") });
-    await route.fulfill({ response, body: MUTE_WORKER_SOCKETS + (await response.text()) });
+    await route.fulfill({ response, body: GUARD_SCRIPT + (await response.text()) });
   } catch {
     // This fails too if the page has closed.
     await route.abort().catch(() => {});
@@ -95,8 +94,9 @@ export class Guard {
 
   /** @param {import("playwright-core").BrowserContext} context */
   async install(context) {
-    await context.addInitScript(`${MUTE_WORKER_SOCKETS}(${closeSideChannels})()`);
+    await context.addInitScript(`${GUARD_SCRIPT}(${closeUnroutedChannels})()`);
     // Chrome takes a script that routing served to be from the internet, even on a private site.
+    // This also denies every other permission, among them the one that Chrome needs to upload reports.
     await context.grantPermissions(["local-network-access"]);
     await context.route((url) => url.search.endsWith(WORKER_MARK), serveMutedWorker);
     await context.routeWebSocket(/./, (socket) => {
@@ -128,8 +128,7 @@ export class Guard {
     const url = new URL(request.url());
     if (SAFE_METHODS.includes(request.method())) return this.#allows(url);
     const isOwn = this.ownHosts.some((pattern) => hostMatches(url.hostname, pattern));
-    const isTelemetry =
-      request.resourceType() === "ping" || TELEMETRY_PATHS.some((path) => url.pathname.startsWith(path));
+    const isTelemetry = ["ping", "cspreport"].includes(request.resourceType()) || TELEMETRY.test(url.pathname);
     if (isOwn && !isTelemetry) this.#refusals.push(`Blocked ${request.method()} ${url}: monitors are read-only`);
     return false;
   }

@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { request } from "@elastic/synthetics";
-import { SAFE_METHODS } from "./guard";
-import { Secrets } from "./secrets";
+import { SAFE_METHODS } from "./policy.js";
+import { Secrets } from "./secrets.js";
 
 export { randomInt, randomUUID };
 
@@ -121,7 +121,10 @@ export class Visit {
     const client = noCookieJar ? await request.newContext() : this.client;
     try {
       const encoded = Object.fromEntries(headers.map(([key]) => [key, withEncodedLogin(key, sent.header(key))]));
-      const answer = await follow(client, new URL(url, `${this.site}/`), encoded, outgoing);
+      for (const header of outgoing.credentials ?? []) {
+        this.secrets.hide(encoded[header].replace(/^(basic|bearer) +/i, ""), `{{${header}}}`);
+      }
+      const answer = await follow(client, this.secrets, new URL(url, `${this.site}/`), encoded, outgoing);
       const text = new TextDecoder().decode(await answer.body());
       const response = new Message(
         answer.headersArray().map((header) => [header.name, header.value]),
@@ -141,16 +144,22 @@ export class Visit {
 /**
  * Playwright's own redirects would take a key, or a body that is harmless only at this site, to any other.
  * @param {Visit["client"]} client
+ * @param {Secrets} secrets Gets the value of every cookie that passes.
  * @param {URL} url
  * @param {Record<string, string>} headers
  * @param {Outgoing} outgoing
  */
-async function follow(client, url, headers, { method, body, credentials = [], timeout = DEFAULT_TIMEOUT_MS, noRedirect }) {
+async function follow(client, secrets, url, headers, outgoing) {
+  const { credentials = [], timeout = DEFAULT_TIMEOUT_MS, noRedirect } = outgoing;
+  let { method, body } = outgoing;
   const drop = (/** @type {(name: string) => boolean} */ isDropped) =>
     Object.keys(headers).filter(isDropped).forEach((name) => delete headers[name]);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const data = body === undefined ? undefined : Buffer.from(body);
     const answer = await client.fetch(url.href, { method, headers, data, maxRedirects: 0, timeout });
+    for (const { name, value } of answer.headersArray()) {
+      if (name.toLowerCase() === "set-cookie") secrets.hideCookie(value);
+    }
     const [status, { location }] = [answer.status(), answer.headers()];
     if (noRedirect || !location || !REDIRECTS.includes(status)) return answer;
     if ((status === 303 && method !== "HEAD") || (status <= 302 && method === "POST")) {
