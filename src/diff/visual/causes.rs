@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::box_tree::BoxTree;
 use super::styles::{StyleChange, sizing, style_changes};
 use super::{BASELINE, TARGET};
+use crate::capture::model::Pane;
 use crate::diff::pixels::RegionFinder;
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
@@ -254,14 +255,19 @@ impl Causes {
         pages[TARGET].unshared_ancestors(boxes).flat_map(|outer| &self.on_box[TARGET][outer]).copied().collect()
     }
 
-    /// A box that scrolls on one side only shows other content there, even where the page's own pixels are equal.
-    pub fn note_one_sided_scroller(&mut self, side: usize, index: usize) {
-        for &cause in &self.on_box[side][index] {
-            let cause = &mut self.all[cause];
-            if let Reason::Style(change) = &cause.reason {
-                let scrolls = |overflow: &str| matches!(overflow, "auto" | "scroll");
-                cause.evidence.is_seen |= change.is_overflow() && scrolls(&change.old) != scrolls(&change.new);
-            }
+    /// Content that can be scrolled to on one side only is a change, even where the page's own pixels are equal.
+    pub fn note_scrolling(&mut self, page: &BoxTree, side: usize, pane: &Pane) {
+        let Some(scroller) = page.index_of(pane.scroller) else { return };
+        let [.., width, height] = page.at(scroller).bounds;
+        let scrolls = |overflow: &str| matches!(overflow, "auto" | "scroll");
+        for &cause in &self.on_box[side][scroller] {
+            let Cause { reason: Reason::Style(change), evidence, .. } = &mut self.all[cause] else { continue };
+            let has_more_content = match &*change.name {
+                "overflow-x" => pane.picture.width as f32 > width * pane.scale,
+                "overflow-y" => pane.picture.height as f32 > height * pane.scale,
+                _ => false,
+            };
+            evidence.is_seen |= has_more_content && scrolls(&change.old) != scrolls(&change.new);
         }
     }
 

@@ -82,14 +82,13 @@ fn explain(
     let reordered = matching::pair_boxes(&mut pages);
     let mut causes = Causes::find(&pages, &reordered);
     let first_image = diff.images.len();
-    let mut unpaired: [Vec<&Pane>; 2] = [shots[BASELINE].panes.iter().collect(), Vec::new()];
+    let mut are_all_paired = shots[BASELINE].panes.len() == shots[TARGET].panes.len();
     let mut anything_moved = false;
     for (index, new) in shots[TARGET].panes.iter().enumerate() {
         let Some(old) = counterpart(&pages, shots, index) else {
-            unpaired[TARGET].push(new);
+            are_all_paired = false;
             continue;
         };
-        unpaired[BASELINE].retain(|pane| !std::ptr::eq(*pane, old));
         if differs(&old.picture, &new.picture, threshold)? {
             let image = PixelScan::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
             anything_moved |= image.anything_moved;
@@ -103,14 +102,14 @@ fn explain(
         }
     }
     for side in [BASELINE, TARGET] {
-        for scroller in unpaired[side].iter().filter_map(|pane| pages[side].index_of(pane.scroller)) {
-            causes.note_one_sided_scroller(side, scroller);
+        for pane in &shots[side].panes {
+            causes.note_scrolling(&pages[side], side, pane);
         }
     }
     let (rounding, seen): (Vec<_>, Vec<_>) = causes.into_seen().into_iter().partition(Cause::is_rounding);
     if seen.is_empty() {
         diff.images.truncate(first_image);
-        return Ok(!rounding.is_empty() && !anything_moved && unpaired.iter().all(Vec::is_empty));
+        return Ok(!rounding.is_empty() && !anything_moved && are_all_paired);
     }
     attribution::report_causes(section, &pages, seen, snapshots, &mut diff.differences);
     Ok(true)

@@ -18,7 +18,8 @@ fn content_that_shows_only_while_it_is_in_view() {
 #[test]
 fn what_only_a_scrolled_page_shows_is_not_printed_over_its_top() {
     let toggle = "<script>onscroll = () => document.body.classList.toggle('down', scrollY > 1500)</script>";
-    let styles = "<style>b{position:absolute} .late,.down .early{opacity:0} .down .late{opacity:1;color:VALUE}</style>";
+    let styles =
+        "<style>b{position:absolute} .late,.down .early{opacity:0} .down .late{opacity:1} .late{color:VALUE}</style>";
     let header = "<header style='position:sticky;top:0;height:40px'><b class=early>Shop</b><p><b class=late>Teas</b></header>GAP";
     let slides = "GAP<div style='height:40px'><b class=early>First</b><b class=late>Second</b></div>GAP";
     for html in [header, slides] {

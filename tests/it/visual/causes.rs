@@ -46,6 +46,11 @@ fn a_clip_that_moves_things_or_ends_scrolling_is_a_cause_beside_an_excused_one()
     for (baseline, target, cause) in [
         ("", "div{overflow:hidden}", "overflow-y visible -> hidden"),
         ("div{height:99px;overflow:auto}", "div{height:99px;overflow:hidden}", "overflow-y auto -> hidden"),
+        (
+            "p{width:2000px} div{height:99px;overflow:auto}",
+            "p{width:2000px} div{height:99px;overflow:hidden auto}",
+            "overflow-x auto -> hidden",
+        ),
     ] {
         let scene = restyled(html, baseline, &format!("{target} h1{{color:red}}"));
         scene.rules("changed heading [style:color]");
