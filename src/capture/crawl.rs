@@ -1,91 +1,151 @@
-//! What a site's sitemaps list, and what its `robots.txt` bars.
+//! Finds a site's pages over plain HTTP: in its `robots.txt`, its sitemaps and its HTML.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::Read;
+use std::time::Duration;
 
-use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
-use texting_robots::Robot;
 use url::{Position, Url};
 
+use super::http::Fetched;
+use super::links::links_in_html;
+use super::model::{Link, Note, NoteKind};
 use super::reader::SiteReader;
+use super::robots::Robots;
 use crate::sources::site::Site;
+use crate::sources::sitemap::{MAX_SITEMAP_BYTES, Sitemap};
 
-/// The sitemap protocol's own limit is 50 MB.
-const MAX_SITEMAP_BYTES: usize = 64 << 20;
 const MAX_SITEMAPS: usize = 1000;
-const MAX_ROBOTS_BYTES: usize = 512 << 10;
-const ROBOT_NAME: &str = "journeys";
+/// RFC 9309 asks for 500 KiB at least.
+const MAX_ROBOTS_BYTES: usize = 4 << 20;
+const MAX_PAGE_BYTES: usize = 16 << 20;
+const PAUSE_BEFORE_RETRY: Duration = Duration::from_millis(700);
+pub const ROBOTS_PATH: &str = "/robots.txt";
 
 /// What a site says about itself.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SiteMap {
     /// Relative to the base URL.
     pub pages: BTreeSet<String>,
-    /// Sitemaps that an index or `robots.txt` names, and that could not be read or were too many.
+    /// Sitemaps that an index or `robots.txt` names, and that are missing, malformed or too many.
     pub unreadable: Vec<String>,
-    robots: Vec<u8>,
+    /// Files of which it is unknown what they say, since the server failed.
+    pub unavailable: Vec<UnavailableFile>,
+    pub notes: Vec<Note>,
+    pub robots_txt: String,
 }
 
-impl SiteMap {
-    /// `None` also where the file bars the whole site, as those of previews do.
-    pub fn robot(&self, site: &Site) -> Option<Robot> {
-        Robot::new(ROBOT_NAME, &self.robots).ok().filter(|robot| robot.allowed(site.base.as_str()))
-    }
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UnavailableFile {
+    pub path: String,
+    /// As the end of a sentence about the file.
+    pub cause: String,
+}
+
+struct PendingSitemap {
+    url: Url,
+    /// Otherwise it is only where sitemaps usually are.
+    is_announced: bool,
 }
 
 impl SiteReader {
     /// `other` is the site that this one is compared with, whose address a preview's sitemap often has.
-    pub async fn site_map(&self, other: &Site) -> SiteMap {
+    pub async fn site_map(&self, other: &Site, is_excluded: impl Fn(&str) -> bool) -> SiteMap {
         let site = &self.site;
         let at = |path: &str| site.base.join(path).expect("a valid path");
-        let robots = self.fetch_file(at("/robots.txt"), MAX_ROBOTS_BYTES).await.unwrap_or_default();
-        let announced = Robot::new(ROBOT_NAME, &robots).map(|robot| robot.sitemaps).unwrap_or_default();
-        let mut map = SiteMap { robots, ..SiteMap::default() };
+        let mut map = SiteMap::default();
+        if !is_excluded(ROBOTS_PATH) {
+            self.read_robots_txt(at(ROBOTS_PATH), &mut map).await;
+        }
+        let robots = Robots::parse(&map.robots_txt);
+        map.notes.extend(robots.unusable_lines.iter().map(|line| {
+            Note::new(NoteKind::Limit, format!("line {line} of the robots.txt of {} is too long to use", site.label))
+        }));
 
-        // Each with whether the site named it.
-        let mut pending: Vec<(Url, bool)> = vec![(at("/sitemap.xml"), false), (at("sitemap.xml"), false)];
-        let on_this_site = |address: &str| {
+        let announced = |address: &str| {
             let url = site.base.join(address).ok()?;
-            Some(
-                page_under(&url, [site, other])
-                    .map_or_else(|| at(&url[Position::BeforePath..]), |page| at(&format!("./{page}"))),
-            )
+            let page = page_under(&url, [site, other]);
+            let url = page.map_or_else(|| at(&url[Position::BeforePath..]), |page| at(&format!("./{page}")));
+            Some(PendingSitemap { url, is_announced: true })
         };
-        pending.extend(announced.iter().filter_map(|address| Some((on_this_site(address)?, true))));
+        let usual = ["/sitemap.xml", "sitemap.xml"].map(|path| PendingSitemap { url: at(path), is_announced: false });
+        let mut pending = Vec::from(usual);
+        pending.extend(robots.sitemaps().iter().filter_map(|address| announced(address)));
         let mut seen = HashSet::new();
-        while let Some((url, is_promised)) = pending.pop() {
-            if !site.is_own_origin(&url) || !seen.insert(url.clone()) {
+        while let Some(PendingSitemap { url, is_announced }) = pending.pop() {
+            if !site.is_own_origin(&url) || is_excluded(url.path()) || !seen.insert(url.clone()) {
                 continue;
             }
-            if seen.len() > MAX_SITEMAPS {
-                map.unreadable.extend(is_promised.then(|| url.path().to_owned()));
-                continue;
-            }
-            match self.fetch_file(url.clone(), MAX_SITEMAP_BYTES).await.and_then(|bytes| read_sitemap(&bytes)) {
-                Some((true, entries)) => {
-                    pending.extend(entries.iter().filter_map(|entry| Some((on_this_site(entry)?, true))))
+            let sitemap = if seen.len() > MAX_SITEMAPS { Ok(None) } else { self.read_sitemap(&url).await };
+            match sitemap {
+                Ok(Some(Sitemap { is_index: true, entries })) => {
+                    pending.extend(entries.iter().filter_map(|entry| announced(&entry.address)));
                 }
-                Some((false, entries)) => {
-                    let lies_under_base = site.relative(&url).is_some();
-                    map.pages.extend(entries.iter().filter_map(|entry| {
-                        let page = site.base.join(entry).ok()?;
-                        let from_its_own_root = || page[Position::BeforePath..Position::AfterQuery][1..].to_owned();
-                        page_under(&page, [site, other])
-                            .or_else(|| (lies_under_base && !site.is_own_origin(&page)).then(from_its_own_root))
-                    }));
+                Ok(Some(Sitemap { entries, .. })) => {
+                    map.pages
+                        .extend(entries.iter().filter_map(|entry| listed_page(&entry.address, &url, [site, other])));
                 }
-                None => map.unreadable.extend(is_promised.then(|| url.path().to_owned())),
+                Ok(None) => map.unreadable.extend(is_announced.then(|| url.path().to_owned())),
+                Err(file) => map.unavailable.push(file),
             }
         }
         map
     }
 
-    async fn fetch_file(&self, url: Url, max_bytes: usize) -> Option<Vec<u8>> {
-        let fetched = self.get(url, max_bytes).await.ok()?;
-        (fetched.status == 200 && !fetched.is_truncated && self.site.is_own_host(&fetched.final_url))
-            .then_some(fetched.body)
+    async fn read_robots_txt(&self, url: Url, map: &mut SiteMap) {
+        match self.fetch_file(&url, MAX_ROBOTS_BYTES).await {
+            Ok(Some(Fetched { body, is_truncated, .. })) => {
+                map.robots_txt = encoding_rs::UTF_8.decode(&body).0.into_owned();
+                if is_truncated {
+                    // Half a rule would bar more, or allow more, than was meant.
+                    map.robots_txt.truncate(map.robots_txt.rfind(['\n', '\r']).unwrap_or(0));
+                    let (label, limit) = (&self.site.label, MAX_ROBOTS_BYTES >> 20);
+                    let detail = format!("only the first {limit} MB of the robots.txt of {label} are heeded");
+                    map.notes.push(Note::new(NoteKind::Limit, detail));
+                }
+            }
+            Ok(None) => {}
+            Err(file) => map.unavailable.push(file),
+        }
     }
+
+    async fn read_sitemap(&self, url: &Url) -> Result<Option<Sitemap>, UnavailableFile> {
+        let fetched = self.fetch_file(url, MAX_SITEMAP_BYTES).await?;
+        let whole = fetched.filter(|fetched| !fetched.is_truncated && self.site.is_own_host(&fetched.final_url));
+        Ok(whole.and_then(|fetched| Sitemap::parse(&fetched.body).ok()))
+    }
+
+    /// `None` if the site says that there is no such file for us.
+    async fn fetch_file(&self, url: &Url, max_bytes: usize) -> Result<Option<Fetched>, UnavailableFile> {
+        let fetch = async || match self.get(url.clone(), max_bytes).await {
+            Ok(Fetched { status: status @ (408 | 429 | 500..), .. }) => Err(format!("answers {status}")),
+            Ok(fetched) => Ok(Some(fetched).filter(|fetched| fetched.status == 200)),
+            Err(cause) => Err(format!("could not be fetched ({cause})")),
+        };
+        if let Ok(answer) = fetch().await {
+            return Ok(answer);
+        }
+        tokio::time::sleep(PAUSE_BEFORE_RETRY).await;
+        fetch().await.map_err(|cause| UnavailableFile { path: url.path().to_owned(), cause })
+    }
+
+    /// The links in a page's HTML, which takes no browser.
+    pub async fn served_links(&self, page: &str) -> Vec<Link> {
+        let Ok(url) = self.site.base.join(&format!("./{page}")) else { return Vec::new() };
+        let Ok(Some(fetched)) = self.fetch_file(&url, MAX_PAGE_BYTES).await else { return Vec::new() };
+        let mut links = links_in_html(&String::from_utf8_lossy(&fetched.body), &fetched.final_url);
+        links.iter_mut().for_each(|link| self.site.query.remove_from(&mut link.url));
+        links.retain(|link| self.site.secrets.redact(&link.url) == link.url);
+        links
+    }
+}
+
+/// The page that an entry of the sitemap at `sitemap` stands for, relative to the base URL of the first of `sites`.
+fn listed_page(entry: &str, sitemap: &Url, sites: [&Site; 2]) -> Option<String> {
+    let [site, _] = sites;
+    let page = site.base.join(entry).ok()?;
+    let names_another_root = site.relative(sitemap).is_some() && !site.is_own_origin(&page);
+    let from_that_root = || page[Position::BeforePath..Position::AfterQuery][1..].to_owned();
+    page_under(&page, sites).or_else(|| names_another_root.then(from_that_root))
 }
 
 /// The part of `url`'s path after either site's base path, whatever host it names.
@@ -98,40 +158,4 @@ pub fn page_under(url: &Url, sites: [&Site; 2]) -> Option<String> {
         site.relative(&moved).filter(|_| site.is_own_origin(url) || !is_known_host).map(str::to_owned)
     };
     sites.iter().filter_map(relative).min_by_key(String::len)
-}
-
-/// Whether it is an index of other sitemaps, and its addresses.
-fn read_sitemap(bytes: &[u8]) -> Option<(bool, Vec<String>)> {
-    let mut unpacked = Vec::new();
-    let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
-    if is_gzip {
-        flate2::read::GzDecoder::new(bytes).take(MAX_SITEMAP_BYTES as u64).read_to_end(&mut unpacked).ok()?;
-    }
-    let text = encoding_rs::UTF_8.decode(if is_gzip { &unpacked } else { bytes }).0;
-    let mut reader = quick_xml::Reader::from_str(&text);
-    let (mut is_index, mut addresses, mut depth) = (None, Vec::new(), 0);
-    loop {
-        match reader.read_event().ok()? {
-            // An image's `loc` lies one deeper.
-            Event::Start(tag) if depth == 2 && tag.local_name().as_ref() == b"loc" => {
-                let span = reader.read_to_end(tag.name()).ok()?;
-                let written = text.get(span.start as usize..span.end as usize)?.trim();
-                addresses.push(match written.strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>")) {
-                    Some(literal) => literal.trim().to_owned(),
-                    None => quick_xml::escape::unescape(written).unwrap_or(written.into()).into_owned(),
-                });
-            }
-            Event::Start(tag) => {
-                depth += 1;
-                match tag.local_name().as_ref() {
-                    name @ (b"sitemapindex" | b"urlset") if depth == 1 => is_index = Some(name == b"sitemapindex"),
-                    _ if depth == 1 => return None,
-                    _ => {}
-                }
-            }
-            Event::End(_) => depth -= 1,
-            Event::Eof => return Some((is_index?, addresses)),
-            _ => {}
-        }
-    }
 }

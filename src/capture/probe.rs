@@ -1,12 +1,12 @@
 //! Asks a site, over plain HTTP, whether it is up and what its page says about it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
+use scraper::Html;
 use serde::{Deserialize, Serialize};
 
+use super::links::selector;
 use super::reader::SiteReader;
 use crate::sources::config::ProbeConfig;
 use crate::support::error::{Error, Result};
@@ -27,23 +27,11 @@ pub struct ProbeFailure {
     pub page_is_missing: bool,
 }
 
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?is)<!--.*?-->|<(meta|body)\b((?:[^>"']|"[^"]*"|'[^']*')*)>"#).expect("a valid expression")
-});
-static ATTRIBUTE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"#).expect("a valid expression"));
-
-fn attribute<'a>(attributes: &'a str, name: &str) -> Option<&'a str> {
-    let found = ATTRIBUTE.captures_iter(attributes).find(|found| found[1].eq_ignore_ascii_case(name))?;
-    (2..=4).find_map(|group| found.get(group)).map(|value| value.as_str())
-}
-
 fn read_page(html: &str, names: &ProbeConfig) -> Probed {
-    let tags: Vec<&str> = TAG.captures_iter(html).filter_map(|found| Some(found.get(2)?.as_str())).collect();
-    let meta = |name: &str| {
-        tags.iter().find(|tag| attribute(tag, "name") == Some(name)).and_then(|tag| attribute(tag, "content"))
-    };
-    let mut classes = tags.iter().filter_map(|tag| attribute(tag, "class")).flat_map(str::split_whitespace);
+    let document = Html::parse_document(html);
+    let (metas, body) = (selector("meta[name][content]"), selector("body"));
+    let meta = |name: &str| document.select(&metas).find(|meta| meta.attr("name") == Some(name))?.attr("content");
+    let mut classes = document.select(&body).filter_map(|body| body.attr("class")).flat_map(str::split_whitespace);
     let build_type =
         meta(&names.build_type_meta).or_else(|| classes.find_map(|class| class.strip_prefix("build-type-")));
     let features = meta(&names.features_meta).unwrap_or_default().split(|c: char| c == ',' || c.is_whitespace());

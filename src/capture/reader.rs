@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
@@ -23,6 +24,8 @@ use crate::support::error::Result;
 use crate::support::secrets::Secrets;
 
 const PROGRAM_PATIENCE: Duration = Duration::from_secs(300);
+/// A page that turns everyone away must not have the run sign in for ever.
+const MOST_SIGN_INS: usize = 10;
 
 /// What both sites of a run share.
 pub struct Equipment {
@@ -37,11 +40,15 @@ pub struct Equipment {
 
 pub struct SiteReader {
     pub site: Site,
+    /// The same, for the files that `--allow-mutations` lets write.
+    writable_site: Site,
     pub other: Option<Site>,
     pub equipment: Arc<Equipment>,
     client: reqwest::Client,
     pub login: Option<Script>,
-    signed_in: OnceCell<Result<SignedIn, Failure>>,
+    /// One for each run of `login`. Scripts that are under way keep the one that they began with.
+    sign_ins: [OnceCell<Result<SignedIn, Failure>>; MOST_SIGN_INS],
+    current_sign_in: AtomicUsize,
 }
 
 /// How to read a script this once.
@@ -94,7 +101,16 @@ impl SiteReader {
         login: Option<Script>,
         equipment: Arc<Equipment>,
     ) -> Result<SiteReader> {
-        Ok(SiteReader { client: site_client(&site)?, site, other, equipment, login, signed_in: OnceCell::new() })
+        Ok(SiteReader {
+            client: site_client(&site)?,
+            writable_site: Site { writes: Writes::All, ..site.clone() },
+            site,
+            other,
+            equipment,
+            login,
+            sign_ins: Default::default(),
+            current_sign_in: AtomicUsize::new(0),
+        })
     }
 
     pub fn needs_browser(&self) -> bool {
@@ -103,13 +119,29 @@ impl SiteReader {
 
     /// A plain GET, signed in if the site has been.
     pub async fn get(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
-        let cookies = self.signed_in.get().into_iter().flatten().flat_map(|state| state.cookies.clone()).collect();
+        let url = self.site.with_query(url);
+        let latest = self.sign_ins.iter().rev().find_map(|sign_in| sign_in.get()?.as_ref().ok());
+        let cookies = latest.map(|state| state.cookies.clone()).unwrap_or_default();
         let pairs: Vec<String> =
             CookieJar::new(cookies).pairs_for(&url).iter().map(|(name, value)| format!("{name}={value}")).collect();
         http::get(&self.site, &self.client, url, Some(&pairs.join("; ")), max_bytes).await
     }
 
-    /// Runs the site's `login` file, once however often it is asked for.
+    /// Counts the times that the site was signed in to again.
+    pub fn current_sign_in(&self) -> usize {
+        self.current_sign_in.load(Ordering::Relaxed)
+    }
+
+    /// For when sign-in number `lapsed` no longer works. Returns whether there is a newer one to try.
+    pub fn renew_sign_in(&self, lapsed: usize) -> bool {
+        let can_renew = self.login.is_some() && lapsed + 1 < MOST_SIGN_INS;
+        if can_renew {
+            self.current_sign_in.fetch_max(lapsed + 1, Ordering::Relaxed);
+        }
+        can_renew
+    }
+
+    /// Runs the site's `login` file, once however often it is asked for, until [`Self::renew_sign_in`].
     pub async fn sign_in(&self) -> Result<Option<&SignedIn>, Failure> {
         let Some(login) = &self.login else { return Ok(None) };
         let sign_in = async || {
@@ -133,24 +165,20 @@ impl SiteReader {
                 && last.status >= 400
                 && !last.status_expected
             {
-                let refusal = broken(heading, format!("the site answers {}", last.status));
+                let refusal = Failure::broken(heading, format!("the site answers {}", last.status));
                 return Err(Failure { file: Some(login.file.clone()), line: *line, ..refusal });
             }
             self.site.secrets.absorb(&run.secrets);
             match &run.visit {
-                Some(visit) => visit.signed_in().await.map_err(|error| broken("sign in", error)),
+                Some(visit) => visit.signed_in().await.map_err(|error| Failure::broken("sign in", error)),
                 None => Ok(SignedIn::with_cookies(run.jar.cookies())),
             }
         };
-        self.signed_in.get_or_init(sign_in).await.as_ref().map(Some).map_err(Failure::clone)
+        self.sign_ins[self.current_sign_in()].get_or_init(sign_in).await.as_ref().map(Some).map_err(Failure::clone)
     }
 
     pub async fn read(&self, script: &Script, reading: Reading<'_>) -> Capture {
-        let may_write = self.equipment.allow_mutations && script.metadata().mutates;
-        let writable = may_write.then(|| Site { writes: Writes::All, ..self.site.clone() });
-        let begin =
-            async { self.begin(writable.as_ref().unwrap_or(&self.site), script, reading, self.sign_in().await?).await };
-        let mut run = match begin.await {
+        let mut run = match self.open(script, reading).await {
             Ok(run) => run,
             Err(failure) => return Capture { failure: Some(failure), ..Capture::default() },
         };
@@ -163,12 +191,14 @@ impl SiteReader {
             }
         };
         let done = self.equipment.interrupted.run_until_cancelled(walk).await;
-        run.finish(script, done.unwrap_or_else(|| Err(broken("run", INTERRUPTED)))).await
+        run.finish(script, done.unwrap_or_else(|| Err(Failure::broken("run", INTERRUPTED)))).await
     }
 
     /// For a caller that takes the steps itself.
     pub async fn open<'a>(&'a self, script: &Script, reading: Reading<'a>) -> Result<Run<'a>, Failure> {
-        self.begin(&self.site, script, reading, self.sign_in().await?).await
+        let may_write = self.equipment.allow_mutations && script.metadata().mutates;
+        let site = if may_write { &self.writable_site } else { &self.site };
+        self.begin(site, script, reading, self.sign_in().await?).await
     }
 
     async fn begin<'a>(
@@ -268,7 +298,7 @@ impl Run<'_> {
                 let done = run_program(path, self.site).await;
                 done.map_err(|message| Failure {
                     kind: FailureKind::Step,
-                    ..broken(file, self.site.secrets.redact(&message))
+                    ..Failure::broken(file, self.site.secrets.redact(&message))
                 })
             }
         }
@@ -283,7 +313,7 @@ impl Run<'_> {
             }
             (ScriptBody::Http(file), _) => file,
         };
-        let sharing = |error| broken("share cookies", error);
+        let sharing = |error| Failure::broken("share cookies", error);
         if let Some(visit) = &self.visit {
             self.jar = CookieJar::new(visit.cookies().await.map_err(sharing)?);
         }
@@ -327,16 +357,5 @@ async fn run_program(path: &Path, site: &Site) -> Result<(), String> {
         Ok(())
     } else {
         Err(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr).trim_end()))
-    }
-}
-
-fn broken(step: &str, cause: impl ToString) -> Failure {
-    Failure {
-        kind: FailureKind::Broken,
-        file: None,
-        line: 0,
-        step: step.to_owned(),
-        message: cause.to_string(),
-        url: None,
     }
 }

@@ -105,10 +105,10 @@ pub struct CompareArguments {
     pub baseline: Option<String>,
     /// The same [default: edge]
     pub target: Option<String>,
-    /// Compare the pages that FILE lists, a path or URL on each line
+    /// Compare the pages that FILE lists: a path or URL on each line, a CSV or TSV export, or a sitemap
     #[arg(long, value_name = "FILE", help_heading = "Pages")]
     pub pages: Option<PathBuf>,
-    /// Compare every page in the sitemaps, or else every page that links lead to
+    /// Compare every page that the sitemaps list or that links lead to
     #[arg(long, help_heading = "Pages")]
     pub crawl: bool,
     /// Only pages whose path matches, as in '/docs/**'

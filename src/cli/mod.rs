@@ -15,12 +15,13 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::reports::phrases::printable_lines;
+use crate::sources::site::without_secrets;
 
 /// The whole of the `journeys` program.
 pub fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     allocator::return_large_blocks();
-    let command = arguments::Cli::parse().command;
+    let command = arguments::Cli::try_parse().unwrap_or_else(|error| exit_with(&error)).command;
     ExitCode::from(commands::dispatch(command).unwrap_or_else(|error| {
         complain(&error);
         error.exit_code()
@@ -30,5 +31,26 @@ pub fn main() -> ExitCode {
 fn complain(error: &crate::Error) {
     let prefix = if matches!(error, crate::Error::Invalid(_)) { "" } else { "error: " };
     // With nobody reading, there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "{prefix}{}", printable_lines(&error.to_string()));
+    let _ = writeln!(std::io::stderr(), "{prefix}{}", printable_lines(&hide_typed_secrets(error.to_string())));
+}
+
+fn exit_with(error: &clap::Error) -> ! {
+    let message = error.to_string();
+    let hidden = hide_typed_secrets(message.clone());
+    if hidden == message {
+        error.exit();
+    }
+    let _ = write!(std::io::stderr(), "{hidden}");
+    std::process::exit(error.exit_code())
+}
+
+/// An error repeats the argument that it is about, and that may be a URL with a password.
+fn hide_typed_secrets(mut message: String) -> String {
+    for argument in std::env::args_os().skip(1).filter_map(|argument| argument.into_string().ok()) {
+        let value = argument.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(&*argument, |it| it.1);
+        if value.contains("://") || value.split_once(':').is_some_and(|(_, rest)| rest.contains('@')) {
+            message = message.replace(value, &without_secrets(value));
+        }
+    }
+    message
 }

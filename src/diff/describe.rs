@@ -47,7 +47,10 @@ impl fmt::Display for Difference {
             Subject::Header(name) => format!("header {name}"),
             Subject::Line | Subject::Text => "text".into(),
             Subject::Url => "url".into(),
-            Subject::Status => "status".into(),
+            Subject::Status => {
+                self.what_became_of_the_page().iter().try_for_each(|fate| write!(f, "{fate}: "))?;
+                "status".into()
+            }
             Subject::Request => "request".into(),
             Subject::Binary => "binary".into(),
         };
@@ -56,6 +59,17 @@ impl fmt::Display for Difference {
 }
 
 impl Difference {
+    /// For a change in the status of a listed or crawled page.
+    fn what_became_of_the_page(&self) -> Option<&'static str> {
+        let [old, new] = [&self.old, &self.new].map(|status| status.as_ref()?.text.parse::<u16>().ok());
+        match old.zip(new).filter(|_| self.section.is_page)? {
+            (404 | 410, ..400) => Some("new page"),
+            (..400, 404 | 410) => Some("lost page"),
+            (..400, 400..) => Some("broken page"),
+            _ => None,
+        }
+    }
+
     fn describe_node(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
         subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
         let (verb, node) = (self.verb.word(), &subject.node);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::capture::model::Node;
+use crate::capture::model::{Node, Side};
 use crate::support::geometry::Rect;
 use crate::support::json::{Json, PathStep, quote};
 
@@ -40,6 +40,14 @@ impl Verb {
             Verb::Removed => "removed",
             Verb::Changed => "changed",
             Verb::Moved => "moved",
+        }
+    }
+
+    /// For a thing that the other side lacks.
+    pub(crate) fn only_on(side: Side) -> Verb {
+        match side {
+            Side::Baseline => Verb::Removed,
+            Side::Target => Verb::Added,
         }
     }
 
@@ -80,6 +88,8 @@ pub struct SectionName {
     /// Its index among the baseline's sections, and among the target's.
     pub indexes: [usize; 2],
     pub is_screenshot: bool,
+    /// It belongs to a listed or crawled page.
+    pub is_page: bool,
     /// For a screenshot, the snapshots of the same document, whose `ignore` rules mask its pixels too.
     pub snapshots: Vec<String>,
     /// For a text, both in full.
@@ -218,6 +228,13 @@ impl Difference {
     /// What happened.
     pub fn verb(&self) -> Verb {
         self.verb
+    }
+
+    pub(crate) fn value_on(&self, side: Side) -> &Option<Value> {
+        match side {
+            Side::Baseline => &self.old,
+            Side::Target => &self.new,
+        }
     }
 
     pub(crate) fn is_noise(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::capture::model::{Capture, Content};
-use crate::sources::site::Site;
+use crate::sources::site::{Site, SiteQuery};
 
 /// Rewrites the addresses of the sites under comparison as `{base}` and `{origin}`.
 ///
@@ -15,6 +15,7 @@ pub struct Addresses {
     /// Longest first.
     spellings: Vec<(String, &'static str)>,
     any: Regex,
+    queries: Vec<SiteQuery>,
 }
 
 impl Addresses {
@@ -38,7 +39,12 @@ impl Addresses {
 
     /// Verified transcripts have only `{origin}`.
     pub fn of_transcript(site: &Site) -> Addresses {
-        Addresses::new(vec![(site.origin(), "{origin}")])
+        Addresses::new(vec![(site.origin(), "{origin}")]).without_queries_of(&[site])
+    }
+
+    /// Also takes out the queries in the sites' own URLs.
+    pub fn without_queries_of(self, sites: &[&Site]) -> Addresses {
+        Addresses { queries: sites.iter().map(|site| site.query.clone()).collect(), ..self }
     }
 
     fn new(mut spellings: Vec<(String, &'static str)>) -> Addresses {
@@ -46,7 +52,7 @@ impl Addresses {
         let choices: Vec<String> = spellings.iter().map(|(spelling, _)| regex::escape(spelling)).collect();
         // What follows must not go on with the host, port or folder name. Another scheme before it makes another origin.
         let any = Regex::new(&format!(r"(\w+:)??({})($|[^\w.:~-]|[.:](?:$|\W))", choices.join("|")));
-        Addresses { spellings, any: any.expect("escaped text is a valid expression") }
+        Addresses { spellings, any: any.expect("escaped text is a valid expression"), queries: Vec::new() }
     }
 
     pub fn scrub(&self, capture: &mut Capture, site: &Site) {
@@ -64,6 +70,7 @@ impl Addresses {
     }
 
     pub fn scrub_text(&self, text: &mut String) {
+        self.queries.iter().for_each(|query| query.remove_from(text));
         let rename = |found: &Captures| {
             let (_, name) = self.spellings.iter().find(|(spelling, _)| *spelling == found[2]).expect("one of ours");
             match found.get(1) {

@@ -11,7 +11,7 @@ use super::response::diff_responses;
 use super::tree::diff_trees;
 use super::visual::diff_shots;
 use super::words::hash_with;
-use crate::capture::model::{Body, Capture, Content, LATER, Picture, Response, Section};
+use crate::capture::model::{Body, Capture, Content, ERRORS, LATER, Picture, Response, Section};
 use crate::support::geometry::Rect;
 
 #[derive(Clone, Copy, Default)]
@@ -39,12 +39,14 @@ pub struct ChangedImage {
 
 pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions) -> Result<CaptureDiff, String> {
     let mut lists = [&baseline.sections[..], &target.sections[..]];
+    let mut is_new_page = false;
     // What a failed run did not reach is not missing from the site.
     if baseline.failure.is_some() || target.failure.is_some() {
         let reached = lists[0].iter().zip(lists[1]).take_while(|(old, new)| old.heading == new.heading).count();
         lists = lists.map(|list| &list[..reached]);
     } else if options.is_page && is_another_sort_of_page(lists) {
         lists = lists.map(|list| &list[..list.len().min(1)]);
+        is_new_page = target.statuses().all(|status| status < 400) && baseline.statuses().any(|status| status >= 400);
     }
     let [old, new] = lists.map(|list| list.iter().map(|section| hash_with(0, &section.heading)).collect::<Vec<_>>());
     // Only a request may be reworded and still be the same one.
@@ -71,6 +73,9 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
             }
             Pairing::Same(i, j) | Pairing::Edited(i, j) => diff.add_pair(&lists[0][i], &lists[1][j], [i, j], options),
         }
+    }
+    if is_new_page {
+        diff.add_errors_of_a_new_page(target, options);
     }
     check_count(&diff.differences)?;
     // Last, since what they show is tied to the differences in the trees.
@@ -113,11 +118,20 @@ fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Ar
 }
 
 impl CaptureDiff {
+    /// A new page has nothing to be compared with, so whatever goes wrong on it is a difference.
+    fn add_errors_of_a_new_page(&mut self, target: &Capture, options: DiffOptions) {
+        for (index, errors) in target.sections.iter().enumerate().filter(|(_, section)| section.heading == ERRORS) {
+            let none = Section { content: Content::Text(String::new()), ..errors.clone() };
+            self.add_pair(&none, errors, [index; 2], options);
+        }
+    }
+
     fn add_pair(&mut self, baseline: &Section, target: &Section, indexes: [usize; 2], options: DiffOptions) {
         let name = Arc::new(SectionName {
             heading: baseline.heading.clone(),
             line: target.line,
             indexes,
+            is_page: options.is_page,
             ..Default::default()
         });
         let changed = |subject, old: Option<String>, new: Option<String>| {

@@ -17,6 +17,7 @@ use crate::support::files::{DEFAULT_ARTIFACTS, display_path, lock_file, write_ou
 const LEDGER: &str = ".written";
 /// A comparison's differences, for `merge` and `--rejudge`.
 pub const DIFFERENCES_FILE: &str = "differences.bin";
+pub const REPORT_FILES: [&str; 2] = ["report.html", "report.json"];
 const MAX_NAME_LENGTH: usize = 80;
 
 pub struct Artifacts {
@@ -57,17 +58,18 @@ impl Artifacts {
     /// For a new run.
     pub fn cleared(project: &Project, outputs: &Outputs) -> Result<Artifacts> {
         let artifacts = Artifacts::open(project, outputs)?;
-        artifacts.clear()?;
+        artifacts.remove(|_| true)?;
         // Better now than when the work is done.
-        ["report.html", "report.json"].iter().try_for_each(|name| artifacts.claim(name))?;
+        REPORT_FILES.iter().try_for_each(|name| artifacts.claim(name))?;
         Ok(artifacts)
     }
 
-    fn clear(&self) -> Result<()> {
+    /// Of the files that the last run wrote and nobody has changed since, removes those that are `chosen`.
+    pub fn remove(&self, is_chosen: impl Fn(&str) -> bool) -> Result<()> {
         let mut survivors = String::new();
         for (written, name) in read_ledger(&self.folder) {
             let Some((now, path)) = self.inside(&name).and_then(|path| Some((stamp(&path)?, path))) else { continue };
-            if now != written {
+            if now != written || !is_chosen(&name) {
                 survivors += &format!("{written}\t{name}\n");
                 continue;
             }

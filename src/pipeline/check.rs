@@ -71,8 +71,8 @@ pub async fn check(
         }
         transcripts.check_names(&all)?;
     }
-    let artifacts = Artifacts::cleared(project, &options.outputs)?;
-    let session = Session::open(project, &[&named], options, Painting::Window).await?;
+    let session = Session::open(project, &[&named], options, Painting::Window).await;
+    let (session, artifacts) = finisher.clear_artifacts_unless_misused(session)?;
     let mut run = session
         .closing(examine_all(project, &named, &session, &suite, options, transcripts, &artifacts, observer))
         .await?;

@@ -19,17 +19,16 @@ use super::session::{DEFAULT_PARALLEL, Session};
 use super::sites::NamedSite;
 use super::{Observer, cores};
 use crate::capture::chrome::Painting;
-use crate::capture::model::INTERRUPTED;
+use crate::capture::model::{INTERRUPTED, Side};
 use crate::diff::normalize::Addresses;
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
 use crate::sources::http::DEFAULT_HOST_VARIABLE;
 use crate::sources::journey::Command;
-use crate::sources::pages::parse_page_list;
+use crate::sources::page_list::{PageList, read_page_list};
 use crate::sources::project::Project;
 use crate::sources::script::{Script, ScriptBody};
 use crate::support::error::{Error, Result};
-use crate::support::files::read_text;
 use crate::verdict::examined::{ExaminedRun, ImageMode, Owner};
 
 pub const COMPARE_FOLDER: &str = "journeys/compare";
@@ -43,7 +42,7 @@ struct Plan<'a> {
     options: &'a CompareOptions,
     named: [NamedSite<'a>; 2],
     scripts: Vec<Script>,
-    page_list: Option<(String, String)>,
+    page_list: Option<PageList>,
     crawls: bool,
     rules: BTreeMap<Owner, RuleSet>,
 }
@@ -55,17 +54,20 @@ pub async fn compare(
     observer: &dyn Observer,
 ) -> Result<Finished> {
     let finisher = Finisher::begin_afresh("compare", project, &run.outputs)?;
+    if options.shard.is_some() {
+        // An earlier result must not be merged in place of one that failed to start.
+        Artifacts::cleared(project, &run.outputs)?;
+    }
     let plan = Plan::make(project, run, options)?;
     if plan.scripts.is_empty() && !plan.has_pages() {
         observer.say("No journey has changed.");
         return finisher.finish_unchanged(&plan.named[1].label);
     }
-    let artifacts = Arc::new(Artifacts::cleared(project, &run.outputs)?);
-    let session = Session::open(project, &plan.named.each_ref(), run, plan.painting()).await?;
-    let listed = match &plan.page_list {
-        Some((text, file)) => parse_page_list(text, file, [0, 1].map(|side| &session.readers[side].site))?,
-        None => Vec::new(),
-    };
+    let session = Session::open(project, &plan.named.each_ref(), run, plan.painting()).await;
+    let (session, artifacts) = finisher.clear_artifacts_unless_misused(session)?;
+    let artifacts = Arc::new(artifacts);
+    let sites = Side::BOTH.map(|side| &session.readers[..][side].site);
+    let listed = plan.page_list.as_ref().map(|list| list.pages_under(sites)).unwrap_or_default();
     let examined = session.closing(plan.examine_all(&session, listed, &artifacts, observer)).await?;
     finisher.finish(&examined, plan.rules, &options.edits, &artifacts)
 }
@@ -97,7 +99,7 @@ impl<'a> Plan<'a> {
         let page_list = options.pages.list.as_ref().map(|path| {
             let (path, name) = (project.locate(path), path.display().to_string());
             if path.exists() {
-                Ok((read_text(&path, &name)?, name))
+                read_page_list(&path, &name)
             } else {
                 Err(Error::Usage(format!("--pages: there is no file {name}")))
             }
@@ -191,6 +193,7 @@ impl<'a> Plan<'a> {
                 (&run.http.host_variable, target.site.base.path())
             )
         );
+        let is_in_place = named[Side::Baseline].address == named[Side::Target].address;
         let keep = Keep::new(&artifacts.folder, conditions, options.reuse_baseline);
         let browser_version =
             session.start_browser(self.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
@@ -236,15 +239,18 @@ impl<'a> Plan<'a> {
         };
 
         let mut queue = PageQueue::listed(&options.pages, listed);
-        let listed_pages = queue.known_pages().len();
         if self.crawls {
-            let maps = async {
-                tokio::join!(keep.reuse_or("sitemap", "", baseline.site_map(&target.site)), target.site_map(site))
-            };
+            let is_excluded = |path: &str| options.pages.excludes_by_name(path);
+            let old = keep.reuse_or("sitemap", "", baseline.site_map(&target.site, is_excluded));
+            let maps = async { tokio::join!(old, target.site_map(site, is_excluded)) };
             let (old, new) =
                 run.interrupted.run_until_cancelled(maps).await.ok_or_else(|| Error::Broken(INTERRUPTED.into()))?;
-            queue.crawl([site, &target.site], [&old?, &new]);
-        } else if self.has_pages() && listed_pages == 0 {
+            let old = old?;
+            if !old.unavailable.is_empty() {
+                keep.forget("sitemap");
+            }
+            result.problems.extend(queue.crawl([site, &target.site], [&old, &new]));
+        } else if self.has_pages() && queue.shared_pages().is_empty() {
             return Err(Error::Usage("--pages leaves no page to compare".into()));
         }
         let (slots, most_slots) = match run.parallel {
@@ -260,16 +266,18 @@ impl<'a> Plan<'a> {
             artifacts: artifacts.clone(),
             keep: &keep,
             browser_version,
-            addresses: Addresses::of_comparison([&site.base, &target.site.base]),
+            addresses: Addresses::of_comparison([&site.base, &target.site.base])
+                .without_queries_of(&[site, &target.site]),
+            is_in_place,
             retries: run.retries,
             wants_links: queue.is_crawl,
             spare_slots: (most_slots - slots).into(),
             slots: Semaphore::new(slots),
             confirmations: Default::default(),
         };
-        let schedule = Schedule::new(project, run, &comparer, &mut queue, listed_pages);
+        let schedule = Schedule::new(project, run, &comparer, &mut queue);
         schedule.work_through(scripts, &mut result, observer).await?;
-        let ids = scripts.iter().map(|script| &script.id).chain(queue.known_pages());
+        let ids = scripts.iter().map(|script| &script.id).chain(queue.shared_pages());
         result.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
         result.notes.extend(queue.notes());
         result.has_only_some_pages = queue.left_some_out();

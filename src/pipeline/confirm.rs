@@ -2,23 +2,25 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use tokio::sync::Notify;
 
 use super::outcomes::off_thread;
 use super::pair::{Comparer, Job, KeptBaseline};
 use crate::capture::chrome::{Moment, Twin};
-use crate::capture::model::{Capture, Note, NoteKind};
-use crate::diff::noise::{Judgement, MOST_READINGS, Variation, judge};
-use crate::diff::{DiffOptions, Subject, diff_captures};
+use crate::capture::model::{Capture, Note, NoteKind, Side};
+use crate::diff::noise::{Judgement, Variation, judge, needs_another_reading};
+use crate::diff::{Difference, Subject};
 use crate::verdict::examined::Examined;
 use crate::verdict::judge::Judged;
 use crate::verdict::model::Standing;
 
-/// A value that takes turns among a few may well be the same twice, so a site that is not static is read thrice.
-const READINGS_OF_A_LIVE_SITE: u32 = 2;
+/// A kept baseline is visited only if this many later readings of the target leave something unclear.
+const READINGS_BEFORE_A_KEPT_BASELINE: u32 = 3;
 /// A server's clock that shows seconds has ticked by then.
 const CLOCK_TICK: Duration = Duration::from_millis(1100);
 
@@ -45,10 +47,56 @@ pub struct FirstReading<'a> {
     pub baseline_is_kept: bool,
 }
 
+struct LaterReading<'a> {
+    first: &'a FirstReading<'a>,
+    moment: Moment,
+    needs_pixels: bool,
+    doubted: Vec<&'a Difference>,
+}
+
+/// A fault in a site's first reading that a later one did not have.
+#[derive(Clone)]
+pub struct Flap {
+    pub side: Side,
+    fault: String,
+}
+
+impl Flap {
+    fn between(first: &Capture, later: &Capture, side: Side) -> Option<Flap> {
+        let (were, are) = (first.faults(), later.faults());
+        let is_healthier = are.len() < were.len();
+        let fault = were.into_iter().find(|fault| is_healthier && !are.contains(fault))?;
+        Some(Flap { side, fault })
+    }
+
+    pub fn recurs_in(&self, captures: &[Capture; 2]) -> bool {
+        captures[self.side].faults().contains(&self.fault)
+    }
+}
+
+impl fmt::Display for Flap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {} {}, though not when it was read again", self.side.label(), self.fault)
+    }
+}
+
+/// Why the later readings ended before the doubts were settled.
+enum Stop {
+    Flap(Flap),
+    /// A later reading failed or was another page, and so was the next.
+    Unusable(String),
+}
+
 impl Comparer<'_> {
-    pub async fn confirm(&self, first: FirstReading<'_>, examined: &mut Examined, baseline: &mut KeptBaseline) {
+    /// Marks the noise among the differences, unless it finds a flap.
+    pub async fn confirm(
+        &self,
+        first: FirstReading<'_>,
+        examined: &mut Examined,
+        baseline: &mut KeptBaseline,
+    ) -> Option<Flap> {
         if first.captures.iter().all(|capture| capture.is_static && capture.is_inert) {
-            return;
+            return None;
         }
         let judged = Judged::new(examined, self.rules.get(&first.job.owner));
         let standing_as = |standing| {
@@ -56,11 +104,15 @@ impl Comparer<'_> {
         };
         let (unexplained, reported) = (standing_as(Standing::Unexplained), standing_as(Standing::Reported));
         if unexplained.is_empty() {
-            return;
+            return None;
         }
         let suggestions = judged.suggestions();
-        let signature =
-            |index: usize| format!("{}\n{}", examined.differences[index].section.heading, suggestions[index].rule);
+        let signature = |index: usize| {
+            let Difference { section, subject, .. } = &examined.differences[index];
+            // That one page is broken for good says nothing of the next.
+            let page = if matches!(subject, Subject::Status | Subject::Url) { &*examined.outcome.id } else { "" };
+            format!("{page}\n{}\n{}", section.heading, suggestions[index].rule)
+        };
         let mut doubts: Vec<Doubt> =
             unexplained.into_iter().map(|index| Doubt { difference: index, signature: signature(index) }).collect();
 
@@ -77,18 +129,22 @@ impl Comparer<'_> {
             .map(|it| it.signature.clone())
             .filter(|it| under_way.borrow_mut().insert(it.clone()))
             .collect();
-        match self.settle_doubts(&first, &mut doubts, &reported, examined, baseline).await {
+        let mut flap = None;
+        match self.settle_doubts(&first, &mut doubts, &reported, &mut examined.differences, baseline).await {
             Ok(true) => steady.borrow_mut().extend(doubts.into_iter().map(|doubt| doubt.signature)),
             Ok(false) => {}
-            Err(_) if self.session.equipment.interrupted.is_cancelled() => {}
-            Err(cause) => examined
-                .notes
-                .push(Note::new(NoteKind::Unsettled, format!("differences could not be confirmed: {cause}"))),
+            Err(Stop::Flap(found)) => flap = Some(found),
+            Err(Stop::Unusable(_)) if self.session.equipment.interrupted.is_cancelled() => {}
+            Err(Stop::Unusable(cause)) => {
+                let detail = format!("differences could not be checked for noise: when read again, {cause}");
+                examined.notes.push(Note::new(NoteKind::Unsettled, detail));
+            }
         }
         for signature in claimed {
             under_way.borrow_mut().remove(&signature);
         }
         one_ended.notify_waiters();
+        flap
     }
 
     /// Marks the noise and takes it out of `doubts`. Returns whether nothing varies where the rest are.
@@ -97,82 +153,72 @@ impl Comparer<'_> {
         first: &FirstReading<'_>,
         doubts: &mut Vec<Doubt>,
         reported: &[usize],
-        examined: &mut Examined,
+        differences: &mut [Difference],
         baseline: &mut KeptBaseline,
-    ) -> Result<bool, String> {
-        let needed = if first.captures.iter().all(|capture| capture.is_static) { 1 } else { READINGS_OF_A_LIVE_SITE };
+    ) -> Result<bool, Stop> {
+        let is_static = first.captures.iter().all(|capture| capture.is_static);
         let mut target = Variation::default();
-        let mut is_unclear = false;
-        for reading in 1..=MOST_READINGS {
-            if doubts.is_empty() || (reading > needed && !is_unclear) {
-                break;
+        let (mut done, mut is_unclear, mut was_unusable) = (0, false, false);
+        let mut last_tick = first.at;
+        while !doubts.is_empty() && needs_another_reading(done, is_unclear, is_static) {
+            let first_of_the_baseline = if first.baseline_is_kept { READINGS_BEFORE_A_KEPT_BASELINE } else { 0 };
+            // A site's second and third later readings each show its clock at another second.
+            let needs_a_tick = [0, first_of_the_baseline].iter().any(|start| (start + 1..=start + 2).contains(&done));
+            if was_unusable || (needs_a_tick && !is_static) {
+                tokio::time::sleep_until((last_tick + CLOCK_TICK).into()).await;
+                last_tick = Instant::now();
             }
-            if reading >= READINGS_OF_A_LIVE_SITE {
-                tokio::time::sleep_until((first.at + CLOCK_TICK).into()).await;
+            let doubted: Vec<&Difference> = doubts.iter().map(|doubt| &differences[doubt.difference]).collect();
+            let needs_pixels = doubted.iter().any(|difference| difference.section.is_screenshot);
+            let epoch = baseline.moment.epoch + i64::from(done + 1) * CLOCK_TICK.as_millis() as i64;
+            let again = LaterReading { first, moment: Moment { epoch, ..baseline.moment }, needs_pixels, doubted };
+            let mut sides = vec![(Side::Target, &mut target)];
+            if done >= first_of_the_baseline && self.may_read_baseline() {
+                sides.push((Side::Baseline, &mut baseline.variation));
             }
-            let needs_pixels = doubts.iter().any(|doubt| examined.differences[doubt.difference].section.is_screenshot);
-            let moment = Moment {
-                epoch: baseline.moment.epoch + i64::from(reading) * CLOCK_TICK.as_millis() as i64,
-                ..baseline.moment
-            };
-            // A kept baseline is visited only for what varies on the target and is not known to on the baseline.
-            let baseline_variation = Some(&mut baseline.variation).filter(|_| !first.baseline_is_kept || is_unclear);
             let slot = self.slots.acquire().await;
-            let (old, new) = tokio::join!(
-                self.learn(first, 0, moment, needs_pixels, baseline_variation),
-                self.learn(first, 1, moment, needs_pixels, Some(&mut target)),
-            );
+            let learned =
+                join_all(sides.into_iter().map(|(side, variation)| self.learn(&again, side, variation))).await;
             drop(slot);
-            old.and(new)?;
+            // A flap on one site comes before an unusable reading of the other.
+            let stop = learned.into_iter().filter_map(Result::err).min_by_key(|stop| matches!(stop, Stop::Unusable(_)));
 
-            let mut is_still_unclear = |index: usize| {
-                let difference = &mut examined.differences[index];
-                let judgement = judge(difference, [&baseline.variation, &target]);
-                difference.noise_reason = (judgement == Judgement::Noise).then(|| "it varies on both sites".into());
-                judgement == Judgement::Unclear
-            };
+            let mut is_still_unclear =
+                |index: usize| judge(&mut differences[index], [&baseline.variation, &target]) == Judgement::Unclear;
             is_unclear = doubts.iter().filter(|doubt| is_still_unclear(doubt.difference)).count() > 0;
             for index in reported.iter().filter(|_| needs_pixels) {
                 is_still_unclear(*index);
             }
-            doubts.retain(|doubt| !examined.differences[doubt.difference].is_noise());
+            doubts.retain(|doubt| !differences[doubt.difference].is_noise());
+            match stop {
+                None => (done, was_unusable) = (done + 1, false),
+                Some(Stop::Unusable(_)) if !was_unusable => was_unusable = true,
+                Some(stop) => return Err(stop),
+            }
         }
         Ok(!is_unclear)
     }
 
-    /// Reads one site again, unless it has no `variation` to add to.
-    async fn learn(
-        &self,
-        first: &FirstReading<'_>,
-        side: usize,
-        moment: Moment,
-        with_pixels: bool,
-        variation: Option<&mut Variation>,
-    ) -> Result<(), String> {
-        let before = first.captures[side].clone();
-        let Some(variation) = variation else { return Ok(()) };
-        let read = || self.read(first.job, side, moment, with_pixels.then_some(Twin::Unknown), true);
-        let mut again = read().await;
-        if is_spoiled(&again, &before) {
-            tokio::time::sleep(CLOCK_TICK).await;
-            again = read().await;
+    /// Reads one site again, and adds what varied to `variation`.
+    async fn learn(&self, again: &LaterReading<'_>, side: Side, variation: &mut Variation) -> Result<(), Stop> {
+        let unusable = |cause: &str| Stop::Unusable(format!("the {} {cause}", side.label()));
+        let first = again.first.captures[side].clone();
+        let twin = again.needs_pixels.then_some(Twin::Unknown);
+        let later = self.read(again.first.job, side, again.moment, twin, true).await;
+        if let Some(failure) = &later.failure {
+            return Err(unusable(&format!("failed at {}: {}", failure.step, failure.message)));
         }
-        if let Some(failure) = &again.failure {
-            return Err(format!("{}: {}", failure.step, failure.message));
-        } else if is_spoiled(&again, &before) {
-            return Err(format!("{} gave errors when it was read again", self.session.readers[side].site.label));
+        if let Some(flap) = Flap::between(&first, &later, side) {
+            return Err(Stop::Flap(flap));
         }
-        let options = DiffOptions { threshold: self.options.threshold, is_page: false };
-        let mut varied = off_thread(move || diff_captures(&before, &again, options)).await?.differences;
-        // A reading without screenshots lacks their sections.
-        varied.retain(|difference| !matches!(difference.subject, Subject::Section));
-        variation.learn(&varied);
-        Ok(())
+        let (mut taken, threshold) = (std::mem::take(variation), self.options.threshold);
+        let other_pages;
+        (other_pages, *variation) = off_thread(move || (taken.learn(&first, &later, threshold), taken)).await;
+        let doubted: HashSet<usize> = again.doubted.iter().map(|difference| difference.section.indexes[side]).collect();
+        let other_pages = other_pages.map_err(|cause| unusable(&cause))?;
+        match other_pages.iter().find(|(section, _)| doubted.contains(section)) {
+            Some((_, reason)) => Err(unusable(reason)),
+            None => Ok(()),
+        }
     }
-}
-
-/// A rate limit or a lapsed session takes everything off the page, which would make all of it look like noise.
-fn is_spoiled(again: &Capture, first: &Capture) -> bool {
-    let errors = |capture: &Capture| capture.statuses().filter(|status| *status >= 400).count();
-    again.setbacks > first.setbacks || errors(again) > errors(first)
 }

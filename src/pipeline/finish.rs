@@ -7,7 +7,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::Observer;
-use super::artifacts::{Artifacts, DIFFERENCES_FILE};
+use super::artifacts::{Artifacts, DIFFERENCES_FILE, REPORT_FILES};
 use super::kept::encode;
 use super::options::{Edits, Outputs, RunOptions};
 use super::recording::{load_rules, prune, record};
@@ -15,7 +15,7 @@ use crate::capture::model::{INTERRUPTED, Note, NoteKind};
 use crate::reports::{history, html, junit};
 use crate::rules::RuleSet;
 use crate::sources::project::Project;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::files::write_output;
 use crate::verdict::examined::{Examined, ExaminedRun, Owner};
 use crate::verdict::judge::Judged;
@@ -70,9 +70,10 @@ impl<'a> Finisher<'a> {
     }
 
     /// For a run that visits the sites. It may end before it has a verdict, and the last run's must not pass for it.
+    /// The last run's differences stay for `--rejudge`, until this run is known to be no usage error.
     pub fn begin_afresh(command: &'static str, project: &'a Project, outputs: &'a Outputs) -> Result<Finisher<'a>> {
         if Artifacts::folder_for(project, outputs).exists() {
-            Artifacts::cleared(project, outputs)?;
+            Artifacts::open(project, outputs)?.remove(|name| REPORT_FILES.contains(&name))?;
         }
         if let Some(path) = outputs.junit.as_ref().map(|path| project.locate(path)).filter(|path| path.is_file()) {
             write_output(
@@ -81,6 +82,15 @@ impl<'a> Finisher<'a> {
             )?;
         }
         Ok(Finisher::begin(command, project, outputs))
+    }
+
+    /// Takes the result of opening the sites, which is the last step that can be a usage error.
+    pub fn clear_artifacts_unless_misused<T>(&self, opened: Result<T>) -> Result<(T, Artifacts)> {
+        if let Err(error @ (Error::Usage(_) | Error::Invalid(_))) = opened {
+            return Err(error);
+        }
+        let artifacts = Artifacts::cleared(self.project, self.outputs)?;
+        Ok((opened?, artifacts))
     }
 
     pub fn finish(

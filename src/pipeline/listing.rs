@@ -17,6 +17,7 @@ use crate::sources::discovery::{Selection, Suite};
 use crate::sources::metadata::Monitor;
 use crate::sources::project::Project;
 use crate::sources::script::{Script, ScriptBody};
+use crate::sources::site::Site;
 use crate::support::error::{Error, Result};
 use crate::support::wording::count;
 
@@ -98,6 +99,8 @@ pub async fn monitor_context(
     let Address::Url(url) = named.address.clone() else {
         return Err(Error::Usage("monitors need a site with a URL".into()));
     };
+    // A query may hold a token, which must not be written into the monitors.
+    let url = Site::at(url).base;
     let mut scripts = load_suite(project, selection)?.1.scripts;
     scripts.retain(|script| script.metadata().monitor.is_some());
     let options = RunOptions { context, ..RunOptions::default() };

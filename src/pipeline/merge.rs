@@ -1,5 +1,6 @@
 //! `journeys merge` and `compare --rejudge`: a verdict from stored differences and today's rules, with no browser.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Observer;
@@ -11,6 +12,7 @@ use super::recording::{check_record_target, load_rules};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
 use crate::verdict::examined::{Examined, ExaminedRun, ImageMode};
+use crate::verdict::model::Status;
 
 fn load(folder: &Path) -> Result<ExaminedRun> {
     let path = folder.join(DIFFERENCES_FILE);
@@ -82,9 +84,10 @@ pub fn merge(
             "the merged report needs a folder that is not one of the shards: give --artifacts".into(),
         ));
     }
-    let shards = folders.iter().map(|folder| load(folder)).collect::<Result<Vec<_>>>()?;
+    let mut shards = folders.iter().map(|folder| load(folder)).collect::<Result<Vec<_>>>()?;
     let mut merged = ExaminedRun { may_skip_everything: true, ..ExaminedRun::default() };
     check_they_are_one_run(&shards, &folders, &mut merged.problems)?;
+    drop_repeated_pages(&mut shards);
 
     let artifacts = Artifacts::cleared(project, outputs)?;
     for (shard, folder) in shards.into_iter().zip(&folders) {
@@ -106,8 +109,26 @@ pub fn merge(
         merged.notes.extend(shard.notes);
         merged.examined.extend(shard.examined);
     }
+    merged.problems.sort();
+    merged.problems.dedup();
     merged.examined.sort_by(|one, other| one.outcome.id.cmp(&other.outcome.id));
     judge(&finisher, project, &merged, edits, &artifacts, observer)
+}
+
+/// Several shards may have followed a link that only shows in the browser. The result that fared worst counts.
+fn drop_repeated_pages(shards: &mut [ExaminedRun]) {
+    let mut worst: HashMap<String, (Status, usize, usize)> = HashMap::new();
+    for (shard, run) in shards.iter().enumerate() {
+        for examined in &run.examined {
+            let changes = examined.differences.iter().filter(|difference| !difference.is_noise()).count();
+            let result = (examined.outcome.status, changes, shard);
+            let kept = worst.entry(examined.outcome.id.clone()).or_insert(result);
+            *kept = result.max(*kept);
+        }
+    }
+    for (shard, run) in shards.iter_mut().enumerate() {
+        run.examined.retain(|examined| matches!(worst[&examined.outcome.id], (.., kept) if kept == shard));
+    }
 }
 
 fn check_they_are_one_run(shards: &[ExaminedRun], folders: &[PathBuf], problems: &mut Vec<String>) -> Result<()> {

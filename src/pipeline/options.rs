@@ -102,6 +102,19 @@ pub struct PageOptions {
     pub max_pages: Option<usize>,
 }
 
+impl PageOptions {
+    /// Whether `--include` and `--exclude` let a page be compared. It is relative to the base URL.
+    pub fn includes(&self, page: &str) -> bool {
+        let fits = |glob: &UrlGlob| glob.matches(&format!("/{page}")) || glob.matches(page);
+        (self.include.is_empty() || self.include.iter().any(fits)) && !self.exclude.iter().any(fits)
+    }
+
+    /// For `robots.txt` and sitemaps, which a pattern such as `**.txt` is not meant for.
+    pub fn excludes_by_name(&self, path: &str) -> bool {
+        self.exclude.iter().any(|glob| glob.to_string() == path)
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Edits {
     pub record: Option<RuleFile>,

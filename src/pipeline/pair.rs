@@ -5,18 +5,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use super::artifacts::Artifacts;
-use super::confirm::{Confirmations, FirstReading};
+use super::confirm::{Confirmations, FirstReading, Flap};
 use super::kept::Keep;
 use super::options::{CompareOptions, Variant};
 use super::outcomes::{blank, count_reads, off_thread, save_images, take_in, with_retries};
+use super::page_queue::make_relative;
 use super::session::Session;
 use crate::capture::chrome::{Moment, Purpose, Twin};
-use crate::capture::model::{Capture, Content, Failure, FailureKind, Link, Node, Note, NoteKind};
-use crate::capture::reader::Reading;
+use crate::capture::interstitial::interstitial_in;
+use crate::capture::model::{Capture, Content, Failure, Link, Node, Note, NoteKind};
+use crate::capture::reader::{Reading, SiteReader};
 use crate::diff::noise::Variation;
 use crate::diff::normalize::{Addresses, tidy_logs};
 use crate::diff::{CaptureDiff, DiffOptions, diff_captures};
@@ -28,12 +31,16 @@ use crate::support::digest::quick_hash;
 use crate::support::error::Result;
 use crate::verdict::examined::{Examined, Facade, ImageMode, Owner};
 use crate::verdict::model::{Side, Status};
-use crate::verdict::{check_both_answered, facade_of, shared_errors};
+use crate::verdict::{check_both_answered, facade_of, shared_errors, shared_interstitial};
 
 /// The same in every run, so that a recorded rule for a page with random content holds in the next.
 const SEED: u32 = 0x5eed_7ea5;
 
 const SLOW_ANSWER_MS: u32 = 200;
+/// How often a site that flaps is tried for a healthy reading.
+const TRIES_AFTER_A_FLAP: usize = 3;
+const NO_KEPT_BASELINE: &str = "no reading from before is kept for this as it is now, and the baseline's address is the \
+    target's, so the site would be compared with itself. Undo the change to its files or flags, or serve the old release";
 
 pub struct Job {
     pub script: Script,
@@ -61,6 +68,8 @@ pub struct Comparer<'a> {
     pub keep: &'a Keep,
     pub browser_version: String,
     pub addresses: Addresses,
+    /// Both sites have one address, so a baseline that was kept cannot be read again: it has been upgraded since.
+    pub is_in_place: bool,
     pub retries: u32,
     pub wants_links: bool,
     /// Slots that are added, one at a time, while the sites are slow enough to leave the cores idle.
@@ -92,10 +101,11 @@ impl Job {
 }
 
 impl Comparer<'_> {
-    pub async fn read(&self, job: &Job, side: usize, moment: Moment, twin: Option<Twin>, is_repeat: bool) -> Capture {
+    /// Signs in again if the session has lapsed.
+    pub async fn read(&self, job: &Job, side: Side, moment: Moment, twin: Option<Twin>, is_repeat: bool) -> Capture {
         let purpose = if job.origin == Origin::File { Purpose::Compare } else { Purpose::Page };
         let Window { viewport, color_scheme } = job.variant.window;
-        let reading = Reading {
+        let reading = |twin| Reading {
             purpose,
             contexts: &self.contexts,
             viewport,
@@ -105,10 +115,15 @@ impl Comparer<'_> {
             is_repeat,
             wants_links: self.wants_links && job.origin != Origin::File && !is_repeat,
         };
-        let reader = &self.session.readers[side];
-        let mut capture = reader.read(&job.script, reading).await;
+        let reader = &self.session.readers[..][side];
+        let (sign_in, twin_of_a_retry) = (reader.current_sign_in(), twin.as_ref().map(|_| Twin::Unknown));
+        let mut capture = reader.read(&job.script, reading(twin)).await;
+        let was_turned_away = job.script.only_opens_and_reads() && interstitial_in(&capture).is_some();
+        if was_turned_away && !capture.wrote && reader.renew_sign_in(sign_in) {
+            capture = reader.read(&job.script, reading(twin_of_a_retry)).await;
+        }
         // From here on, links are relative to the base URL.
-        capture.links.retain_mut(|link| super::page_queue::make_relative(link, &reader.site));
+        capture.links.retain_mut(|link| make_relative(link, &reader.site));
         self.addresses.scrub(&mut capture, &reader.site);
         tidy_logs(&mut capture);
         capture
@@ -123,13 +138,28 @@ impl Comparer<'_> {
         off_thread(move || diff_captures(&captures[0], &captures[1], options)).await
     }
 
-    /// Only the links, of a page that another shard compares.
-    pub async fn links_of(&self, job: &Job) -> Vec<Link> {
+    /// Only the links, as the browser has them.
+    pub async fn rendered_links(&self, job: &Job) -> Vec<Link> {
         let _slot = self.slots.acquire().await;
         let moment = Moment { epoch: jiff::Timestamp::now().as_millisecond(), seed: SEED };
-        let (baseline, target) =
-            tokio::join!(self.read(job, 0, moment, None, false), self.read(job, 1, moment, None, false));
-        [baseline.links, target.links].concat()
+        let captures = join_all(Side::BOTH.map(|side| self.read(job, side, moment, None, false))).await;
+        captures.into_iter().flat_map(|capture| capture.links).collect()
+    }
+
+    /// Only the links, as the page's HTML has them.
+    pub async fn served_links(&self, job: &Job) -> Vec<Link> {
+        let _slot = self.slots.acquire().await;
+        let fetch = async |reader: &SiteReader| {
+            let mut links = reader.served_links(&job.script.id[1..]).await;
+            links.retain_mut(|link| make_relative(link, &reader.site));
+            links
+        };
+        join_all(self.session.readers.iter().map(&fetch)).await.concat()
+    }
+
+    /// Whether the baseline may be visited, or only what was kept of it be used.
+    pub fn may_read_baseline(&self) -> bool {
+        !(self.is_in_place && self.options.reuse_baseline)
     }
 
     /// `None` if the run was interrupted first.
@@ -141,6 +171,18 @@ impl Comparer<'_> {
         let inputs = job.script.inputs(&self.session.equipment.root).into_iter().map(|path| std::fs::read(path).ok());
         let source = format!("{source}{}{}", quick_hash(inputs.collect::<Vec<_>>()), self.browser_version);
         let mut kept: Option<KeptBaseline> = self.keep.reuse(&job.id(), &source);
+        if kept.is_none() && !self.may_read_baseline() {
+            let mut examined = self.blank(job);
+            examined.outcome.add_failure(
+                &job.script,
+                None,
+                Failure::broken("reuse the baseline", NO_KEPT_BASELINE),
+                None,
+            );
+            return Ok(Some((examined, Vec::new())));
+        }
+        let mut flaps: Vec<Flap> = Vec::new();
+        let mut tries_left = TRIES_AFTER_A_FLAP;
         loop {
             let slot = self.slots.acquire().await;
             if self.session.equipment.interrupted.is_cancelled() {
@@ -161,8 +203,13 @@ impl Comparer<'_> {
             if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
                 return Ok(None);
             }
-            if kept.is_some() && self.lacks_a_needed_layout(job, &captures) {
+            if kept.is_some() && self.may_read_baseline() && self.lacks_a_needed_layout(job, &captures) {
                 kept = None;
+                continue;
+            }
+            let recurring = flaps.iter().find(|flap| tries_left == 0 || flap.recurs_in(&captures)).cloned();
+            if recurring.is_some() && tries_left > 1 {
+                tries_left -= 1;
                 continue;
             }
 
@@ -172,21 +219,35 @@ impl Comparer<'_> {
             let is_reused = kept.is_some();
             examined.notes.extend(kept.as_ref().map(KeptBaseline::note));
             let mut baseline = KeptBaseline {
-                capture: captures[0].clone(),
+                capture: captures[Side::Baseline].clone(),
                 moment,
-                variation: kept.map(|it| it.variation).unwrap_or_default(),
+                variation: kept.as_ref().map(|it| it.variation.clone()).unwrap_or_default(),
             };
             let readings_before = baseline.variation.readings;
-            if examined.outcome.status != Status::Skipped {
-                self.find_differences(job, &captures, &mut examined, &mut baseline, is_reused).await?;
+            if let Some(flap) = recurring {
+                let message = format!("{flap}, and no healthy reading of it could be compared");
+                examined.outcome.add_failure(&job.script, Some(flap.side), Failure::broken("compare", message), None);
+            } else if examined.outcome.status != Status::Skipped
+                && let Some(flap) =
+                    self.find_differences(job, &captures, &mut examined, &mut baseline, is_reused).await?
+            {
+                kept.take_if(|_| flap.side == Side::Baseline);
+                // A site with another fault in each reading must not be read for ever.
+                tries_left -= usize::from(!flaps.is_empty());
+                flaps.push(flap);
+                continue;
             }
-            if captures[0].failure.is_some() || examined.outcome.status == Status::Broken {
+            let is_faulty = captures[Side::Baseline].failure.is_some() || examined.outcome.status == Status::Broken;
+            if is_faulty && self.may_read_baseline() {
                 self.keep.forget(&job.id());
             } else if !is_reused || baseline.variation.readings > readings_before {
                 self.keep.keep(&job.id(), &source, &baseline)?;
             }
+            examined.notes.extend(flaps.iter().map(|flap| Note::new(NoteKind::Flap, format!("{}: {flap}", job.id()))));
             let outcome = &mut examined.outcome;
-            outcome.status = if was_retried { outcome.status.max(Status::Flaky) } else { outcome.status };
+            if was_retried || !flaps.is_empty() {
+                outcome.status = outcome.status.max(Status::Flaky);
+            }
             outcome.seconds = began.elapsed().as_secs_f64();
             return Ok(Some((examined, links)));
         }
@@ -206,22 +267,38 @@ impl Comparer<'_> {
         let mode = self.image_mode_for(job);
         let twin = |twin: Twin| (mode != ImageMode::Off).then_some(twin);
         if let Some(kept) = kept {
-            return [Capture::clone(&kept.capture), self.read(job, 1, moment, twin(Twin::Unknown), false).await];
+            return [
+                Capture::clone(&kept.capture),
+                self.read(job, Side::Target, moment, twin(Twin::Unknown), false).await,
+            ];
         }
         // A baseline that may be reused needs its layout for whatever target it meets then.
-        let is_for_later =
-            if job.origin == Origin::File { mode == ImageMode::Fail } else { self.options.reuse_baseline };
+        let is_for_later = if job.origin == Origin::File {
+            mode == ImageMode::Fail
+        } else {
+            self.options.reuse_baseline || self.is_in_place
+        };
         let (old, new) = if is_for_later { (Twin::Unknown, Twin::Unknown) } else { Twin::pair() };
-        tokio::join!(self.read(job, 0, moment, twin(old), false), self.read(job, 1, moment, twin(new), false)).into()
+        tokio::join!(
+            self.read(job, Side::Baseline, moment, twin(old), false),
+            self.read(job, Side::Target, moment, twin(new), false)
+        )
+        .into()
+    }
+
+    fn blank(&self, job: &Job) -> Examined {
+        Examined {
+            owner: Some(job.owner.clone()),
+            page: (job.origin != Origin::File).then(|| job.script.id.clone()),
+            window: job.script.journey().map(|_| job.variant.window),
+            image_mode: self.image_mode_for(job),
+            ..blank(&job.script, job.id())
+        }
     }
 
     fn describe(&self, job: &Job, captures: &mut [Capture; 2]) -> Result<Examined> {
         let script = &job.script;
-        let mut examined = blank(script, job.id());
-        (examined.owner, examined.page) =
-            (Some(job.owner.clone()), (job.origin != Origin::File).then(|| script.id.clone()));
-        examined.window = script.journey().map(|_| job.variant.window);
-        examined.image_mode = self.image_mode_for(job);
+        let mut examined = self.blank(job);
         for (capture, side) in captures.iter_mut().zip([Side::Baseline, Side::Target]) {
             take_in(&mut examined, script, capture, Some(side), &self.artifacts)?;
         }
@@ -241,13 +318,22 @@ impl Comparer<'_> {
             return Ok(examined);
         }
         let has_expectations = script.has_step(|command| matches!(command, Command::Expect(_)));
+        let interstitial = shared_interstitial(captures.each_ref()).filter(|_| script.only_opens_and_reads());
+        let has_login = self.session.readers.iter().any(|reader| reader.login.is_some());
         if let Some(failure) = check_both_answered(captures.each_ref(), has_expectations) {
             examined.outcome.add_failure(script, None, failure, None);
+        } else if let Some(interstitial) = interstitial.filter(|_| has_login) {
+            let message = format!(
+                "both sites show {interstitial} in place of this, even after signing in again, so it is not compared. \
+                 Check the `login` file and what its user may see, or leave the page out with --exclude"
+            );
+            examined.outcome.add_failure(script, None, Failure::broken("open", message), None);
+            return Ok(examined);
         } else {
             examined.notes.extend(shared_errors(captures.each_ref()));
+            examined.interstitial = interstitial;
         }
-        // A journey that acts, or says what it expects, may well mean to be sent to a login form.
-        if !has_expectations && !script.has_step(|command| matches!(command, Command::Act(..))) {
+        if script.only_opens_and_reads() {
             examined.landings = captures.each_ref().map(|capture| capture.landings.clone());
         }
         examined.facade = examined.page.as_ref().and_then(|_| facade_of(captures.each_ref()));
@@ -259,6 +345,7 @@ impl Comparer<'_> {
         Ok(examined)
     }
 
+    /// Gives up, with the flap, if a site's first reading turns out to have had a fault that passed.
     async fn find_differences(
         &self,
         job: &Job,
@@ -266,31 +353,23 @@ impl Comparer<'_> {
         examined: &mut Examined,
         baseline: &mut KeptBaseline,
         is_reused: bool,
-    ) -> Result<()> {
-        let read_at = Instant::now();
-        match self.diff(job, captures.clone()).await {
-            Ok(CaptureDiff { differences, images }) => {
-                examined.differences = differences;
-                if !images.is_empty() {
-                    examined.outcome.images = save_images(&examined.outcome.id, images, &self.artifacts).await?;
-                }
-            }
-            Err(message) => {
-                let failure = Failure {
-                    kind: FailureKind::Broken,
-                    file: None,
-                    line: 0,
-                    step: "compare".into(),
-                    message,
-                    url: None,
-                };
-                examined.outcome.add_failure(&job.script, None, failure, None);
-            }
+    ) -> Result<Option<Flap>> {
+        let first = FirstReading { job, captures, at: Instant::now(), baseline_is_kept: is_reused };
+        let CaptureDiff { differences, images } = self.diff(job, captures.clone()).await.unwrap_or_else(|message| {
+            examined.outcome.add_failure(&job.script, None, Failure::broken("compare", message), None);
+            CaptureDiff::default()
+        });
+        examined.differences = differences;
+        let may_confirm = !self.options.noise_fails && !captures.iter().any(|capture| capture.wrote);
+        if examined.is_complete()
+            && may_confirm
+            && let Some(flap) = self.confirm(first, examined, baseline).await
+        {
+            return Ok(Some(flap));
         }
-        if examined.is_complete() && !self.options.noise_fails && !captures.iter().any(|capture| capture.wrote) {
-            self.confirm(FirstReading { job, captures, at: read_at, baseline_is_kept: is_reused }, examined, baseline)
-                .await;
+        if !images.is_empty() {
+            examined.outcome.images = save_images(&examined.outcome.id, images, &self.artifacts).await?;
         }
-        Ok(())
+        Ok(None)
     }
 }

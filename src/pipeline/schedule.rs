@@ -10,7 +10,7 @@ use super::Observer;
 use super::finish::{announce, note_early_end};
 use super::options::{RunOptions, Variant};
 use super::outcomes::skipped;
-use super::page_queue::PageQueue;
+use super::page_queue::{PageQueue, QueuedPage};
 use super::pair::{Comparer, Job, Origin};
 use super::recording::{owner_of, pages_owner};
 use crate::capture::model::Link;
@@ -29,10 +29,20 @@ const MOST_TIMELINES_OF_PAGES: usize = 200;
 
 struct Task {
     job: Job,
+    work: Work,
     /// Its number in the queue.
     page: Option<usize>,
-    /// Otherwise it is read only for its links.
-    is_compared: bool,
+    /// Other shards do not see its links.
+    has_own_links: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Compare,
+    /// For a page that is left out, and leads to some that are not.
+    RenderLinks,
+    /// Over plain HTTP.
+    FetchLinks,
 }
 
 pub struct Schedule<'a, 'q> {
@@ -40,11 +50,9 @@ pub struct Schedule<'a, 'q> {
     run: &'a RunOptions,
     comparer: &'a Comparer<'a>,
     queue: &'a mut PageQueue<'q>,
-    /// How many of the queue's first pages come from `--pages`.
-    listed_pages: usize,
     variants: Vec<Variant>,
     waiting: VecDeque<Task>,
-    /// For each page under way: how many of its variants are, and the links that the others found.
+    /// For each page under way: how many of its tasks are, and the links that the others found.
     open_pages: HashMap<usize, (usize, Vec<Link>)>,
     timelines_of_pages: usize,
 }
@@ -55,10 +63,9 @@ impl<'a, 'q> Schedule<'a, 'q> {
         run: &'a RunOptions,
         comparer: &'a Comparer<'a>,
         queue: &'a mut PageQueue<'q>,
-        listed_pages: usize,
     ) -> Self {
         let (variants, waiting, open_pages) = (run.variants(), VecDeque::new(), HashMap::new());
-        Schedule { project, run, comparer, queue, listed_pages, variants, waiting, open_pages, timelines_of_pages: 0 }
+        Schedule { project, run, comparer, queue, variants, waiting, open_pages, timelines_of_pages: 0 }
     }
 
     /// Runs `scripts`, then the pages, into `result`.
@@ -71,9 +78,10 @@ impl<'a, 'q> Schedule<'a, 'q> {
         let Schedule { run, comparer, .. } = self;
         self.add_scripts(scripts, result);
         let work = async |task: Task| {
-            let found = match task.is_compared {
-                true => comparer.examine(&task.job).await.map(|found| found.map(|(it, links)| (Some(it), links))),
-                false => Ok(Some((None, comparer.links_of(&task.job).await))),
+            let found = match task.work {
+                Work::Compare => comparer.examine(&task.job).await.map(|it| it.map(|(it, links)| (Some(it), links))),
+                Work::RenderLinks => Ok(Some((None, comparer.rendered_links(&task.job).await))),
+                Work::FetchLinks => Ok(Some((None, comparer.served_links(&task.job).await))),
             };
             (task, found)
         };
@@ -86,11 +94,11 @@ impl<'a, 'q> Schedule<'a, 'q> {
         let (mut running, mut load, mut has_failed) = (FuturesUnordered::new(), 0, false);
         let (mut planned, mut pages_counted) = (self.waiting.len(), 0);
         loop {
-            let new_pages = &self.queue.known_pages()[pages_counted..];
+            let new_pages = &self.queue.shared_pages()[pages_counted..];
             planned +=
                 new_pages.iter().filter(|page| self.is_in_shard(&format!("/{page}"))).count() * self.variants.len();
             pages_counted += new_pages.len();
-            observer.planned(planned);
+            observer.planned(planned + self.queue.own_page_count() * self.variants.len());
             while load < most_load
                 && !(run.interrupted.is_cancelled() || has_failed && run.fail_fast)
                 && let Some(task) = self.next_task()
@@ -98,11 +106,15 @@ impl<'a, 'q> Schedule<'a, 'q> {
                 load += load_of(&task);
                 running.push(work(task));
             }
-            let Some((task, found)) = running.next().await else { break };
+            let Some((task, found)) = running.next().await else {
+                if self.queue.go_on_alone() { continue } else { break }
+            };
             load -= load_of(&task);
             let (examined, links) = found?.unwrap_or_default();
-            if let Some(page) = task.page {
-                self.take_links(page, links);
+            match task.page {
+                Some(page) if task.has_own_links => self.queue.take_own_links(page, links),
+                Some(page) => self.take_links(page, links),
+                None => {}
             }
             if let Some(mut examined) = examined {
                 self.drop_needless_timeline(&mut examined);
@@ -125,7 +137,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
                 continue;
             }
             let job = |variant| Job { script: script.clone(), variant, owner: owner_of(script), origin: Origin::File };
-            let task = |variant| Task { job: job(variant), page: None, is_compared: true };
+            let task = |variant| Task { job: job(variant), work: Work::Compare, page: None, has_own_links: false };
             match self.comparer.session.skip_reason(script, &self.comparer.contexts) {
                 Some(reason) => {
                     result.examined.push(Examined { owner: Some(owner_of(script)), ..skipped(script, reason) })
@@ -138,29 +150,43 @@ impl<'a, 'q> Schedule<'a, 'q> {
     /// `None` for now, until more links come in.
     fn next_task(&mut self) -> Option<Task> {
         while self.waiting.is_empty() {
-            let (number, page) = self.queue.next_page()?;
-            let is_compared = self.is_in_shard(&format!("/{page}")) && self.queue.is_wanted(&page);
-            if is_compared || self.queue.follows_links {
-                let origin = if number < self.listed_pages { Origin::PageList } else { Origin::Crawl };
-                let job =
-                    |variant| Job { script: page_script(&page), variant, owner: pages_owner(self.project), origin };
-                let task = |variant| Task { job: job(variant), page: Some(number), is_compared };
-                self.waiting.extend(self.variants.iter().cloned().map(task));
-                self.open_pages.insert(number, (self.variants.len(), Vec::new()));
-            }
+            let page = self.queue.next_page()?;
+            self.add_page(page);
         }
         self.waiting.pop_front()
     }
 
-    /// The queue gets a page's links once all its variants have been read.
+    fn add_page(&mut self, QueuedPage { number, path, is_listed, is_shared, leads_on }: QueuedPage) {
+        let options = self.comparer.options;
+        let is_sharded = is_shared && options.shard.is_some_and(|(_, shards)| shards > 1);
+        let task = |variant: &Variant, work| {
+            let origin = if is_listed { Origin::PageList } else { Origin::Crawl };
+            let job =
+                Job { script: page_script(&path), variant: variant.clone(), owner: pages_owner(self.project), origin };
+            Task { job, work, page: Some(number), has_own_links: is_sharded && work != Work::FetchLinks }
+        };
+        let mut tasks = Vec::new();
+        if !is_sharded || self.is_in_shard(&format!("/{path}")) {
+            let work = if options.pages.includes(&path) { Work::Compare } else { Work::RenderLinks };
+            tasks.extend(self.variants.iter().map(|variant| task(variant, work)));
+        }
+        if is_sharded && leads_on {
+            tasks.push(task(&self.variants[0], Work::FetchLinks));
+        }
+        match tasks.iter().filter(|task| !task.has_own_links).count() {
+            0 => self.queue.take_links(number, Vec::new()),
+            unfinished => drop(self.open_pages.insert(number, (unfinished, Vec::new()))),
+        }
+        self.waiting.extend(tasks);
+    }
+
+    /// The queue gets a page's links once all its tasks are done.
     fn take_links(&mut self, page: usize, found: Vec<Link>) {
         let (unfinished, mut links) = self.open_pages.remove(&page).expect("the page is under way");
         links.extend(found);
         if unfinished > 1 {
             self.open_pages.insert(page, (unfinished - 1, links));
         } else {
-            // A link that acts is refused before another to the same place can be followed.
-            links.sort_by(|one, other| (!one.acts, &one.url).cmp(&(!other.acts, &other.url)));
             self.queue.take_links(page, links);
         }
     }

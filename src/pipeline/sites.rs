@@ -11,7 +11,7 @@ use crate::capture::serve::{FolderServer, serve_folder};
 use crate::sources::config::{SiteConfig, SiteUrl};
 use crate::sources::project::{CONFIG_FILE, Project};
 use crate::sources::script::Script;
-use crate::sources::site::{Credentials, Site, UserAgent, Writes, is_local};
+use crate::sources::site::{Credentials, Site, UserAgent, Writes, is_local, without_secrets};
 use crate::support::error::{Error, Result};
 use crate::support::files::read_text;
 use crate::support::secrets::Secrets;
@@ -58,12 +58,14 @@ impl<'a> NamedSite<'a> {
             return Ok(named);
         }
         if word.contains("://") {
-            let SiteUrl(url) = word.parse().map_err(|message| Error::Usage(format!("{word}: {message}")))?;
+            let mistyped = |message| Error::Usage(format!("{}: {message}", without_secrets(word)));
+            let SiteUrl(url) = word.parse().map_err(mistyped)?;
             return Ok(NamedSite::at_url(url).configured_by(project));
         }
         if project.locate(word).is_dir() {
             return NamedSite::in_folder(word, project.locate(word));
         }
+        let word = &without_secrets(word);
         let known: Vec<&str> = sites.keys().map(String::as_str).collect();
         let hint = match did_you_mean(word, known.iter().copied()) {
             _ if word.contains(['.', ':']) && !word.starts_with('.') => {
@@ -83,7 +85,8 @@ impl<'a> NamedSite<'a> {
         let credentials = Some(credentials).filter(|it| !it.user.is_empty() || !it.password.is_empty());
         // Neither fails on an http URL.
         let _ = (url.set_username(""), url.set_password(None));
-        let Site { label, base, .. } = Site::at(url);
+        let Site { label, mut base, query, .. } = Site::at(url);
+        query.add_to(&mut base);
         NamedSite {
             label,
             env: is_local(&base).then(|| "local".into()),
@@ -172,6 +175,10 @@ impl<'a> NamedSite<'a> {
             label: self.label.clone(),
             env: context.env.clone().or(self.env.clone()),
             aliases: config.aliases.clone(),
+            is_signed_in: config.login.is_some()
+                || !config.cookies.is_empty()
+                || credentials.is_some()
+                || headers.iter().any(|(name, _)| matches!(&*name.to_lowercase(), "authorization" | "cookie")),
             headers,
             credentials,
             cookies: config
@@ -196,6 +203,7 @@ impl<'a> NamedSite<'a> {
             is_stranger: options.strangers.contains(&self.label),
             ..Site::at(base)
         };
+        site.query.hide_tokens(secrets);
         let login = config.login.as_ref().map(|path| Script::load_login(project, path)).transpose()?;
         Ok(OpenSite { site, login, server })
     }

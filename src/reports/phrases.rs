@@ -9,6 +9,9 @@ use crate::verdict::model::{
     Change, Checkpoint, Compared, Outcome, Report, Severity, Standing, Status, StepFailure, Trend,
 };
 
+pub const SCREENSHOTS_DIFFER: &str =
+    "Screenshots differ. To fail on that, pass --image-diff fail or put image-diff = \"fail\" in journeys.toml.";
+
 /// Whether the run worked but judged nothing itself: a tour, or an agent's session, whose verdict is its own.
 pub fn is_neutral(report: &Report) -> bool {
     report.exit_code == 0 && (report.command == "tour" || report.assessment.is_some())

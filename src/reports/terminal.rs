@@ -19,6 +19,7 @@ const MAX_MINOR_CHANGES: usize = 8;
 const MAX_NAMED_PAGES: usize = 400;
 /// A reason for skipping is told with its journeys' names up to this many.
 const MAX_NAMED_SKIPS: usize = 3;
+const LONGEST_GAP: usize = 300;
 const WIDTH: usize = 110;
 
 pub struct Terminal {
@@ -84,6 +85,7 @@ impl Page<'_> {
         };
         let by = change.explained_by.first().map(|rule| format!("  by {}", rule.location)).unwrap_or_default();
         self.parts(indent, [(dim(), &label), (style, &change.summary), (dim(), &format!("  {place}{by}"))]);
+        change.noise_reason.iter().for_each(|reason| self.line(indent + 4, dim(), &format!("It {reason}.")));
         if let Some(suggestion) =
             change.suggestion.as_ref().filter(|_| change.standing != Standing::Reported || self.terminal.is_verbose)
         {
@@ -356,7 +358,12 @@ impl Page<'_> {
         gaps.sort_by_key(|gap| gap.count > 0);
         self.limited(2, &gaps, MAX_CHANGES, |page, gap| {
             let times = if gap.count > 1 { format!(" ({} times)", gap.count) } else { String::new() };
-            page.line(2, dim(), &format!("{}: {}{times}", gap.note.kind.label(), cut(&gap.note.detail, 300)));
+            let is_cut = !page.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_GAP;
+            let detail = match is_cut {
+                true => format!("{} (the rest is in the report)", cut(&gap.note.detail, LONGEST_GAP)),
+                false => gap.note.detail.clone(),
+            };
+            page.line(2, dim(), &format!("{}: {detail}{times}", gap.note.kind.label()));
         });
     }
 
@@ -396,5 +403,8 @@ impl Page<'_> {
         advice.iter().filter(|(applies, _)| *applies).for_each(|(_, text)| self.line(0, Style::new(), text));
         let summary = if report.command == "tour" { format!(" and {shown}/summary.md") } else { String::new() };
         self.line(0, dim(), &format!("Report: {shown}/report.html{summary}"));
+        if report.exit_code == 0 && report.changes.iter().any(|change| change.standing == Standing::Reported) {
+            self.line(0, Style::new().yellow(), phrases::SCREENSHOTS_DIFFER);
+        }
     }
 }

@@ -118,7 +118,8 @@ impl FromStr for SiteUrl {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.map(SiteUrl).ok_or_else(|| "a site's URL starts with http:// or https:// and a host".into())
+        let expected = "a site's URL starts with http:// or https:// and a host, and any port is a number up to 65535";
+        url.map(SiteUrl).ok_or_else(|| expected.into())
     }
 }
 

@@ -3,18 +3,10 @@
 use std::path::PathBuf;
 
 use super::journey::{Command, Journey, Read, Screenshot, ScreenshotArea, SnapshotOptions, Step};
-use super::page_list::PageList;
 use super::script::{Script, ScriptBody};
-use super::site::Site;
-use crate::support::diagnostic::Diagnostic;
 
 /// The file that would hold the pages if they were a journey; their rules are its sidecar.
 pub const PAGES_OWNER: &str = "journeys/compare/pages.journey";
-
-/// A page list's entries, each relative to the base URL.
-pub fn parse_page_list(text: &str, file: &str, sites: [&Site; 2]) -> Result<Vec<String>, Vec<Diagnostic>> {
-    Ok(PageList::parse(text, file.as_ref(), file)?.pages_under(sites))
-}
 
 pub fn page_snapshot() -> SnapshotOptions {
     SnapshotOptions { compact: true, urls: true, ..SnapshotOptions::default() }

@@ -234,6 +234,11 @@ impl Script {
         self.journey().is_some_and(|journey| journey.steps.iter().any(|step| is_wanted(&step.command)))
     }
 
+    /// A journey that acts, or says what it expects, may well mean to be sent to a sign-in form.
+    pub fn only_opens_and_reads(&self) -> bool {
+        !self.has_step(|command| matches!(command, Command::Act(..) | Command::Expect(_)))
+    }
+
     pub fn takes_screenshots(&self) -> bool {
         self.has_step(|command| matches!(command, Command::Screenshot(_) | Command::Checkpoint(_)))
     }

@@ -1,11 +1,17 @@
 //! One deployment, with its settings resolved and its secrets read.
 
+mod query;
+
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use regex::Regex;
 use url::{Host, Url};
 
 use super::patterns::{HostPattern, UrlGlob};
 use crate::support::secrets::Secrets;
+pub use query::SiteQuery;
 
 #[derive(Clone)]
 pub struct Site {
@@ -15,12 +21,15 @@ pub struct Site {
     pub env: Option<String>,
     /// Always ends in `/`.
     pub base: Url,
+    pub query: SiteQuery,
     /// Other hosts that are this site too.
     pub aliases: Vec<String>,
     /// Sent to the site's own origin only, as are `credentials` and `cookies`.
     pub headers: Vec<(String, String)>,
     pub credentials: Option<Credentials>,
     pub cookies: Vec<(String, String)>,
+    /// It has a `login`, cookies or credentials, so its links may act in a user's name.
+    pub is_signed_in: bool,
     pub user_agent: UserAgent,
     /// Certificates in PEM form to trust beside the system's.
     pub ca_pem: Option<Vec<u8>>,
@@ -70,15 +79,18 @@ pub enum Writes {
 impl Site {
     /// A read-only site with nothing configured.
     pub fn at(mut base: Url) -> Site {
+        let query = SiteQuery::of(&base);
         base.set_query(None);
         base.set_fragment(None);
         if !base.path().ends_with('/') {
             base.set_path(&format!("{}/", base.path()));
         }
         Site {
-            label: base.as_str().trim_end_matches('/').to_owned(),
+            label: format!("{}{query}", base.as_str().trim_end_matches('/')),
             env: None,
             base,
+            query,
+            is_signed_in: false,
             aliases: Vec::new(),
             headers: Vec::new(),
             credentials: None,
@@ -99,6 +111,14 @@ impl Site {
 
     pub fn is_own_origin(&self, url: &Url) -> bool {
         url.origin() == self.base.origin()
+    }
+
+    /// `url` with the query of the site's own URL, if it is one of the site's.
+    pub fn with_query(&self, mut url: Url) -> Url {
+        if self.is_own_origin(&url) {
+            self.query.add_to(&mut url);
+        }
+        url
     }
 
     pub fn is_own_host(&self, url: &Url) -> bool {
@@ -152,6 +172,24 @@ impl Site {
     }
 }
 
+/// What was typed for a URL, cut where a password or a token may begin. It need not parse: a mistyped one has them too.
+pub fn without_secrets(typed: &str) -> String {
+    static SCHEME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[\w+-]*(:/+|//|:\\+)").expect("a valid expression"));
+    let (scheme, rest) = typed.split_at(SCHEME.find(typed).map_or(0, |scheme| scheme.end()));
+    let (user, rest) = rest.rsplit_once('@').map_or(("", rest), |(_, rest)| ("…@", rest));
+    let is_port = |text: &str| (1..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
+    let host = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    match (host.rsplit_once(':').filter(|_| !host.ends_with(']')), rest.split_once('?')) {
+        // The `@` may be what is missing.
+        (Some((name, port)), _) if !is_port(port) || (name.contains(':') && !name.ends_with(']')) => {
+            format!("{scheme}{user}{}:…", name.split(':').next().unwrap_or_default())
+        }
+        (_, Some((address, _))) => format!("{scheme}{user}{address}?…"),
+        _ => format!("{scheme}{user}{rest}"),
+    }
+}
+
 pub fn is_local(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -171,4 +209,18 @@ pub fn blocked_write_message(method: &str, url: &Url) -> String {
     let query = url.query().map(|query| format!("?*{}", "/*".repeat(query.matches('/').count()))).unwrap_or_default();
     let path = url.path().replace(['*', '\''], "?");
     format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '**{path}{query}'")
+}
+
+#[test]
+fn a_mistyped_url_is_shown_without_its_password() {
+    for (typed, shown) in [
+        ("http://ci:hunter22@shop.example:99999/", "http://…@shop.example:99999/"),
+        ("https:/ci:hun/ter@22@shop.example", "https:/…@shop.example"),
+        ("ci:hunter22@shop.example", "…@shop.example"),
+        ("http://ci:hunter22.shop.example:8080/", "http://ci:…"),
+        ("htp://[::1]:80/docs?token=hunter22", "htp://[::1]:80/docs?…"),
+        ("localhost:3000", "localhost:3000"),
+    ] {
+        assert_eq!(without_secrets(typed), shown);
+    }
 }

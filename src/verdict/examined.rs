@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::model::{Outcome, Status};
+use crate::capture::interstitial::Interstitial;
 use crate::capture::model::Note;
 use crate::diff::Difference;
 use crate::rules::Dialect;
@@ -44,6 +45,8 @@ pub struct Examined {
     /// On the baseline and on the target: what it only opened and read, and where that led if elsewhere.
     pub landings: [Vec<[String; 2]>; 2],
     pub facade: Option<Facade>,
+    /// What both sites showed in place of the page.
+    pub interstitial: Option<Interstitial>,
 }
 
 impl Examined {

@@ -1,11 +1,12 @@
 //! Pages that answer 200 and show nothing of their own: an app that did not start, or one that wants a login first.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::examined::{Examined, Facade};
 use super::model::Status;
 use crate::capture::addresses::is_sign_in;
-use crate::capture::model::{Capture, Content, Node, Note, NoteKind, Section};
+use crate::capture::interstitial::{Interstitial, interstitial_in};
+use crate::capture::model::{Capture, Content, ERRORS, Node, Note, NoteKind, Section};
 use crate::diff::pixels::is_of_one_colour;
 use crate::support::digest::quick_hash;
 
@@ -27,7 +28,7 @@ pub fn facade_of([baseline, target]: [&Capture; 2]) -> Option<Facade> {
 
 fn has_faults(capture: &Capture) -> bool {
     let lists_errors =
-        |it: &Section| it.heading == "errors" && matches!(&it.content, Content::Text(text) if !text.is_empty());
+        |it: &Section| it.heading == ERRORS && matches!(&it.content, Content::Text(text) if !text.is_empty());
     capture.setbacks > 0
         || capture.sections.iter().any(lists_errors)
         || capture.notes.iter().any(|note| note.kind == NoteKind::RefusedHost)
@@ -37,8 +38,24 @@ fn pages_read(examined: &[Examined]) -> impl Iterator<Item = &Examined> {
     examined.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped)
 }
 
+pub fn shared_interstitial([baseline, target]: [&Capture; 2]) -> Option<Interstitial> {
+    interstitial_in(baseline).and(interstitial_in(target))
+}
+
+/// Names the pages that were equal only because neither site showed them.
+pub fn sameness_note(examined: &[Examined]) -> Vec<Note> {
+    let mut behind: BTreeMap<Interstitial, BTreeSet<String>> = BTreeMap::new();
+    for one in examined {
+        if let Some(interstitial) = one.interstitial {
+            behind.entry(interstitial).or_default().insert(one.page.clone().unwrap_or(one.outcome.id.clone()));
+        }
+    }
+    let notes = behind.into_iter().filter_map(|(kind, pages)| Note::naming(&format!("pages behind {kind}"), pages));
+    notes.chain(one_page_note(examined)).collect()
+}
+
 /// As with an age gate or a notice of maintenance. A site may also have one page under many addresses.
-pub fn sameness_note(examined: &[Examined]) -> Option<Note> {
+fn one_page_note(examined: &[Examined]) -> Option<Note> {
     let first = pages_read(examined).next()?.facade.filter(|it| matches!(it, Facade::Words { .. }));
     let pages: BTreeSet<_> = pages_read(examined).map(|it| &it.page).collect();
     (first.is_some() && pages.len() >= FEWEST_ALIKE && pages_read(examined).all(|it| it.facade == first)).then(|| {
@@ -47,6 +64,18 @@ pub fn sameness_note(examined: &[Examined]) -> Option<Note> {
             format!("what lies behind the one page that all {} addresses show", pages.len()),
         )
     })
+}
+
+/// Without its first page, nothing leads into the site.
+pub fn base_url_problem(examined: &[Examined]) -> Option<String> {
+    let interstitial = examined.iter().filter(|it| it.page.as_deref() == Some("/")).find_map(|it| it.interstitial)?;
+    let remedy = match interstitial {
+        Interstitial::SignInForm => "Give the sites a `login` journey in journeys.toml",
+        Interstitial::BotChallenge => {
+            "Have the sites let this run through, as by a secret in `headers` in journeys.toml"
+        }
+    };
+    Some(format!("the base URL shows {interstitial} on both sites, so what lies behind it is not compared. {remedy}"))
 }
 
 pub fn facade_problem(examined: &[Examined]) -> Option<&'static str> {

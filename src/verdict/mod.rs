@@ -12,6 +12,6 @@ pub mod suggesting;
 #[cfg(test)]
 mod tests;
 
-pub use facade::facade_of;
+pub use facade::{facade_of, shared_interstitial};
 pub use grouping::{EVERY_STEP, conclude, group};
 pub use soundness::{check_both_answered, shared_errors};

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::capture::model::Side;
 use crate::capture::model::{Event, Failure, Note};
 use crate::support::diagnostic::Location;
 use crate::support::geometry::Rect;
@@ -112,25 +113,6 @@ impl Status {
             Status::Failed => "failed",
             Status::Blocked => "blocked",
             Status::Broken => "broken",
-        }
-    }
-}
-
-/// One of the two sites.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Side {
-    /// The site that visitors have now.
-    Baseline,
-    /// The site that is about to be released.
-    Target,
-}
-
-impl Side {
-    pub(crate) fn label(self) -> &'static str {
-        match self {
-            Side::Baseline => "baseline",
-            Side::Target => "target",
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::examined::ExaminedRun;
-use super::facade::facade_problem;
+use super::facade::{base_url_problem, facade_problem};
 use super::model::Status;
-use crate::capture::addresses::is_sign_in;
+use crate::capture::addresses::{is_sign_in, without_query};
 use crate::capture::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
 
 const FEWEST_REFUSALS: usize = 3;
@@ -64,8 +64,13 @@ pub fn shared_errors([baseline, target]: [&Capture; 2]) -> Vec<Note> {
     };
     let refusals = baseline.sections.iter().zip(&target.sections).filter_map(refusal);
     let failed = baseline.failed_data.iter().filter(|it| target.failed_data.contains(it));
-    let details =
-        refusals.chain(failed.map(|request| format!("what {request} would have shown; it fails on both sites")));
+    let lost = baseline.lost_files.iter().filter(|file| target.lost_files.contains(file));
+    let lost_data = lost.clone().filter(|file| file.kind == "Data").map(|file| without_query(&file.address));
+    let data = BTreeSet::from_iter(failed.map(String::as_str).chain(lost_data));
+    let code = lost.filter(|file| matches!(&*file.kind, "Script" | "Stylesheet"));
+    let details = refusals
+        .chain(data.iter().map(|request| format!("what {request} would have shown; it fails on both sites")))
+        .chain(code.map(|file| format!("the page as it is with {}, which both sites lack", file.address)));
     details.map(|detail| Note::new(NoteKind::NotCompared, detail)).collect()
 }
 
@@ -85,7 +90,8 @@ pub fn problems(run: &ExaminedRun) -> Vec<(String, u8)> {
         ));
     }
     let landing = (0..2).find_map(|side| landing_problem(run, side));
-    problems.extend(landing.or_else(|| facade_problem(&run.examined).map(str::to_owned)).map(|problem| (problem, 3)));
+    let unseen = landing.or_else(|| facade_problem(&run.examined).map(str::to_owned));
+    problems.extend(unseen.or_else(|| base_url_problem(&run.examined)).map(|problem| (problem, 3)));
     problems
 }
 

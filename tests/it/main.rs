@@ -7,6 +7,7 @@ mod comparing;
 mod faults;
 mod library;
 mod manual;
+mod noise;
 mod safety;
 mod scene;
 mod suites;

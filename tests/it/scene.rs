@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
@@ -123,6 +124,12 @@ impl Site {
 
     pub fn answer(&self, path: &str, route: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
         self.served.lock().unwrap().routes.insert(path.into(), Arc::new(route));
+    }
+
+    /// Gives each reply once, and the last for good.
+    pub fn serve_in_turn(&self, path: &str, replies: &[Reply]) {
+        let (replies, asked) = (replies.to_vec(), AtomicUsize::new(0));
+        self.answer(path, move |_| replies[asked.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)].clone());
     }
 
     /// The requests since the last call.

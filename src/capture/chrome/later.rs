@@ -9,7 +9,8 @@ use url::Url;
 use super::fault::{Outcome, unless_gone};
 use super::settle::HORIZON_AT_END;
 use super::visit::{Purpose, Visit, failure};
-use crate::capture::model::{Content, Failure, GONE_LATER, LATER, Link, Note, NoteKind};
+use crate::capture::links::{ACTING_MARKUP, ACTION_LIKE_MARKUP};
+use crate::capture::model::{Content, ERRORS, Failure, GONE_LATER, LATER, Link, Note, NoteKind};
 use crate::sources::journey::{Command, Journey, Read};
 
 impl Visit<'_> {
@@ -21,8 +22,10 @@ impl Visit<'_> {
         let read = async {
             let refreshes = self.coming_refreshes().await?;
             if self.settings.wants_links {
-                self.capture.links = self.tab.ask_frames::<Vec<Link>>("elements.links", [()]).await?.concat();
+                let arguments = ((), ACTING_MARKUP, ACTION_LIKE_MARKUP);
+                self.capture.links = self.tab.ask_frames::<Vec<Link>>("elements.links", arguments).await?.concat();
                 self.capture.links.extend(refreshes.iter().filter_map(|it| refresh_as_link(it, &self.tab.url())));
+                self.capture.links.iter_mut().for_each(|link| self.settings.site.query.remove_from(&mut link.url));
             }
             self.capture.asks_for_password =
                 self.is_page() && self.tab.ask_frames("elements.asksForPassword", ()).await?.contains(&true);
@@ -38,7 +41,7 @@ impl Visit<'_> {
             self.record(LATER.into(), 0, Content::Text(later.join("\n")));
             if !journey.steps.iter().any(|step| matches!(step.command, Command::Read(Read::Errors))) {
                 let errors = self.read(&Read::Errors).await?;
-                self.record("errors".into(), 0, errors);
+                self.record(ERRORS.into(), 0, errors);
             }
             if is_covered { self.read_what_is_covered().await } else { Ok(()) }
         };
@@ -77,5 +80,5 @@ fn refresh_as_link(refresh: &str, page: &str) -> Option<Link> {
         Regex::new(r#"(?i)^\s*(?:\d(?:\.\d*)?|10)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)"#).expect("a valid expression")
     });
     let url = Url::parse(page).ok()?.join(&SOON.captures(refresh)?[1]).ok()?;
-    Some(Link { url: url.into(), text: String::new(), acts: false })
+    Some(Link { url: url.into(), ..Link::default() })
 }

@@ -7,8 +7,8 @@ use url::{Position, Url};
 
 use super::fault::Outcome;
 use super::visit::Visit;
-use crate::capture::addresses::may_act;
 use crate::capture::http::{CookieJar, get};
+use crate::capture::links::{ACTING_MARKUP, ACTION_LIKE_MARKUP, may_act};
 use crate::capture::model::{Link, NoteKind};
 
 const AT_ONCE: usize = 4;
@@ -21,7 +21,11 @@ impl Visit<'_> {
         external: bool,
         list_all: bool,
     ) -> Outcome<(String, usize)> {
-        let links = self.tab.ask::<Option<Vec<Link>>>("elements.links", [within]).await?.unwrap_or_default();
+        let links = self
+            .tab
+            .ask::<Option<Vec<Link>>>("elements.links", (within, ACTING_MARKUP, ACTION_LIKE_MARKUP))
+            .await?
+            .unwrap_or_default();
         let page = Url::parse(&self.tab.url()).map_err(|_| "no page is open".to_owned())?;
         let site = self.tab.watch.read(|activity| activity.policy.site.clone());
         let cookies = self.cookies().await?;
@@ -37,7 +41,7 @@ impl Visit<'_> {
                 _ if !seen.insert(url.clone()) => {}
                 false if !external => elsewhere += 1,
                 false if !site.allows_host(&url) => refused += 1,
-                _ if may_act(&url, link) => {
+                _ if may_act(&url, link, site.is_signed_in) => {
                     self.note(
                         NoteKind::NotCompared,
                         format!("the link to {} was not checked, as it may act", url.path()),

@@ -218,6 +218,9 @@ impl Request {
 
     /// Whether the server might answer differently next time: it did not call the content an old file.
     pub fn may_vary(&self) -> bool {
+        if self.is_setback() {
+            return true;
+        }
         let Some(response) = self.response.as_ref().filter(|it| !(300..400).contains(&it.status)) else { return false };
         let modified = response.header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
         let is_old = modified.is_some_and(|date| Timestamp::now().duration_since(date.timestamp()) > OLD_FILE);

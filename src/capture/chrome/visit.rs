@@ -269,6 +269,7 @@ impl<'a> Visit<'a> {
             let failed = activity.requests.all.iter().filter(|request| request.is_setback());
             let data = failed.clone().filter(|request| matches!(&*request.kind, "Fetch" | "XHR")).map(Request::address);
             capture.failed_data = BTreeSet::from_iter(data).into_iter().map(str::to_owned).collect();
+            capture.lost_files = activity.lost_files.files(self.settings.site);
             capture.setbacks = BTreeSet::from_iter(failed.map(Request::address)).len()
                 + capture.landings.iter().filter(|[asked, landed]| was_turned_away(200, asked, landed)).count();
         });

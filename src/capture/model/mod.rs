@@ -4,6 +4,9 @@ mod layout;
 mod node;
 mod picture;
 mod response;
+mod side;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,10 +16,13 @@ pub use layout::*;
 pub use node::*;
 pub use picture::*;
 pub use response::*;
+pub use side::Side;
 
 /// The heading of what timers do after the last step, and the start of each line in it that they take away.
 pub const LATER: &str = "later";
 pub const GONE_LATER: &str = "gone: ";
+/// The heading of uncaught errors and lost files.
+pub const ERRORS: &str = "errors";
 pub const FAILURE_SCREENSHOT: &str = "failure.png";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,6 +44,8 @@ pub struct Capture {
     pub setbacks: usize,
     /// The addresses of those setbacks that a page's scripts wanted data from.
     pub failed_data: Vec<String>,
+    /// The site's own files and data that did not load.
+    pub lost_files: Vec<LostFile>,
     /// For each `open`: what it asked for, and where it ended if that was another page.
     pub landings: Vec<[String; 2]>,
     /// A listed or crawled page shows a password field.
@@ -57,6 +65,7 @@ impl Capture {
     /// Applies `edit` to all the text that came from the site.
     pub fn edit_text(&mut self, edit: &impl Fn(&mut String)) {
         self.landings.iter_mut().flatten().chain(&mut self.failed_data).for_each(edit);
+        self.lost_files.iter_mut().map(|file| &mut file.address).for_each(edit);
         for section in &mut self.sections {
             section.url.iter_mut().for_each(edit);
             match &mut section.content {
@@ -111,12 +120,21 @@ impl Capture {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostFile {
+    /// Chrome's resource type, such as `Stylesheet`.
+    pub kind: String,
+    pub address: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Link {
     pub url: String,
     pub text: String,
     /// Its markup says that it does something other than show a page.
     pub acts: bool,
+    /// It is styled or marked as such links often are.
+    pub looks_like_an_action: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -174,6 +192,12 @@ pub struct Failure {
 pub const INTERRUPTED: &str = "the run was interrupted";
 
 impl Failure {
+    /// One that has no line of its own, and means that the site could not be read.
+    pub(crate) fn broken(step: &str, cause: impl ToString) -> Failure {
+        let (step, message) = (step.to_owned(), cause.to_string());
+        Failure { kind: FailureKind::Broken, file: None, line: 0, step, message, url: None }
+    }
+
     pub(crate) fn is_interruption(&self) -> bool {
         self.message == INTERRUPTED
     }
@@ -204,6 +228,15 @@ impl Note {
     pub(crate) fn new(kind: NoteKind, detail: impl Into<String>) -> Note {
         Note { kind, detail: detail.into() }
     }
+
+    /// Lists what was not compared for one reason; `None` if there is nothing.
+    pub(crate) fn naming(reason: &str, things: BTreeSet<String>) -> Option<Note> {
+        const MOST_NAMED: usize = 200;
+        let unnamed = things.len().saturating_sub(MOST_NAMED);
+        let mut list = Vec::from_iter(things.into_iter().take(MOST_NAMED)).join(", ");
+        list.extend((unnamed > 0).then(|| format!(" and {unnamed} more")));
+        (!list.is_empty()).then(|| Note::new(NoteKind::NotCompared, format!("{reason}: {list}")))
+    }
 }
 
 /// The sorts of gap in a run's coverage.
@@ -218,6 +251,8 @@ pub enum NoteKind {
     Unsettled,
     /// A dialog that was dismissed.
     Dialog,
+    /// A fault that was gone when the site was read again. The healthy reading was compared.
+    Flap,
     /// A limit that was reached.
     Limit,
     /// Something left out on purpose, such as a page that is missing from both sites.
@@ -231,6 +266,7 @@ impl NoteKind {
             NoteKind::BlockedWrite => "blocked write",
             NoteKind::Unsettled => "never settled",
             NoteKind::Dialog => "dismissed dialog",
+            NoteKind::Flap => "passing fault",
             NoteKind::Limit => "limit reached",
             NoteKind::NotCompared => "not compared",
         }

@@ -1,105 +1,106 @@
-//! What one site's later readings have shown to vary.
+//! What one site's later readings have shown to vary in its first.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{contents, is_move, member, parent, shown_area, text, value_name};
-use crate::diff::difference::{Aspect, Difference, Spot, Verb, below};
-use crate::diff::words::changed_words;
+use super::list::{ListState, VaryingList};
+use super::same_page::{sections_of_the_same_page, words_of};
+use super::subject::{contents, is_move, parent, value_name};
+use super::value::VaryingValue;
+use crate::capture::model::{Capture, Section, Side};
+use crate::diff::difference::{Aspect, Difference, Spot, Subject, Verb};
+use crate::diff::words::hash_with;
+use crate::diff::{DiffOptions, diff_captures};
 
-const MAX_REMEMBERED_WORDS: usize = 64;
-/// How far below its list the values of a member usually lie.
-const CARD_DEPTH: usize = 3;
-
-/// A section's index in its capture, a spot in it, and which of the values there.
-type Place = (usize, Spot, String);
-
-/// What was seen to vary in one site's first reading.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Variation {
-    pub(super) values: HashMap<Place, VaryingValue>,
-    /// Things that were missing from their list in a later reading.
-    pub(super) unsteady: HashSet<(usize, Spot)>,
-    /// Lists whose members came or went.
-    pub(super) churning: HashSet<(usize, Spot)>,
-    /// Lists whose members changed places, with the stretch that each crossed. That says nothing of what they hold.
-    pub(super) shuffling: HashMap<(usize, Spot), Vec<RangeInclusive<u32>>>,
-    /// Every spot with something varying at or below it, and the words that varied there.
-    pub(super) touched: HashMap<(usize, Spot), Vec<String>>,
-    /// The members, as [`member`] tells them, that a later reading had and the first had not.
-    pub(super) arrivals: HashSet<(usize, Spot, u64)>,
-    /// The [`contents`] of all that came or went in each section.
-    pub(super) shown: HashSet<(usize, u64)>,
-    /// How many later readings this comes from.
+    /// By the section's index in the first reading.
+    sections: HashMap<usize, SectionVariation>,
+    /// How many later readings there were.
     pub readings: u32,
 }
 
+/// Its paths are those of the first reading.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct VaryingValue {
-    pub(super) words: Vec<Range<usize>>,
-    pub(super) later: Vec<String>,
-    /// How much of a screenshot varied with it.
-    pub(super) area: u64,
+pub(super) struct SectionVariation {
+    /// How many later readings had this section, on the same page.
+    pub readings: u32,
+    /// By path, and by which of the values there.
+    pub values: HashMap<(Spot, String), VaryingValue>,
+    /// Every path with something varying at or below it. A node is the list of its children.
+    pub lists: HashMap<Spot, VaryingList>,
+    /// Hashes of the [`contents`] of all that came or went.
+    pub shown: HashSet<u64>,
 }
 
 impl Variation {
-    /// Takes in the differences between the first reading and a later one.
-    pub fn learn(&mut self, differences: &[Difference]) {
+    /// Learns from the sections of `later` that are the same page as in `first`. Gives each of the others, by its
+    /// index in `first`, with the reason why it is not.
+    pub fn learn(&mut self, first: &Capture, later: &Capture, threshold: u8) -> Result<Vec<(usize, String)>, String> {
         self.readings += 1;
+        let (same, others) = sections_of_the_same_page(first, later);
+        if same.is_empty() {
+            return Ok(others);
+        }
+        let differences = diff_captures(first, later, DiffOptions { threshold, is_page: false })?.differences;
+        let mut by_section: HashMap<usize, Vec<&Difference>> = HashMap::new();
+        for difference in differences.iter().filter(|difference| !matches!(difference.subject, Subject::Section)) {
+            by_section.entry(difference.section.indexes[Side::Baseline]).or_default().push(difference);
+        }
+        for index in same {
+            let differences = by_section.remove(&index).unwrap_or_default();
+            self.sections.entry(index).or_default().learn(&first.sections[index], &differences);
+        }
+        Ok(others)
+    }
+
+    pub(super) fn of_section(&self, index: usize) -> Option<&SectionVariation> {
+        self.sections.get(&index)
+    }
+}
+
+impl SectionVariation {
+    /// In `differences`, the baseline is the first reading and the target is a later one.
+    fn learn(&mut self, first: &Section, differences: &[&Difference]) {
+        self.readings += 1;
+        let known_words = if differences.is_empty() { HashSet::new() } else { words_of(first) };
+        let mut states: HashMap<&[u32], ListState> = HashMap::new();
         for difference in differences {
-            let (section, spot) = (difference.section.indexes[0], &difference.spots[0]);
-            let mut varied = Vec::new();
-            if !is_move(difference) {
-                self.shown.extend((0..2).flat_map(|side| contents(difference, side)).map(|it| (section, it)));
+            let path = &difference.spots[Side::Baseline];
+            let varied_words = self.learn_one(difference, path);
+            let change = ListState::of(difference, &known_words);
+            for depth in 0..=path.len() {
+                states.entry(&path[..depth]).or_default().add(&change);
+                self.list_at(&path[..depth]).remember_words(&varied_words);
             }
-            if let Some(name) = value_name(difference) {
-                let (first, later) = (text(&difference.old), text(&difference.new));
-                let words = changed_words(first, later);
-                varied.extend(words.iter().map(|word| first[word.clone()].to_owned()));
-                let value = self.values.entry((section, spot.clone(), name)).or_default();
-                value.words.extend(words);
-                value.area += shown_area(difference);
-                value.later.push(later.to_owned());
-            } else if is_move(difference)
-                && !difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Rehomed(_)))
-            {
-                let [from, to] = difference.spots.each_ref().map(|spot| spot.last().copied().unwrap_or(0));
-                self.shuffling.entry((section, parent(spot))).or_default().push(from.min(to)..=from.max(to));
-            } else if difference.verb == Verb::Added {
-                self.churning.insert((section, spot.clone()));
-                self.arrivals.insert((section, spot.clone(), member(difference)));
-            } else {
-                self.churning.insert((section, parent(spot)));
-                self.unsteady.insert((section, spot.clone()));
-            }
-            for length in 0..=spot.len() {
-                let words = self.touched.entry((section, spot[..length].to_vec())).or_default();
-                words.extend(varied.iter().take(MAX_REMEMBERED_WORDS.saturating_sub(words.len())).cloned());
-            }
+        }
+        for (path, state) in states {
+            self.list_at(path).add_state(state);
         }
     }
 
-    /// The list that holds `spot`, or one above it, from which it or an ancestor has been missing.
-    pub(super) fn unsteady_list(&self, section: usize, spot: &[u32]) -> Option<usize> {
-        (1..=spot.len())
-            .find(|length| self.unsteady.contains(&(section, spot[..*length].to_vec())))
-            .map(|length| length - 1)
+    /// Gives the words of the first reading that varied.
+    fn learn_one(&mut self, difference: &Difference, path: &Spot) -> Vec<String> {
+        if !is_move(difference) {
+            let contents = Side::BOTH.into_iter().flat_map(|side| contents(difference, side));
+            self.shown.extend(contents.map(|text| hash_with(0, &text)));
+        }
+        if let Some(name) = value_name(difference) {
+            return self.values.entry((path.clone(), name)).or_default().add(difference);
+        }
+        let has_left_its_list = difference.node().is_some_and(|subject| matches!(subject.aspect, Aspect::Rehomed(_)));
+        if is_move(difference) && !has_left_its_list {
+            self.list_at(parent(path)).add_move(difference);
+        } else if difference.verb == Verb::Added {
+            self.list_at(path).add_arrival(difference);
+        } else {
+            self.list_at(parent(path)).add_departure(difference);
+        }
+        Vec::new()
     }
 
-    /// Whether this member or one next to it varies, or another has moved past it.
-    pub(super) fn varies_beside(&self, section: usize, spot: &[u32]) -> bool {
-        let Some((&index, list)) = spot.split_last() else { return false };
-        (index.saturating_sub(1)..=index + 1).any(|at| self.touched.contains_key(&(section, below(list, at as usize))))
-            || self.shuffling.get(&(section, list.to_vec())).into_iter().flatten().any(|it| it.contains(&index))
-    }
-
-    pub(super) fn churns_near(&self, section: usize, spot: &[u32]) -> bool {
-        (spot.len().saturating_sub(CARD_DEPTH)..=spot.len()).any(|length| self.churns(section, &spot[..length]))
-    }
-
-    pub(super) fn churns(&self, section: usize, spot: &[u32]) -> bool {
-        self.churning.contains(&(section, spot.to_vec()))
+    fn list_at(&mut self, path: &[u32]) -> &mut VaryingList {
+        self.lists.entry(path.to_vec()).or_default()
     }
 }

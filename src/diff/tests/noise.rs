@@ -1,38 +1,110 @@
 use super::*;
-use crate::diff::noise::{Judgement, MOST_READINGS, Variation, judge};
+use crate::capture::model::Side;
+use crate::diff::noise::{Judgement, Variation, judge, needs_another_reading};
 
-/// The differences between the sites' first readings that the later readings do not show to be noise.
-fn beyond_noise(kind: fn(&str) -> Capture, baseline: &[&str], target: &[&str]) -> Vec<String> {
+/// The differences between the sites' first readings, judged by all the later ones.
+fn judged(kind: fn(&str) -> Capture, baseline: &[&str], target: &[&str]) -> Vec<Difference> {
     let variations = [baseline, target].map(|readings| {
         let mut variation = Variation::default();
-        readings[1..].iter().for_each(|later| variation.learn(&differences_of(&kind(readings[0]), &kind(later))));
+        for later in &readings[1..] {
+            variation.learn(&kind(readings[0]), &kind(later), 0).unwrap();
+        }
         variation
     });
     let mut differences = differences_of(&kind(baseline[0]), &kind(target[0]));
     assert!(!differences.is_empty());
-    differences.retain_mut(|difference| judge(difference, variations.each_ref()) != Judgement::Noise);
-    differences.iter().map(ToString::to_string).collect()
+    for difference in &mut differences {
+        judge(difference, variations.each_ref());
+    }
+    differences
+}
+
+fn beyond_noise(kind: fn(&str) -> Capture, baseline: &[&str], target: &[&str]) -> Vec<String> {
+    judged(kind, baseline, target).iter().filter(|it| !it.is_noise()).map(ToString::to_string).collect()
+}
+
+fn why_another_page(first: &Capture, later: &Capture) -> Option<String> {
+    Variation::default().learn(first, later, 0).unwrap().pop().map(|(_, reason)| reason)
 }
 
 const NOTHING: [&str; 0] = [];
 
 #[test]
 fn a_word_that_varies_on_both_sites_is_noise_and_the_word_beside_it_is_not() {
-    let baseline = ["quote a1 costs 10", "quote b2 costs 10"];
-    assert_eq!(beyond_noise(console, &baseline, &["quote c3 costs 10", "quote d4 costs 10"]), NOTHING);
-    assert_eq!(beyond_noise(console, &baseline, &["quote c3 costs 11", "quote d4 costs 11"]).len(), 1);
+    let baseline = ["quote a1 costs 10", "quote b2 costs 10", "quote e5 costs 10"];
+    let target = |price| ["c3", "d4", "f6"].map(|id| format!("quote {id} costs {price}"));
+    assert_eq!(beyond_noise(console, &baseline, &target(10).each_ref().map(String::as_str)), NOTHING);
+    assert_eq!(beyond_noise(console, &baseline, &target(11).each_ref().map(String::as_str)).len(), 1);
+}
+
+#[test]
+fn noise_has_a_reason_with_the_values_that_were_seen() {
+    let found = judged(console, &["in 3 ms", "in 5 ms", "in 1 ms"], &["in 4 ms", "in 6 ms", "in 4 ms"]);
+    assert_eq!(found[0].noise_reason.as_deref(), Some("took 3, 5 and 1 on the baseline, and 4 and 6 on the target"));
+}
+
+#[test]
+fn what_both_sites_show_in_place_of_a_value_makes_no_noise_of_it() {
+    let is_a_change = |later: [&str; 3], others: [&str; 3]| {
+        let baseline = [&["Sencha costs 4"], &later[..]].concat();
+        let target = [&["Sencha costs 40"], &others[..]].concat();
+        assert_eq!(beyond_noise(console, &baseline, &target).len(), 1, "{later:?}");
+    };
+    is_a_change(["Try later"; 3], ["Try later"; 3]);
+    is_a_change(["Sencha costs nothing"; 3], ["Sencha costs little"; 3]);
+    is_a_change(
+        ["Blocked, ray 1a", "Blocked, ray 2b", "Blocked, ray 3c"],
+        ["Blocked, ray 4d", "Blocked, ray 5e", "Blocked, ray 6f"],
+    );
+    is_a_change(
+        ["Sencha costs 0", "Sencha costs 4", "Sencha costs 0"],
+        ["Sencha costs 0", "Sencha costs 40", "Sencha costs 0"],
+    );
+    is_a_change(["Ray 1a", "Sencha costs 4", "Ray 2b"], ["Ray 3c", "Sencha costs 40", "Ray 4d"]);
+}
+
+#[test]
+fn an_error_between_the_usual_links_makes_no_noise_of_a_lost_member() {
+    let page = |content: &str| {
+        let links = ["Home", "Teas", "Pots", "Gifts", "Help"].map(|name| format!("link '{name}' [url=/{name}];"));
+        snapshot(&format!("{}{content}", links.concat()))
+    };
+    let (baseline, target) = ("button 'Buy'; button 'Save'", "button 'Save'");
+    let errors = ["alert 'Went wrong, 1a'", "alert 'Went wrong, 2b'", "alert 'Went wrong, 3c'"];
+    let lost = [r#"removed button "Buy""#];
+    assert_eq!(beyond_noise(page, &[baseline, "", ""], &[target, "", ""]), lost);
+    assert_eq!(beyond_noise(page, &[baseline, "", baseline, ""], &[target, "", target, ""]), lost);
+    assert_eq!(beyond_noise(page, &[baseline, errors[0], errors[1]], &[target, errors[2], errors[0]]), lost);
+}
+
+#[test]
+fn a_reading_that_is_another_page_is_told_from_one_with_other_values() {
+    let shop =
+        snapshot("navigation(link 'Home' [url=/]); main(heading 'Teas' [level=1]; paragraph(StaticText 'Sencha'))");
+    let why = |later: &str| why_another_page(&shop, &snapshot(later));
+    assert_eq!(
+        why("navigation(link 'Home' [url=/]); main(heading 'Pots' [level=1]; paragraph(StaticText 'Clay'))"),
+        None
+    );
+    assert_eq!(why("navigation(link 'Home' [url=/]); main(alert 'Busy')").unwrap(), "showed another page");
+    assert_eq!(why("heading 'Checking your browser' [level=1]").unwrap(), "showed a bot challenge");
+    assert_eq!(why("").unwrap(), "showed an empty page");
+
+    let why = |later: &str| why_another_page(&json(r#"{"teas":[{"id":1,"price":4}]}"#), &json(later));
+    assert_eq!(why(r#"{"teas":[{"id":7,"price":9},{"id":8,"price":2}]}"#), None);
+    assert!(why(r#"{"errors":["THROTTLED"]}"#).is_some() && why(r#"{"teas":[]}"#).is_some());
 }
 
 #[test]
 fn what_varies_on_one_site_only_is_not_noise() {
-    assert_eq!(beyond_noise(console, &["at 17", "at 18"], &["at NaN", "at NaN"]).len(), 1);
+    assert_eq!(beyond_noise(console, &["at 17", "at 18", "at 19"], &["at NaN"; 3]).len(), 1);
     assert_eq!(beyond_noise(snapshot, &["main", "main"], &["main(alert 'Oops')", "main"]).len(), 1);
 }
 
 #[test]
 fn a_random_number_that_became_a_string_has_changed() {
-    assert_eq!(beyond_noise(json, &["[1]", "[2]"], &["[3]", "[4]"]), NOTHING);
-    assert_eq!(beyond_noise(json, &["[1]", "[2]"], &[r#"["3"]"#, r#"["4"]"#]).len(), 1);
+    assert_eq!(beyond_noise(json, &["[1]", "[2]", "[5]"], &["[3]", "[4]", "[6]"]), NOTHING);
+    assert_eq!(beyond_noise(json, &["[1]", "[2]", "[5]"], &[r#"["3"]"#, r#"["4"]"#, r#"["6"]"#]).len(), 1);
 }
 
 #[test]
@@ -48,21 +120,27 @@ fn members_that_come_and_go_on_both_sites_are_noise_and_a_steady_one_is_not() {
         let links = names.split(' ').map(|name| format!("link '{name}' [url=/{name}]"));
         snapshot(&links.collect::<Vec<_>>().join(";"))
     };
-    let baseline = ["home help pay a", "home help pay b"];
-    assert_eq!(beyond_noise(list, &baseline, &["home help pay c", "home help pay d"]), NOTHING);
-    assert_eq!(beyond_noise(list, &baseline, &["home help c", "home help d"]), [r#"removed link "pay""#]);
+    let baseline = ["home help pay a", "home help pay b", "home help pay e"];
+    assert_eq!(beyond_noise(list, &baseline, &["home help pay c", "home help pay d", "home help pay f"]), NOTHING);
     assert_eq!(
-        beyond_noise(list, &baseline, &["pay home help c", "pay home help d"]),
+        beyond_noise(list, &baseline, &["home help c", "home help d", "home help f"]),
+        [r#"removed link "pay""#]
+    );
+    assert_eq!(
+        beyond_noise(list, &baseline, &["pay home help c", "pay home help d", "pay home help f"]),
         [r#"moved link "pay", now first"#]
     );
 }
 
 #[test]
 fn a_shuffled_list_hides_no_lost_member() {
-    assert_eq!(beyond_noise(json, &["[1,2,3,4]", "[4,3,2,1]"], &["[2,1,4,3]", "[1,2,3,4]"]), NOTHING);
-    assert_eq!(beyond_noise(json, &["[1,2,3,4]", "[2,3,4,1]"], &["[3,2,4]", "[4,3,2]"]), ["removed body $[0] 1"]);
-    assert_eq!(beyond_noise(console, &["a\nb\nc\nd", "d\nc\nb\na"], &["b\na\nd\nc", "a\nb\nc\nd"]), NOTHING);
-    assert_eq!(beyond_noise(console, &["a\nb\nc\nd", "b\nc\nd\na"], &["c\nb\nd", "d\nc\nb"]), [r#"removed text "a""#]);
+    let baseline = ["[1,2,3,4]", "[4,3,2,1]", "[2,3,4,1]"];
+    assert_eq!(beyond_noise(json, &baseline, &["[2,1,4,3]", "[1,2,3,4]", "[3,4,1,2]"]), NOTHING);
+    assert_eq!(beyond_noise(json, &baseline, &["[3,2,4]", "[4,3,2]", "[2,4,3]"]), ["removed body $[0] 1"]);
+    let lines = |letters: &str| console(&letters.replace(' ', "\n"));
+    let baseline = ["a b c d", "d c b a", "b c d a"];
+    assert_eq!(beyond_noise(lines, &baseline, &["b a d c", "a b c d", "c d a b"]), NOTHING);
+    assert_eq!(beyond_noise(lines, &baseline, &["c b d", "d c b", "b d c"]), [r#"removed text "a""#]);
 }
 
 #[test]
@@ -72,7 +150,7 @@ fn a_shuffled_list_hides_no_change_in_a_member() {
             |word: &str| format!(r#"{{"id":"{0}","name":"{0}","kind":"{0}","price":{1}}}"#, &word[..1], &word[1..]);
         json(&format!("[{}]", reading.split(' ').map(tea).collect::<Vec<_>>().join(",")))
     };
-    let found = beyond_noise(teas, &["a1 b2 c3", "b2 c3 a1"], &["a9 b2 c3", "b2 c3 a9"]);
+    let found = beyond_noise(teas, &["a1 b2 c3", "b2 c3 a1", "c3 a1 b2"], &["a9 b2 c3", "b2 c3 a9", "c3 a9 b2"]);
     assert_eq!(found, ["changed body $[0].price 1 -> 9"]);
 }
 
@@ -83,22 +161,19 @@ fn a_status_is_never_noise() {
 }
 
 /// Reads two sites as often as a comparison would, and gives what is left.
-fn left_after_confirming(mut read: impl FnMut(usize) -> Capture) -> Vec<String> {
-    let first = [read(0), read(1)];
-    let (mut doubts, mut variations) = (differences_of(&first[0], &first[1]), [(); 2].map(|()| Variation::default()));
-    for reading in 1..=MOST_READINGS {
-        (0..2).for_each(|side| variations[side].learn(&differences_of(&first[side], &read(side))));
-        let mut is_unclear = false;
-        doubts.retain_mut(|difference| {
-            let judgement = judge(difference, variations.each_ref());
-            is_unclear |= judgement == Judgement::Unclear;
-            judgement != Judgement::Noise
-        });
-        if reading >= 2 && !is_unclear {
-            break;
+fn left_after_confirming(mut read: impl FnMut(Side) -> Capture) -> Vec<String> {
+    let first = Side::BOTH.map(&mut read);
+    let mut left = differences_of(&first[Side::Baseline], &first[Side::Target]);
+    let (mut variations, mut is_unclear) = (<[Variation; 2]>::default(), false);
+    while needs_another_reading(variations[Side::Target].readings, is_unclear, false) {
+        for side in Side::BOTH {
+            variations[side].learn(&first[side], &read(side), 0).unwrap();
         }
+        let judgements: Vec<_> = left.iter_mut().map(|it| judge(it, variations.each_ref())).collect();
+        is_unclear = judgements.contains(&Judgement::Unclear);
+        left.retain(|difference| !difference.is_noise());
     }
-    doubts.iter().map(ToString::to_string).collect()
+    left.iter().map(ToString::to_string).collect()
 }
 
 const TEAS: [&str; 12] =

@@ -43,8 +43,8 @@ pub async fn tour(
     if !suite.invalid.is_empty() {
         return Err(suite.errors().into());
     }
-    let artifacts = Artifacts::cleared(project, &options.outputs)?;
-    let session = Session::open(project, &[&named], options, Painting::Window).await?;
+    let session = Session::open(project, &[&named], options, Painting::Window).await;
+    let (session, artifacts) = finisher.clear_artifacts_unless_misused(session)?;
     let walk_all = async {
         session.start_browser(true).await?;
         Session::sign_in(&session.readers).await?;

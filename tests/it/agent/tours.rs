@@ -109,3 +109,12 @@ fn axe_failing_is_a_warning_and_a_journey_with_no_checkpoint_shows_its_end() {
     assert!(scene.read(".artifacts/journeys/summary.md").contains("axe failed"));
     assert!(!scene.files().iter().any(|file| file.ends_with(".axe.json")));
 }
+
+#[test]
+fn a_tour_may_write_where_it_is_marked_and_allowed_to() {
+    let scene = Scene::new();
+    scene.serve("*", main_page("<form method=post><button>Order</button></form>"));
+    scene.write("journeys/shop/order.journey", "# @mutates\nopen /\nclick button");
+    scene.run(&["tour", "shop/order", "--url", &scene.target.url, "--allow-mutations"]).exits(0).never_says("Blocked");
+    assert_eq!(scene.target.take_writes(), ["POST /", "POST /"]);
+}

@@ -1,6 +1,6 @@
 //! Runs in which the sites look equal and nothing was compared.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::*;
 use crate::scene::{Reply, Site, page};
@@ -88,11 +88,7 @@ fn a_login_file_that_is_refused_signs_nobody_in() {
 
 /// Serves `first` once, and an error from then on.
 fn limit_rate(site: &Site, path: &str, first: Reply, status: u16) {
-    let was_asked = AtomicBool::new(false);
-    site.answer(path, move |_| match was_asked.swap(true, Ordering::Relaxed) {
-        false => first.clone(),
-        true => json(r#"{"error":"slow down"}"#).status(status),
-    });
+    site.serve_in_turn(path, &[first, json(r#"{"error":"slow down"}"#).status(status)]);
 }
 
 #[test]
@@ -100,7 +96,7 @@ fn errors_on_the_second_reading_make_no_noise_of_a_change() {
     let scene = with_new_price();
     limit_rate(&scene.baseline, "/teas", json(r#"{"price":4}"#), 404);
     limit_rate(&scene.target, "/teas", json(r#"{"price":5}"#), 404);
-    scene.compare(&[]).exits(1).says("$.price 4 -> 5").says("gave errors when it was read again");
+    scene.compare(&[]).exits(1).says("$.price 4 -> 5").says("could not be checked for noise");
 
     let scene = Scene::new();
     scene.journey("open /\nsnapshot");
@@ -143,6 +139,9 @@ fn the_last_verdict_does_not_outlive_a_run_that_has_none() {
     scene.compare(&["--junit", "junit.xml"]).exits(2);
     assert!(scene.read("junit.xml").contains(r#"errors="1""#));
     assert!(!scene.files().iter().any(|file| file.contains("report.")));
+    scene.write(SIDECAR, "");
+    scene.compare(&["--header", "x-token: $env:NOT_SET"]).exits(2);
+    scene.compare(&["--rejudge"]).exits(0);
 }
 
 #[cfg(unix)]
@@ -160,4 +159,15 @@ fn a_request_that_lacks_its_separator_is_not_taken_for_a_body() {
     let scene = with_new_price();
     scene.write("journeys/compare/teas.http", "GET /pots\n\nGET {{host}}/teas");
     scene.compare(&[]).exits(2).says("teas.http:3").says("###");
+}
+
+#[test]
+fn a_mistyped_url_is_shown_without_its_password() {
+    let scene = without_differences();
+    for typed in ["http://ci:hunter22@127.0.0.1:99999/", "ci:hunter22@shop.example", "htp://shop.example/?key=hunter22"]
+    {
+        scene.run(&["compare", typed, &scene.target.url]).exits(2).never_says("hunter22");
+        scene.run(&["compare", "a", "b", typed]).exits(2).never_says("hunter22");
+    }
+    scene.compare(&["--browser=ws://ci:hunter22@127.0.0.1:99999"]).exits(2).never_says("hunter22");
 }

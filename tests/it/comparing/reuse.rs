@@ -50,3 +50,16 @@ fn a_baseline_kept_with_other_variables_is_not_used() {
         scene.compare(&["--reuse-baseline"]).exits(0);
     }
 }
+
+#[test]
+fn a_site_that_was_upgraded_in_place_is_never_read_as_its_own_baseline() {
+    let scene = without_differences();
+    let compare = |flags: &[&str]| scene.run(&[&["compare", &scene.target.url, &scene.target.url], flags].concat());
+    compare(&[]).exits(0);
+    scene.target.serve("/teas", json("{}").status(500));
+    compare(&["--reuse-baseline"]).exits(1).says("500");
+    scene.target.serve("/teas", json(r#"{"price":40}"#));
+    compare(&["--reuse-baseline"]).exits(1).says("4 -> 40");
+    scene.write("journeys/compare/teas.http", "GET /teas\nAccept: application/json");
+    compare(&["--reuse-baseline"]).exits(3).says("compared with itself");
+}

@@ -12,7 +12,9 @@ fn a_script_that_no_longer_loads() {
     scene.baseline.serve("/_vercel/insights/script.js", script(""));
     scene.serve_each("/search.js", script(""), page("The page for every address"));
     let ran = judge(&scene).exits(1).says("Script {origin}/basket.js did not load: 404");
-    ran.says("search.js did not load: it is an HTML page").never_says("lost-on-both").never_says("insights");
+    ran.says("search.js did not load: it is an HTML page")
+        .never_says("insights")
+        .says("/lost-on-both.js, which both sites lack");
 }
 
 #[test]
@@ -90,4 +92,32 @@ fn an_error_at_the_end_of_a_click_that_nothing_reads() {
     scene.journey("open /export-again\nget title\n");
     scene.serve_each("/export-again", page(""), page("").status(500));
     scene.compare(&[]).exits(1).says("200 -> 500").never_says("did not load");
+}
+
+#[test]
+fn an_image_that_does_not_decode() {
+    let scene = Scene::new();
+    scene.serve("/", page("<img alt=Pot src=/pot.png>"));
+    scene.serve_each("/pot.png", Reply::new("image/png", png([9, 9, 9], 8)), Reply::new("image/png", "a pointer"));
+    scene
+        .compare(&["--image-diff", "off"])
+        .exits(1)
+        .says("Image {origin}/pot.png did not load: Chrome could not decode");
+}
+
+#[test]
+fn data_that_fails_on_one_site_although_the_page_catches_it() {
+    let scene = Scene::new();
+    let code =
+        "for (const action of ['lost', 'basket']) fetch(`/ajax?action=${action}&_=${Date.now()}`).catch(() => {});
+                const index = new XMLHttpRequest(); index.open('GET', '/index.json'); index.send()";
+    scene.serve("/", page(&format!("Teas<script>{code}</script>")));
+    let data = Reply::new("application/json", "[]");
+    scene.serve_each("/index.json", data.clone(), page("The page for every address"));
+    scene
+        .baseline
+        .answer("/ajax", move |asked| data.clone().status(if asked.path.contains("lost") { 500 } else { 200 }));
+    scene.target.serve("/ajax", page("Oops").status(500));
+    let ran = scene.compare(&[]).exits(1).says("Data {origin}/ajax?action=basket did not load: 500");
+    ran.says("Data {origin}/index.json did not load: it is an HTML page").never_says("action=lost did not load");
 }

@@ -1,6 +1,8 @@
 //! Page lists, crawls and shards.
 
+mod crawling;
 mod facades;
+mod signing_in;
 
 use std::io::Write;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -60,12 +62,13 @@ fn a_crawl_follows_links_in_frames_and_prompt_refreshes() {
 }
 
 #[test]
-fn linked_pages_that_the_sitemaps_lack_are_listed() {
+fn linked_pages_that_the_sitemaps_lack_are_compared() {
     let scene = Scene::new();
     scene.serve("/", links(&["teas", "prices"]));
     scene.serve("/teas", page("Teas"));
+    scene.serve_each("/prices", page("Four"), page("Forty"));
     scene.serve("/sitemap.xml", Reply::new("application/xml", sitemap(&["https://shop.example/teas".into()])));
-    scene.compare(&QUICK).exits(0).says("linked pages that no sitemap has: /prices\n");
+    scene.compare(&QUICK).exits(1).says("Forty");
 }
 
 #[test]
@@ -86,8 +89,8 @@ fn sitemaps_find_lost_and_new_pages_through_an_index_and_gzip() {
     scene
         .compare(&QUICK)
         .exits(1)
-        .says("changed status 200 -> 404  (/pots)")
-        .says("changed status 404 -> 200  (/gifts?a=1&b=2)");
+        .says("lost page: changed status 200 -> 404  (/pots)")
+        .says("new page: changed status 404 -> 200  (/gifts?a=1&b=2)");
     scene.compare(&["--image-diff", "off", "--record"]).exits(0);
     scene.compare(&QUICK).exits(0);
     scene.target.serve("/teas", page("Gone").status(404));
@@ -126,7 +129,7 @@ fn a_crawl_heeds_robots_and_never_signs_out_or_deletes() {
         .compare(&QUICK)
         .exits(0)
         .says("robots.txt bars: /private/a")
-        .says("sign out or delete: /a/3, /account/logout");
+        .says("sign out or change something: /a/3, /account/logout");
     assert_eq!(ids(&scene), ["/", "/sql-delete.html"]);
     assert!(
         paths(&scene.baseline)
@@ -232,7 +235,7 @@ fn links_make_up_for_an_announced_sitemap_that_cannot_be_read() {
     let scene = Scene::new();
     scene.serve("/robots.txt", Reply::new("text/plain", "Sitemap: https://shop.example/teas.xml"));
     scene.serve("/sitemap.xml", Reply::new("text/xml", sitemap(&["/".into()])));
-    scene.serve("/teas.xml", page("Down").status(500));
+    scene.serve("/teas.xml", page("Gone").status(404));
     scene.serve("/", links(&["teas"]));
     scene.serve_each("/teas", page("Assam"), page("Sencha"));
     scene.compare(&QUICK).exits(1).says("Sencha").says("sitemaps that were not read: /teas.xml");

@@ -265,10 +265,19 @@ function installElements() {
       announce(chosen);
     },
 
-    asksForPassword: () => query("input[type=password]").some(isVisible),
+    /** A form that sets a new password has two such fields, or says so. */
+    asksForPassword() {
+      const fields = query("input[type=password]").filter(isVisible);
+      return fields.length === 1 && !fields[0].matches("[autocomplete~=new-password]");
+    },
 
-    /** Where the links lead, in document order. @param {string | null} selector */
-    links(selector) {
+    /**
+     * Where the links lead, in document order.
+     * @param {string | null} selector
+     * @param {string} acting A selector for links that act.
+     * @param {string} actionLike A selector for links that look as if they might.
+     */
+    links(selector, acting, actionLike) {
       const scope = selector === null ? null : query(selector)[0];
       if (scope === undefined) throw new Error(`nothing matches ${selector}`);
       const links = query("a[href], area[href]").filter((link) => !scope || holds(scope, link));
@@ -277,7 +286,8 @@ function installElements() {
         text: [link.textContent, link.ariaLabel, link.getAttribute("title"), link.querySelector("img")?.alt]
           .map((text) => collapse(text ?? "").slice(0, 80))
           .join("\n"),
-        acts: link.matches("[data-method], [data-turbo-method], [data-confirm], [download]"),
+        acts: link.matches(acting),
+        looks_like_an_action: link.matches(actionLike),
       }));
     },
   };

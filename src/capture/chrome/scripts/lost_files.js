@@ -1,6 +1,6 @@
 /* exported reportLostFiles */
 
-/** Tells of scripts and style sheets that fail to load. The network shows nothing wrong with one that Chrome refuses. */
+/** Tells of files that fail to load. The network shows nothing wrong with one that Chrome refuses or cannot decode. */
 function reportLostFiles() {
   // Taken now, as pages silence their console.
   const { debug } = console;
@@ -10,6 +10,7 @@ function reportLostFiles() {
   function notice({ target, isTrusted }) {
     if (!isTrusted) return;
     if (target instanceof HTMLScriptElement) report("Script", target.src);
+    if (target instanceof HTMLImageElement) report("Image", target.currentSrc);
     if (target instanceof HTMLLinkElement && target.relList.contains("stylesheet")) report("Stylesheet", target.href);
   }
   addEventListener("error", notice, true);

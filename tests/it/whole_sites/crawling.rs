@@ -1,0 +1,111 @@
+//! What a crawl finds, what it leaves alone, and what it checks on the way.
+
+use super::*;
+
+fn robots(text: &str) -> Reply {
+    Reply::new("text/plain", format!("User-agent: *\n{text}"))
+}
+
+#[test]
+fn pixels_fail_on_pages_and_are_reported_in_journeys_unless_a_mode_is_chosen() {
+    let scene = Scene::new();
+    scene.serve_each("/", page("<button>Buy</button>"), page("<button style='opacity:0'>Buy</button>"));
+    scene.compare(&[]).exits(1).says("opacity");
+    scene.journey("open /\nscreenshot home.png");
+    let ran = scene.compare(&[]).exits(0);
+    assert!(ran.said.lines().last().unwrap().starts_with("Screenshots differ. To fail on that"), "{}", ran.said);
+    scene.write("journeys.toml", "image-diff = 'fail'");
+    scene.compare(&[]).exits(1);
+    scene.compare(&["--crawl", "--image-diff", "report"]).exits(0);
+}
+
+#[test]
+fn a_new_page_is_checked_by_itself() {
+    let scene = Scene::new();
+    scene.serve("/", links(&["gifts"]));
+    scene.target.serve("/gifts", page("<img src=/box.png alt=Box><script>wrap()</script>"));
+    scene.compare(&QUICK).exits(1).says("new page").says("/box.png did not load").says("wrap is not defined");
+    scene.compare(&["--image-diff", "off", "--record"]).exits(0);
+    scene.target.serve("/gifts", page("<img src=/box.png alt=Box><script>ship()</script>"));
+    scene.compare(&QUICK).exits(1).says("ship is not defined");
+}
+
+#[test]
+fn only_the_baselines_robots_txt_leaves_pages_out() {
+    let scene = Scene::new();
+    scene.serve("*", links(&["/shop/teas", "/admin/users"]));
+    scene.baseline.serve("/robots.txt", robots("Disallow: /\nAllow: /shop/"));
+    scene.target.serve("/robots.txt", robots("Disallow: /shop/"));
+    scene.compare(&QUICK).exits(0).says("robots.txt bars: /admin/users");
+    assert_eq!(ids(&scene), ["/", "/shop/teas"]);
+}
+
+#[test]
+fn a_large_robots_txt_is_heeded() {
+    let scene = Scene::new();
+    scene.serve("*", links(&["/admin/users"]));
+    scene.serve("/robots.txt", robots(&format!("{}Disallow: /admin/", "Disallow: /old-teas/\n".repeat(40_000))));
+    scene.compare(&QUICK).exits(0).says("robots.txt bars: /admin/users");
+}
+
+#[test]
+fn a_robots_txt_or_sitemap_that_fails_is_not_a_missing_one() {
+    let scene = Scene::new();
+    scene.serve("/", links(&["teas"]));
+    scene.serve("/teas", page("Teas"));
+    scene.baseline.serve("/robots.txt", page("Busy").status(503));
+    scene.compare(&QUICK).exits(3).says("answers 503").says("--exclude /robots.txt");
+    assert_eq!(ids(&scene), ["/"]);
+
+    let flags = ["--image-diff", "off", "--exclude", "/robots.txt"];
+    scene.target.serve_in_turn("/sitemap.xml", &[page("Busy").status(500), page("").status(404), page("").status(500)]);
+    scene.compare(&flags).exits(0);
+    assert_eq!(ids(&scene), ["/", "/teas"]);
+    scene.compare(&flags).exits(3).says("/sitemap.xml of");
+}
+
+#[test]
+fn a_crawl_spares_links_that_ask_first_or_carry_a_token_and_more_when_signed_in() {
+    let scene = Scene::new();
+    let home = "<a href=/again onclick='return confirm(1)'>Again</a> <a href='/x?_wpnonce=9f8e7d'>X</a> \
+                <a href=/cache/flush>Cache</a> <a href=/y class=js-confirm>Y</a> <a href=/teas>Teas</a>";
+    scene.serve("*", page(home));
+    scene.compare(&QUICK).exits(0).says("change something: /again, /x?…\n");
+    assert_eq!(ids(&scene), ["/", "/cache/flush", "/teas", "/y"]);
+    scene.compare(&["--image-diff", "off", "--header", "cookie: sid=a1b2c3d4e5f6"]).exits(0);
+    assert_eq!(ids(&scene), ["/", "/teas"]);
+}
+
+#[test]
+fn a_query_in_a_sites_url_goes_with_every_page_and_is_no_difference() {
+    let scene = Scene::new();
+    scene.baseline.answer("*", |asked| {
+        let query = asked.path.split_once('?').map(|(_, query)| format!("?{query}")).unwrap_or_default();
+        let price = if asked.path == "/teas?preview=1&key=kettle" { 40 } else { 4 };
+        page(&format!("<a href=#top>Top</a> <a href='/teas{query}'>Teas</a> <a href=/pots>Pots</a> <p>Costs {price}"))
+    });
+    let preview = format!("{}/?preview=1&key=kettle", scene.baseline.url);
+    scene.run(&["compare", &scene.baseline.url, &preview]).exits(1).says("Costs 40").never_says("kettle");
+    assert_eq!(ids(&scene), ["/", "/pots", "/teas"]);
+    assert_eq!(scene.report().changes.len(), 1);
+    assert!(paths(&scene.baseline).contains(&"/pots?preview=1&key=kettle".to_owned()));
+}
+
+#[test]
+fn shards_render_only_their_own_pages_and_still_find_those_that_scripts_link() {
+    let scene = Scene::new();
+    let rendered =
+        "<script>fetch('/rendered' + location.pathname); document.write('<a href=/scripted>More</a>')</script>";
+    let names = ["/a", "/b", "/c", "/d", "/e"];
+    let links = names.map(|name| format!("<a href={name}>More</a>")).concat();
+    scene.serve("*", page(&format!("{links}{rendered}")));
+    scene.serve_each("/scripted", page("Four"), page("Forty"));
+    for shard in ["1", "2"] {
+        scene.compare(&["--image-diff", "off", "--shard", &format!("{shard}/2"), "--artifacts", shard]);
+    }
+    let mut rendered: Vec<String> = paths(&scene.target).into_iter().filter(|it| it.starts_with("/rendered")).collect();
+    rendered.sort();
+    assert_eq!(rendered, ["/", "/a", "/b", "/c", "/d", "/e"].map(|name| format!("/rendered{name}")));
+    scene.run(&["merge", "1", "2"]).exits(1).says("Forty");
+    assert_eq!(ids(&scene), ["/", "/a", "/b", "/c", "/d", "/e", "/scripted"]);
+}
