@@ -3,11 +3,12 @@
 use super::cells::{is_address, is_figure, is_page_heading, is_summary, is_url_without_scheme};
 use super::{Entry, Refusal};
 
-/// The lines that are neither empty nor comments, without the comments at their ends.
+/// The lines that are not empty, comments or Markdown's fences, without the comments at their ends.
 pub fn lines_of(text: &str) -> impl Iterator<Item = Entry> {
     (1..).zip(text.lines()).filter_map(|(line, written)| {
         let text = written.split(" # ").next()?.split("\t# ").next()?.trim();
-        (!text.is_empty() && !text.starts_with('#')).then(|| Entry { line, text: text.to_owned() })
+        (!text.is_empty() && !text.starts_with('#') && !text.starts_with("```"))
+            .then(|| Entry { line, text: text.to_owned() })
     })
 }
 
@@ -16,6 +17,9 @@ pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<Entry>, Refusal> 
     if let Some(first) = entries.first().filter(|it| it.text == "[" || it.text.starts_with(['{']) || is_array(&it.text))
     {
         return Err(Refusal::new(first.line, "this is JSON; --pages reads a list of paths, CSV, TSV or a sitemap"));
+    }
+    if is_named_as_table && entries.len() > 1 && entries[1..].iter().all(|entry| is_figure(&entry.text)) {
+        return Err(Refusal::new(entries[0].line, "this column holds numbers, not URLs or paths that start with /"));
     }
     let heading_lines = count_heading_lines(&entries, is_named_as_table);
     entries.drain(..heading_lines);
@@ -26,7 +30,10 @@ pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<Entry>, Refusal> 
             entry.text.insert_str(0, "https://");
         }
     }
-    entries.retain(|entry| !entry.text.is_empty() && !(heading_lines > 0 && is_summary(&entry.text)));
+    entries.retain(|entry| !entry.text.is_empty());
+    if heading_lines > 0 {
+        entries.retain(|entry| !is_summary(&entry.text));
+    }
     Ok(entries)
 }
 

@@ -121,7 +121,8 @@ impl Split {
         let rows = || self.tables.iter().flat_map(|table| &table.rows);
         let divided_rows = || rows().filter(|row| row.cells.len() > 1);
         let is_all_under_headings = || self.fit().under_heading == rows().filter(|row| row.has_page()).count();
-        headings.any(Row::names_page_column)
+        let has_no_pages = !self.tables.iter().any(|table| table.has_pages);
+        headings.any(|heading| heading.names_page_column() || (is_named_as_table && has_no_pages))
             || (self.fit().under_heading > 0 && is_all_under_headings())
             || divided_rows().any(|row| row.has_page() && !is_page(&row.cells[0]))
             || (divided_rows().next().is_some() && (is_named_as_table || self.separator == b'\t'))
@@ -190,10 +191,11 @@ impl Row {
         self.cells.len() > 1 && !self.has_page() && self.cells.iter().any(|cell| is_page_heading(cell))
     }
 
-    /// `#` and `#1` start the rows of a ranking.
+    /// `#` and `#1` start the rows of a ranking, and `#N/A` is a spreadsheet's error.
     fn is_comment(&self) -> bool {
         let Some(rest) = self.cells[0].strip_prefix('#') else { return self.cells[0].starts_with("sep=") };
-        self.width() == 1 || !rest.chars().all(|c| c.is_ascii_digit())
+        let is_a_cell = rest.chars().all(|c| c.is_ascii_digit()) || (!rest.starts_with(' ') && self.has_page());
+        self.width() == 1 || !is_a_cell
     }
 
     /// A quote that is not closed takes the rows below it into its cell.

@@ -30,7 +30,8 @@ fn exports_give_their_column_of_pages_whatever_the_file_is_called() {
         "Ziel;Rate\n/teas;1,5\n/pots;2,5\n",
         "Site,https://shop.example/\nExported,2025-01-01\n\nURL,Views\n/teas,5\n\nViews,URL\n3,/pots\nTotal,\n",
         "Full page URL | Views\nshop.example/teas | 5\nshop.example/pots | 3\nMade with a tool\n",
-        "50\t/teas\n7\t/pots\n",
+        "50\t/teas\n#N/A\t/pots\n#/old\t3\n",
+        "```\nURL\n/teas\n/pots\n```\n",
         "Report of pages\n\n\"Address\"\n\"https://shop.example/teas\"\n\"/pots\"\nTotal\n",
         "<?xml version=\"1.0\"?><urlset><url><loc>https://a.example/teas</loc></url><url><loc>/pots</loc></url></urlset>",
     ] {
@@ -60,6 +61,8 @@ fn what_reads_in_two_ways_is_refused_with_its_line() {
         ("a.csv", "URL,Views\n/a,1\npots,2\n", 3, "pots, in the column \"URL\""),
         ("a.csv", "URL,Title\n/a,\"Teas\n/b,Pots\n", 2, "quote"),
         ("a.csv", "Query,Clicks\ngreen tea,5\n", 1, "no column"),
+        ("a.csv", "Klicks,Ziel\n", 1, "no column"),
+        ("a.csv", "Views\n50\n7\n", 1, "holds numbers"),
         ("a.csv", "/a,1;2\n/b,3;4\n", 1, "sep="),
         ("a.txt", "Page,Views\nHome,5\n", 1, "no column"),
         ("a.txt", "/teas,5\n/pots,3\n", 1, "unclear whether ','"),
