@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use super::load::{RuleSet, Staleness};
-use super::parse::parse;
+use super::parse::parse_rule;
 use super::scope::Limit;
-use super::suggest::suggest_heading;
-use super::syntax::{Dialect, Rule, Target};
+use super::syntax::{Dialect, Rule};
 use crate::diff::Difference;
-use crate::support::json::PathStep;
 
 pub struct Draft {
     rule: Arc<Rule>,
@@ -19,22 +17,13 @@ pub struct Draft {
 impl Draft {
     /// `line` is one line of a suggestion, and `step` the heading of the read that it is for, without a page's path.
     pub fn new(step: &str, line: &str) -> Option<Draft> {
-        let rule = parse(&format!("## {}\n{line}", suggest_heading(step)), "").0.rules.pop()?;
+        let rule = Arc::new(parse_rule(step, line)?);
         Some(Draft { comment: line.strip_prefix(&rule.text)?.to_owned(), rule })
     }
 
     /// The rule without its comment.
     pub fn text(&self) -> &str {
         &self.rule.text
-    }
-
-    /// A response has one status, one value for each header, and one for each path without a wildcard.
-    pub fn may_fit_twice_in_a_response(&self) -> bool {
-        match &self.rule.http_target {
-            Ok(Target::Body(path)) => path.contains(&PathStep::AnyIndex),
-            Ok(Target::Line(_)) => true,
-            _ => false,
-        }
     }
 
     pub fn with_limit(&self, limit: &Limit) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::parse::parse;
+use super::parse::{parse, parse_rule};
 use super::syntax::RuleIdentity;
 use crate::support::error::{Error, Result};
 use crate::support::files::{display_path, read_text, write_atomically};
@@ -100,8 +100,7 @@ impl RuleEditor {
         outgrown: &HashSet<RuleIdentity>,
     ) -> Result<Recorded> {
         let identity = |heading: &str, line: &str| {
-            let rule = parse(&format!("## *\n{line}"), "").0.rules.pop();
-            (heading.to_owned(), rule.map_or_else(|| line.to_owned(), |rule| rule.text.clone()))
+            (heading.to_owned(), parse_rule(heading, line).map_or_else(|| line.to_owned(), |rule| rule.text))
         };
         let lines = rules.iter().flat_map(|(heading, rule)| rule.lines().map(move |line| (&**heading, line)));
         let mut new: Vec<(RuleIdentity, &str)> = lines.map(|(heading, line)| (identity(heading, line), line)).collect();

@@ -203,12 +203,17 @@ struct Gap {
 /// A parent's path in the baseline, and how many of its children that stayed come before the gap.
 type GapPosition<'a> = (&'a [u32], u32);
 
+fn parent_in_baseline(difference: &Difference) -> Option<&[u32]> {
+    let [in_baseline, _] = &difference.spots;
+    in_baseline.split_last().map(|(_, parent)| parent)
+}
+
 /// A list that shuffles itself is all one gap.
 fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<GapPosition<'a>, Gap> {
     let mut gaps: BTreeMap<GapPosition, Gap> = BTreeMap::new();
     let mut seen: HashMap<(&[u32], Verb), u32> = HashMap::new();
     let noisy_moves = differences.iter().filter(|it| it.is_noise() && it.verb == Verb::Moved);
-    let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| Some(it.spots[0].split_last()?.1)).collect();
+    let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| parent_in_baseline(it)).collect();
     for (index, difference) in differences.iter().enumerate() {
         let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
         let [old, new] = &difference.spots;

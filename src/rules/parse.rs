@@ -84,6 +84,14 @@ pub fn parse(text: &str, file: &str) -> (RuleFile, Vec<Diagnostic>) {
     (parsed, errors)
 }
 
+/// One rule, under exactly this heading.
+pub fn parse_rule(heading: &str, line: &str) -> Option<Rule> {
+    let statement = Grammar::parse(Syntax::rule, line).ok()?.next()?;
+    let pattern = Pattern::Literal(heading.to_owned());
+    let heading = Heading { text: heading.to_owned(), glob: heading.to_owned(), pattern, scope: Scope::default() };
+    read_rule(statement, Location::default(), Some(Arc::new(heading))).ok()
+}
+
 fn read_heading(statement: Pair<Syntax>) -> (Heading, Option<String>) {
     let mut parts = statement.into_inner();
     let name = parts.next().expect("a heading has its text");

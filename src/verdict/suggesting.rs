@@ -74,6 +74,17 @@ pub fn suggest<'a>(
     to_record
 }
 
+/// A response has one status, one value for each header, and one for each path without a wildcard.
+fn may_recur_in_http_file(group: &Group) -> bool {
+    let may_recur_in_response = match group.first.subject {
+        Subject::Line => !group.rule.starts_with("changed"),
+        Subject::Body(_) => group.rule.contains("[*]"),
+        _ => false,
+    };
+    let has_recurred = group.change.occurrences.iter().any(|it| it.count > 1);
+    group.change.step != EVERY_STEP && (may_recur_in_response || has_recurred)
+}
+
 fn is_on_both_sites(examined: &Examined) -> bool {
     examined.is_complete() && !examined.differences.iter().any(|it| matches!(it.subject, Subject::Status))
 }
@@ -107,11 +118,8 @@ impl<'a> Suggester<'_, 'a> {
     fn lines_of(&self, group: &Group) -> Vec<Line> {
         let first = self.examined(group.found_in[0]);
         let line = |text: &str, draft| Line { text: text.to_owned(), draft, counts: HashMap::new() };
-        let draft = |text: &str| {
-            let is_repeated = group.change.occurrences.iter().any(|it| it.count > 1);
-            let needs_limit = |it: &Draft| first.window.is_some() || is_repeated || it.may_fit_twice_in_a_response();
-            Draft::new(&group.change.step, text).filter(|it| group.change.step != EVERY_STEP && needs_limit(it))
-        };
+        let needs_limit = first.window.is_some() || may_recur_in_http_file(group);
+        let draft = |text: &str| needs_limit.then(|| Draft::new(&group.change.step, text)).flatten();
         match group.change.standing {
             _ if first.owner.is_none() => Vec::new(),
             Standing::Explained => Vec::new(),
