@@ -58,7 +58,6 @@ impl Refusal {
 }
 
 /// Reads and parses the file at `path`, which messages call `shown_name`.
-#[allow(dead_code)]
 pub fn read_page_list(path: &Path, shown_name: &str) -> Result<PageList> {
     if !path.exists() || path.is_dir() {
         return Err(Error::Usage(format!("--pages: there is no file {shown_name}")));
