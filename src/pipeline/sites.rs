@@ -217,7 +217,8 @@ fn reveal(name: &str, written: &str, secrets: &Secrets) -> Result<String, String
         _ => secrets.resolve(word),
     };
     let words = written.split(' ').map(resolve).collect::<Result<Vec<_>, _>>()?;
-    let is_literal_credential = !written.contains("$env:") && crate::capture::http::is_credential(&name.to_lowercase());
+    let is_literal_credential =
+        !written.contains("$env:") && crate::support::safety::is_credential(&name.to_lowercase());
     if let Some(token) = words.last().filter(|_| is_literal_credential) {
         secrets.hide(token, &format!("{{{name}}}"));
     }

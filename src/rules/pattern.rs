@@ -3,7 +3,7 @@
 use crate::capture::model::quoted;
 use crate::diff::{Form, Value};
 use crate::support::digest::short_digest;
-use crate::support::wording::is_unprintable;
+use crate::support::wording::{has_log_command, is_unprintable};
 
 pub const DIGEST_PREFIX: &str = "sha256:";
 
@@ -102,7 +102,8 @@ pub fn in_backticks(text: &str) -> String {
 
 /// A token that matches `text` and nothing else.
 pub fn exactly(text: &str) -> String {
-    let needs_backticks = text.contains(|c| c == '*' || (is_unprintable(c) && !"\n\r\t".contains(c)));
+    let needs_backticks =
+        has_log_command(text) || text.contains(|c| c == '*' || (is_unprintable(c) && !"\n\r\t".contains(c)));
     if needs_backticks { in_backticks(text) } else { quoted(text) }
 }
 

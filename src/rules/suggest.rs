@@ -11,7 +11,7 @@ use crate::diff::words::{steady_parts, word_ranges};
 use crate::diff::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::json::{PathStep, format_path};
-use crate::support::wording::{cut, is_unprintable, printable};
+use crate::support::wording::{cut, has_log_command, is_unprintable, printable};
 
 /// Longer values are named by their digest.
 const LONGEST_IN_FULL: usize = 200;
@@ -60,7 +60,8 @@ pub fn as_optional(rule: &str) -> String {
 
 /// What goes after `## ` to match `heading` alone.
 pub fn suggest_heading(heading: &str) -> String {
-    let would_be_misread = heading.contains(|c| c == '*' || is_unprintable(c))
+    let would_be_misread = has_log_command(heading)
+        || heading.contains(|c| c == '*' || is_unprintable(c))
         || heading.starts_with(['`', '#'])
         || heading.trim() != heading
         || (heading.ends_with(')') && ["(on", "(except", "(seen", "(only"].iter().any(|start| heading.contains(start)))
@@ -104,7 +105,7 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
             let path = format_path(&body.path.iter().map(open).collect::<Vec<_>>());
             keyed(&format!(
                 "body {}",
-                if path.contains(|c: char| c.is_whitespace() || is_unprintable(c)) {
+                if has_log_command(&path) || path.contains(|c: char| c.is_whitespace() || is_unprintable(c)) {
                     in_backticks(&path)
                 } else {
                     path
@@ -255,7 +256,8 @@ impl Writer<'_> {
     /// `None` if an attribute cannot be written as one word.
     fn filters(&self, node: &Node) -> Option<String> {
         let filter = |(key, value): &(String, String)| {
-            let is_word = !value.contains(|c: char| c == '*' || c.is_whitespace() || is_unprintable(c))
+            let is_word = !has_log_command(value)
+                && !value.contains(|c: char| c == '*' || c.is_whitespace() || is_unprintable(c))
                 && value.len() <= LONGEST_IN_FULL;
             is_word.then(|| format!(" [{key}={}]", steady_parts(value, &self.varying_in(value)).join("*")))
         };
@@ -266,6 +268,8 @@ impl Writer<'_> {
 /// A pattern that shows how `text` begins. A digest beside it makes the rule exact.
 fn starting_like(text: &str) -> String {
     let start: String = text.chars().take_while(|c| *c != '*' && !is_unprintable(*c)).take(PREVIEW).collect();
+    // Quotes have no escape for a CI system's command, so the preview ends before one.
+    let start = if has_log_command(&start) { start.split(['#', ':']).next().unwrap_or_default().into() } else { start };
     if start == text { exactly(text) } else { crate::capture::model::quoted(&(start + "*")) }
 }
 

@@ -10,6 +10,7 @@ use regex::Regex;
 use url::{Host, Url};
 
 use super::patterns::{HostPattern, UrlGlob};
+use crate::support::safety::SAFE_METHODS;
 use crate::support::secrets::Secrets;
 pub use query::SiteQuery;
 
@@ -200,7 +201,7 @@ pub fn is_local(url: &Url) -> bool {
 }
 
 pub fn is_safe_method(method: &str) -> bool {
-    matches!(method, "GET" | "HEAD" | "OPTIONS")
+    SAFE_METHODS.contains(&method)
 }
 
 /// What a step that tried to write on a read-only run fails with.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
-use super::guard::{is_own_domain, is_telemetry};
+use super::guard::is_own_domain;
 use super::requests::{Request, RequestLog};
 use crate::capture::addresses::without_query;
 use crate::capture::model::LostFile;
 use crate::sources::site::Site;
+use crate::support::safety::is_telemetry;
 
 const BARRED_INLINE: &str = "An inline script did not run: the content security policy bars it";
 const REFUSED: &str = "Chrome refused it, for its integrity, type or imports, or by CORS or a content security policy";

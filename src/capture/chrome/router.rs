@@ -189,7 +189,8 @@ impl Router {
         let body_limit = network::EnableParams::builder().max_post_data_size(MAX_REQUEST_BODY_BYTES);
         // Chrome would otherwise keep every response body for us.
         session.send(body_limit.max_total_buffer_size(0).max_resource_buffer_size(0).build());
-        let (socket_rules, emulation) = watch.update(|it| (guard::socket_rules(&it.policy.site), it.emulation.clone()));
+        let (socket_rules, emulation) =
+            watch.update(|it| (side_channels::socket_rules(&it.policy.site), it.emulation.clone()));
         session.send(auto_attach());
         if is_observed {
             session.send(runtime::EnableParams::default());

@@ -4,14 +4,12 @@ use chromiumoxide::cdp::browser_protocol::emulation::{
     MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams, SetFocusEmulationEnabledParams,
     SetGeolocationOverrideParams, SetLocaleOverrideParams, SetTimezoneOverrideParams, SetTouchEmulationEnabledParams,
 };
-use chromiumoxide::cdp::browser_protocol::network::{
-    EmulateNetworkConditionsByRuleParams, NetworkConditions, OverrideNetworkStateParams, SetUserAgentOverrideParams,
-};
+use chromiumoxide::cdp::browser_protocol::network::{OverrideNetworkStateParams, SetUserAgentOverrideParams};
 use serde_json::json;
 
 use super::connection::Prepared;
 use super::fault::{Outcome, unless_gone};
-use super::guard::socket_rules;
+use super::guard::side_channels::{offline_rules, socket_rules};
 use super::visit::Visit;
 use crate::sources::journey::{ColorScheme, Setting, Viewport};
 use crate::sources::site::{Credentials, USER_AGENT_MARK, UserAgent};
@@ -98,10 +96,9 @@ impl Visit<'_> {
     async fn set_offline(&mut self, offline: bool) -> Outcome {
         self.is_offline = offline;
         // One list of rules serves both, so going online must put the read-only rules back.
-        let everything = vec![NetworkConditions::new("", 0.0, -1.0, -1.0)];
-        let rules = EmulateNetworkConditionsByRuleParams::new(offline, if offline { everything } else { Vec::new() });
+        let rules = offline_rules(&if offline { vec![String::new()] } else { Vec::new() });
         let read_only = self.tab.watch.read(|activity| socket_rules(&activity.policy.site)).filter(|_| !offline);
-        self.tab.session.run(&read_only.unwrap_or_else(|| Prepared::new(rules))).await?;
+        self.tab.session.run(&read_only.unwrap_or(rules)).await?;
         self.tab.session.call(OverrideNetworkStateParams::new(offline, 0.0, -1.0, -1.0)).await.map(drop)
     }
 }

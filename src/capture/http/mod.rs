@@ -31,7 +31,6 @@ pub use openapi::OpenApi;
 pub use runner::run;
 
 use crate::sources::site::Site;
-pub use crate::support::safety::is_credential;
 use crate::support::secrets::Secrets;
 
 /// One run of one file against one site.

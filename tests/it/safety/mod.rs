@@ -212,3 +212,14 @@ fn text_from_a_page_is_no_command_to_a_ci_system() {
     let ran = ran.never_says("##[").never_says("##vso[").never_says("##teamcity[");
     assert!(!ran.said.lines().any(|line| line.trim_start().starts_with("::add-mask")), "{}", ran.said);
 }
+
+#[test]
+fn a_rule_for_such_text_works_as_printed() {
+    let scene = Scene::new();
+    scene.serve_each("/", page("<h1>Teas</h1>"), page("<h1>##[error] ##vso[task.complete]</h1>"));
+    scene.journey("open ./\nsnapshot");
+    let said = scene.compare(&[]).exits(1).said;
+    let suggestion = said.lines().map(str::trim).skip_while(|line| !line.starts_with("## ")).take(2);
+    scene.rules(&suggestion.collect::<Vec<_>>().join("\n"));
+    scene.compare(&[]).exits(0);
+}

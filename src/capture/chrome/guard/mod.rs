@@ -20,8 +20,8 @@ use super::connection::Session;
 use super::fault::Fault;
 use crate::capture::model::{Note, NoteKind};
 use crate::sources::site::{Credentials, Site, blocked_write_message, is_safe_method};
-pub use crate::support::safety::is_telemetry;
-pub use side_channels::{blocked_sockets, socket_rules};
+use crate::support::safety::is_telemetry;
+pub use side_channels::blocked_sockets;
 
 /// What one tab may do.
 pub struct Policy {
