@@ -119,7 +119,6 @@ impl SiteReader {
 
     /// A plain GET, signed in if the site has been.
     pub async fn get(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
-        let url = self.site.with_query(url);
         let latest = self.sign_ins.iter().rev().find_map(|sign_in| sign_in.get()?.as_ref().ok());
         let cookies = latest.map(|state| state.cookies.clone()).unwrap_or_default();
         let pairs: Vec<String> =

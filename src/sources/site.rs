@@ -2,6 +2,7 @@
 
 mod query;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use base64::Engine;
@@ -114,9 +115,10 @@ impl Site {
         url.origin() == self.base.origin()
     }
 
-    /// `url` with the query of the site's own URL, if it is one of the site's.
-    pub fn with_query(&self, mut url: Url) -> Url {
-        if self.is_own_origin(&url) {
+    /// `url` with the query of the site's own URL, if it is one of the site's. Along a chain of redirects a path gets it
+    /// only once, since a site may trade a token for a cookie and then redirect to the same path without it.
+    pub fn with_query(&self, mut url: Url, paths_in_chain: &mut HashSet<String>) -> Url {
+        if self.is_own_origin(&url) && paths_in_chain.insert(url.path().to_owned()) {
             self.query.add_to(&mut url);
         }
         url

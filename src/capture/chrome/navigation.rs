@@ -25,7 +25,7 @@ impl Visit<'_> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(format!("only http and https pages can be opened, and {address} is neither").into());
         }
-        let url = self.settings.site.with_query(url);
+        let url = self.settings.site.with_query(url, &mut Default::default());
         let mut attempt = 0;
         loop {
             let pause = self.tab.browser.pauses.lock().expect("no panic under this lock").get(&url.origin()).copied();

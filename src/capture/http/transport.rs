@@ -1,5 +1,6 @@
 //! Sends one request and follows its redirects, deciding anew at each hop what may go where.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use cookie_store::RawCookie;
@@ -96,7 +97,9 @@ impl<'a> Transport<'a> {
             let host = request.url.host_str().unwrap_or_default();
             return Err(format!("{host} is not on the allow list. To let it through: --allow {host}").into());
         }
+        let mut paths_in_chain = HashSet::new();
         for _ in 0..=MAX_REDIRECTS {
+            request.url = self.site.with_query(request.url.clone(), &mut paths_in_chain);
             let response = self.send_once(request, jar).await?;
             let Some(next) = redirect_target(&response).filter(|_| request.follows_redirects) else {
                 return Ok(response);

@@ -109,3 +109,20 @@ fn shards_render_only_their_own_pages_and_still_find_those_that_scripts_link() {
     scene.run(&["merge", "1", "2"]).exits(1).says("Forty");
     assert_eq!(ids(&scene), ["/", "/a", "/b", "/c", "/d", "/e", "/scripted"]);
 }
+
+#[test]
+fn a_query_in_a_sites_url_outlasts_clicks_and_redirects_and_goes_with_requests() {
+    let scene = Scene::new();
+    let site = &scene.baseline;
+    site.answer("/", |asked| match asked.path.contains("preview") {
+        true => Reply::redirect("/"),
+        false => links(&["/old"]),
+    });
+    site.serve("/old", Reply::redirect("/teas"));
+    site.answer("/teas", |asked| page(if asked.path.contains("preview=1") { "Forty" } else { "Four" }));
+    scene.journey("open /\nclick a\nsnapshot");
+    scene.write("journeys/compare/teas.http", "GET /old");
+    scene.run(&["compare", &site.url, &format!("{}/?preview=1", site.url)]).exits(1);
+    let changes = scene.report().changes;
+    assert!(changes.len() == 2 && changes.iter().all(|change| change.summary.contains("Forty")), "{changes:#?}");
+}

@@ -35,6 +35,8 @@ pub struct Policy {
     pub credentials: Option<Credentials>,
     /// Requests whose challenge was answered once; a second means that the password is wrong.
     challenged: HashSet<String>,
+    /// The paths that the latest navigation has been redirected through.
+    paths_in_chain: HashSet<String>,
 }
 
 /// What it means when the page goes to a host that is not the site's.
@@ -48,7 +50,15 @@ pub enum Leaving {
 
 impl Policy {
     pub fn new(site: Site, other: Option<Site>, leaving: Leaving) -> Policy {
-        Policy { site, other, leaving, headers: Vec::new(), credentials: None, challenged: HashSet::new() }
+        Policy {
+            site,
+            other,
+            leaving,
+            headers: Vec::new(),
+            credentials: None,
+            challenged: HashSet::new(),
+            paths_in_chain: HashSet::new(),
+        }
     }
 }
 
@@ -61,6 +71,7 @@ pub struct RequestPaused {
     pub frame_id: String,
     resource_type: String,
     auth_challenge: Option<IgnoredAny>,
+    redirected_request_id: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +79,12 @@ struct PausedRequest {
     url: String,
     method: String,
     headers: BTreeMap<String, String>,
+}
+
+impl RequestPaused {
+    fn navigates(&self, frame: &str) -> bool {
+        self.resource_type == "Document" && self.frame_id == frame
+    }
 }
 
 pub fn answer(browser: &Session, watch: &Watch, paused: RequestPaused) {
@@ -79,8 +96,13 @@ pub fn answer(browser: &Session, watch: &Watch, paused: RequestPaused) {
         if paused.auth_challenge.is_some() {
             answer_challenge(browser, &mut activity.policy, &url, paused);
         } else if may_send(activity, &url, &paused) {
+            let with_query = with_site_query(activity, &url, &paused);
             let headers = headers_for(&activity.policy, &url, paused.request.headers);
-            browser.send(ContinueRequestParams { headers, ..ContinueRequestParams::new(paused.request_id) });
+            browser.send(ContinueRequestParams {
+                url: with_query,
+                headers,
+                ..ContinueRequestParams::new(paused.request_id)
+            });
         } else {
             refuse(browser, paused);
         }
@@ -106,7 +128,7 @@ fn refuse(browser: &Session, paused: RequestPaused) {
 
 fn may_send(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> bool {
     let method = paused.request.method.as_str();
-    let is_main_navigation = paused.resource_type == "Document" && paused.frame_id == activity.main_frame;
+    let is_main_navigation = paused.navigates(&activity.main_frame);
     if is_main_navigation && !may_navigate_to(activity, url) {
         return false;
     }
@@ -156,6 +178,18 @@ pub fn is_own_domain(site: &Site, url: &Url) -> bool {
         _ => None,
     };
     site.is_own_host(url) || domain(url).is_some_and(|name| Some(name) == domain(&site.base))
+}
+
+/// The address to send a navigation to, if a link or a redirect has dropped the query of the site's URL.
+fn with_site_query(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> Option<String> {
+    if !paused.navigates(&activity.main_frame) {
+        return None;
+    }
+    let Policy { site, paths_in_chain, .. } = &mut activity.policy;
+    if paused.redirected_request_id.is_none() {
+        paths_in_chain.clear();
+    }
+    Some(site.with_query(url.clone(), paths_in_chain)).filter(|with_query| with_query != url).map(String::from)
 }
 
 /// The request's headers with ours added, or `None` to leave them alone.
