@@ -13,6 +13,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod browser;
 mod capture;
 #[doc(hidden)]
 pub mod cli;
@@ -33,10 +34,10 @@ pub use diff::{Difference, Verb};
 pub use support::diagnostic::{Diagnostic, Location};
 pub use support::error::{Error, Result};
 pub use support::geometry::Rect;
-pub use verdict::examined::ImageMode;
+pub use verdict::unjudged::ImageMode;
 
 /// The result of a run, which `report.json` holds too.
 pub mod report {
-    pub use crate::capture::model::{Event, EventKind, Failure, FailureKind, Note, NoteKind};
+    pub use crate::capture::model::{Event, EventKind, Failure, FailureCause, FailureKind, Note, NoteKind};
     pub use crate::verdict::model::*;
 }

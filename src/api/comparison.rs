@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 use include_dir::Dir;
 
 use crate::pipeline::compare::compare;
-use crate::pipeline::options::{CompareOptions, RuleFile, RunOptions};
+use crate::pipeline::options::{CompareOptions, RuleDestination, RunOptions};
 use crate::pipeline::{Silent, block_on};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
 use crate::support::files::DEFAULT_ARTIFACTS;
-use crate::verdict::examined::ImageMode;
 use crate::verdict::model::{Report, Standing};
+use crate::verdict::unjudged::ImageMode;
 
 /// A comparison of two sites, with the defaults of `journeys compare`.
 ///
@@ -99,13 +99,13 @@ impl Comparison {
 
     /// Writes a rule for each unexplained difference, as a bare `--record` does.
     pub fn record(mut self) -> Self {
-        self.options.edits.record = Some(RuleFile::Own);
+        self.options.edits.record = Some(RuleDestination::Own);
         self
     }
 
     /// Deletes the recorded rules that are stale, as a bare `--prune` does.
     pub fn prune(mut self) -> Self {
-        self.options.edits.prune = Some(RuleFile::Own);
+        self.options.edits.prune = Some(RuleDestination::Own);
         self
     }
 

@@ -1,16 +1,11 @@
-//! The HTTP client behind `.http` files, probes, crawls, link checks and downloads.
+//! The HTTP client behind `.http` files, probes, crawls and link checks.
 
-use std::time::Duration;
+use reqwest::{Certificate, Client, redirect};
 
-use reqwest::{Certificate, Client, ClientBuilder, redirect};
-
-use crate::sources::site::{Site, USER_AGENT_MARK, UserAgent};
+use crate::sources::site::{Site, UserAgent};
 use crate::support::error::{Error, Result};
+use crate::support::http_client::client_builder;
 use crate::support::wording::root_cause;
-
-pub fn client_builder() -> ClientBuilder {
-    Client::builder().user_agent(USER_AGENT_MARK).connect_timeout(Duration::from_secs(15))
-}
 
 /// A client that follows no redirect, so that its caller decides at each hop which headers go along.
 pub fn site_client(site: &Site) -> Result<Client> {

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::addresses::{is_sign_in, signs_out, without_query};
-use super::model::{Capture, Node};
+use super::model::{Capture, Navigation, Node};
+use crate::support::addresses::{is_sign_in, signs_out, without_query};
 
 /// A page that says more than this, apart from its header, menus and footer, has content of its own.
 const MOST_WORDS: usize = 80;
@@ -46,8 +46,8 @@ pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {
     let leaves = || content.iter().filter(|node| node.children.is_empty());
     let is_short = leaves().map(|node| node.name.split_whitespace().count()).sum::<usize>() <= MOST_WORDS;
     let says_sign_in = |node: &&Node| matches!(&*node.role, "button" | "heading") && SIGN_IN_WORDS.is_match(&node.name);
-    let is_sent_to_sign_in = |[asked, landed]: &[String; 2]| {
-        let (asked, landed) = (without_query(asked), without_query(landed));
+    let is_sent_to_sign_in = |Navigation { requested, redirected_to }: &Navigation| {
+        let (asked, landed) = (without_query(requested), without_query(redirected_to.as_deref().unwrap_or_default()));
         let is_password_page = capture.asks_for_password && !OTHER_PASSWORD_PAGE.is_match(landed);
         let is_form = match landed {
             "" => is_short && capture.asks_for_password && content.iter().any(says_sign_in),
@@ -56,7 +56,7 @@ pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {
         };
         is_form && !is_sign_in(asked) && !signs_out(asked)
     };
-    if capture.landings.iter().any(is_sent_to_sign_in) {
+    if capture.navigations.iter().any(is_sent_to_sign_in) {
         return Some(Interstitial::SignInForm);
     }
     // A contact form may ask whether its sender is human.
@@ -84,8 +84,9 @@ mod tests {
 
     fn found(asked: &str, landed: &str, asks_for_password: bool, tree: Vec<Node>) -> Option<Interstitial> {
         let sections = vec![Section::new("snapshot", None, Content::Tree(tree))];
-        let landings = vec![[asked.to_owned(), landed.to_owned()]];
-        interstitial_in(&Capture { sections, landings, asks_for_password, ..Capture::default() })
+        let redirected_to = Some(landed.to_owned()).filter(|landed| !landed.is_empty());
+        let navigations = vec![Navigation { requested: asked.to_owned(), redirected_to }];
+        interstitial_in(&Capture { sections, navigations, asks_for_password, ..Capture::default() })
     }
 
     #[test]

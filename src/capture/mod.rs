@@ -1,17 +1,27 @@
-//! Reads a site, in Chrome or over plain HTTP, into a [`model::Capture`].
+//! Reads a site, in the browser or over plain HTTP, into a [`model::Capture`].
+//!
+//! [`reader::SiteReader`] starts a [`run::ScriptRun`] for a script and a [`plan::ReadPlan`]. A journey's `steps` and the
+//! `facts` that it reads work on a `Visit`, which is a [`Page`](crate::browser::Page) and what has been read from it.
 
-pub mod addresses;
-pub mod chrome;
 pub mod client;
 pub mod crawl;
-pub mod downloads;
+mod evidence;
+pub mod facts;
 mod faults;
 pub mod http;
 pub mod interstitial;
 pub mod links;
+mod locate;
 pub mod model;
+pub mod plan;
 pub mod probe;
+mod program;
 pub mod reader;
+pub mod resources;
 pub mod robots;
+pub mod run;
 pub mod serve;
+mod steps;
 pub mod transcript;
+pub mod video;
+pub mod visit;

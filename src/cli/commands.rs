@@ -10,27 +10,26 @@ use super::arguments::{
 };
 use super::flags::OutputFlags;
 use super::signals::cancel_on_signal;
-use super::{complain, init, review};
-use crate::capture::downloads::install_browser;
+use super::{complain, init, review, say};
+use crate::browser::downloads::install_browser;
 use crate::capture::http::HeaderScope;
 use crate::export::SyntheticsOptions;
-use crate::pipeline::check::{check, load_suite};
 use crate::pipeline::compare::compare;
-use crate::pipeline::image_files::compare_image_files;
-use crate::pipeline::listing::{Listed, check_files, export_monitors, monitor_context};
-use crate::pipeline::merge::{merge, rejudge};
-use crate::pipeline::options::{CompareOptions, PageOptions, RunOptions, Writing};
+use crate::pipeline::offline::image_files::compare_image_files;
+use crate::pipeline::offline::listing::{Listed, check_files, export_monitors, monitor_context};
+use crate::pipeline::offline::merge::{merge, rejudge};
+use crate::pipeline::one_site::transcripts::{Pending, Transcripts};
+use crate::pipeline::one_site::{load_suite, run_suite};
+use crate::pipeline::options::{CompareOptions, Edits, PageOptions, RunOptions, Writing};
 use crate::pipeline::tour::tour;
-use crate::pipeline::transcripts::{Pending, Transcripts};
 use crate::pipeline::{Finished, Observer, block_on};
 use crate::reports::github;
 use crate::reports::terminal::{Terminal, print};
 use crate::sources::discovery::Selection;
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
-use crate::support::wording::printable;
-use crate::verdict::examined::ImageMode;
 use crate::verdict::model::{Change, Outcome};
+use crate::verdict::unjudged::ImageMode;
 
 impl Observer for Terminal {
     fn say(&self, line: &str) {
@@ -46,10 +45,6 @@ impl Observer for Terminal {
     }
 }
 
-pub fn say(line: &str) {
-    print(&format!("{}\n", printable(line)));
-}
-
 fn project() -> Result<Project> {
     Project::find(Path::new("."))
 }
@@ -63,7 +58,7 @@ pub fn dispatch(command: Command) -> Result<u8> {
         Command::List { json, selection } => return list(&selection.resolve(true), json),
         Command::Merge { shards, edits, output } => {
             let (project, outputs, edits) = (project()?, output.resolve()?, edits.resolve()?);
-            return reporting(&RunOptions::default(), &output, async |terminal| {
+            return reporting(&RunOptions::default(), &output, &edits, async |terminal| {
                 merge(&project, &shards, &outputs, &edits, terminal)
             });
         }
@@ -107,11 +102,12 @@ pub fn dispatch(command: Command) -> Result<u8> {
 fn reporting(
     options: &RunOptions,
     output: &OutputFlags,
+    edits: &Edits,
     work: impl AsyncFnOnce(&Terminal) -> Result<Finished> + Send,
 ) -> Result<u8> {
     block_on(async move || {
         cancel_on_signal(options.interrupted.clone());
-        let terminal = Terminal::new(output.verbose);
+        let terminal = Terminal::new(output.verbose, edits.record.is_some());
         let Finished { report, artifacts, artifacts_shown } = work(&terminal).await?;
         if std::env::var_os("GITHUB_ACTIONS").is_some() {
             github::annotations(&report).iter().for_each(|annotation| print(&format!("{annotation}\n")));
@@ -149,7 +145,7 @@ fn compare_sites(arguments: CompareArguments) -> Result<u8> {
         shard: arguments.shard,
         edits: arguments.edits.resolve()?,
     };
-    reporting(&run, &flags.output, async |terminal| match arguments.rejudge {
+    reporting(&run, &flags.output, &options.edits, async |terminal| match arguments.rejudge {
         true => rejudge(&project, &run.outputs, &options, terminal),
         false => compare(&project, &run, &options, terminal).await,
     })
@@ -170,8 +166,8 @@ fn check_site(RunArguments { site, url, flags }: RunArguments, test: Option<Opti
         options.site.writing =
             if options.site.writing == Writing::AsConfigured { Writing::Locally } else { options.site.writing };
     }
-    reporting(&options, &flags.output, async |terminal| {
-        check(&project, site.or(url).as_deref(), &options, transcripts.as_ref(), terminal).await
+    reporting(&options, &flags.output, &Edits::default(), async |terminal| {
+        run_suite(&project, site.or(url).as_deref(), &options, transcripts.as_ref(), terminal).await
     })
 }
 
@@ -184,7 +180,9 @@ fn tour_site(TourArguments { ids, all, url, flags }: TourArguments) -> Result<u8
         say("Name the journeys to walk, or pass --all.");
         return listed;
     }
-    reporting(&options, &flags.output, async |terminal| tour(&project, url.as_deref(), &options, terminal).await)
+    reporting(&options, &flags.output, &Edits::default(), async |terminal| {
+        tour(&project, url.as_deref(), &options, terminal).await
+    })
 }
 
 fn list(selection: &Selection, as_json: bool) -> Result<u8> {
@@ -216,9 +214,9 @@ fn export(arguments: SyntheticsArguments) -> Result<()> {
         context,
     } = arguments;
     let (project, selection) = (project()?, selection.resolve(true));
-    let (url, settled) = block_on(async || monitor_context(&project, &url, &selection, context.resolve()).await)?;
-    say(&format!("context: {}", settled.told));
-    let (root, context) = (project.root.clone(), settled.context);
+    let (url, resolved) = block_on(async || monitor_context(&project, &url, &selection, context.resolve()).await)?;
+    say(&format!("context: {}", resolved.description));
+    let (root, context) = (project.root.clone(), resolved.context);
     let options =
         SyntheticsOptions { url, out, root, context, project: id, kibana_url, space, paging, allow_empty, dry_run };
     export_monitors(&project, &selection, &options).map(|lines| lines.iter().for_each(|line| say(line)))

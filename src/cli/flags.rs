@@ -8,9 +8,9 @@ use std::time::Duration;
 use clap::Args;
 use url::Url;
 
-use crate::capture::chrome::Evidence;
 use crate::capture::http::{HttpOptions, OpenApi};
-use crate::pipeline::options::{ContextOptions, Edits, Outputs, RuleFile, RunOptions, SiteOptions, Writing};
+use crate::capture::plan::EvidenceOptions;
+use crate::pipeline::options::{ContextOptions, Edits, Outputs, RuleDestination, RunOptions, SiteOptions, Writing};
 use crate::sources::discovery::Selection;
 use crate::sources::journey::{ColorScheme, Viewport};
 use crate::sources::patterns::{HostPattern, UrlGlob};
@@ -237,7 +237,7 @@ impl EditFlags {
             Some(Some(path)) if !path.ends_with(".differences") => Err(Error::Usage(format!(
                 "{flag} takes a .differences file, and {path} is none. If it is a site, put {flag} after the sites"
             ))),
-            _ => Ok(given.clone().map(|path| path.map_or(RuleFile::Own, RuleFile::Named))),
+            _ => Ok(given.clone().map(|path| path.map_or(RuleDestination::Own, RuleDestination::Named))),
         };
         Ok(Edits { record: file("--record", &self.record)?, prune: file("--prune", &self.prune)? })
     }
@@ -265,7 +265,7 @@ impl RunFlags {
             selection: self.selection.resolve(safety.allow_scripts),
             context: self.context.resolve(),
             site: SiteOptions {
-                strangers: Vec::new(),
+                untrusted: Vec::new(),
                 headers: pairs("--header", &browser.header, ':')?,
                 user_agent: browser
                     .user_agent
@@ -284,7 +284,7 @@ impl RunFlags {
                 openapi: http.openapi.as_deref().map(OpenApi::load).transpose()?.map(Arc::new),
                 ..HttpOptions::default()
             },
-            evidence: Evidence {
+            evidence: EvidenceOptions {
                 every_step: browser.auto_screenshot,
                 on_failure: browser.screenshot_on_failure,
                 video: browser.video,

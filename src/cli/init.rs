@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::commands::say;
+use super::say;
 use crate::sources::config::SiteUrl;
 use crate::sources::project::CONFIG_FILE;
 use crate::support::error::{Error, Result};

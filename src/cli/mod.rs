@@ -15,7 +15,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::reports::phrases::printable_lines;
+use crate::reports::terminal::print;
 use crate::sources::site::without_secrets;
+use crate::support::wording::printable;
 
 /// The whole of the `journeys` program.
 pub fn main() -> ExitCode {
@@ -26,6 +28,10 @@ pub fn main() -> ExitCode {
         complain(&error);
         error.exit_code()
     }))
+}
+
+fn say(line: &str) {
+    print(&format!("{}\n", printable(line)));
 }
 
 fn complain(error: &crate::Error) {

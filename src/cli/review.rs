@@ -3,8 +3,8 @@
 use console::{Key, Style, Term};
 use similar::{ChangeTag, TextDiff};
 
-use super::commands::say;
-use crate::pipeline::transcripts::Pending;
+use super::say;
+use crate::pipeline::one_site::transcripts::Pending;
 use crate::reports::terminal::{is_fancy, print};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};

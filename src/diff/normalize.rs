@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::capture::model::{Capture, Content};
+use crate::capture::model::{Capture, Content, SectionKind};
 use crate::sources::site::{Site, SiteQuery};
 
 /// Rewrites the addresses of the sites under comparison as `{base}` and `{origin}`.
@@ -98,8 +98,7 @@ static FINGERPRINT: LazyLock<Regex> = LazyLock::new(|| {
 /// Logs are compared without their order, line numbers, or the hashes that bundlers put in file names.
 pub fn tidy_logs(capture: &mut Capture) {
     for section in &mut capture.sections {
-        let is_log =
-            matches!(&*section.heading, "console" | "errors") || section.heading.starts_with("network requests");
+        let is_log = matches!(section.kind, SectionKind::Log | SectionKind::Errors);
         if let (true, Content::Text(log)) = (is_log, &mut section.content) {
             let tidy = |line| FINGERPRINT.replace_all(&POSITION.replace_all(line, "$1"), without_hash).into_owned();
             let mut lines: Vec<String> = log.lines().map(tidy).collect();

@@ -11,7 +11,7 @@ use super::response::diff_responses;
 use super::tree::diff_trees;
 use super::visual::diff_shots;
 use super::words::hash_with;
-use crate::capture::model::{Body, Capture, Content, ERRORS, LATER, Picture, Response, Section};
+use crate::capture::model::{Body, Capture, Content, Picture, Response, Section, SectionKind};
 use crate::support::geometry::Rect;
 
 #[derive(Clone, Copy, Default)]
@@ -67,7 +67,7 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
             Pairing::Added(j) => one_sided(1, j),
             Pairing::Moved(i, j) => [(0, i), (1, j)].into_iter().for_each(|(side, index)| one_sided(side, index)),
             Pairing::Same(i, j) if matches!(lists[0][i].content, Content::Screenshot(_)) => screenshots.push([i, j]),
-            Pairing::Same(i, j) if lists[0][i].heading == LATER => {
+            Pairing::Same(i, j) if lists[0][i].kind == SectionKind::Later => {
                 let (old, new) = (&lists[0][i], &lists[1][j]);
                 diff.add_pair(&with_only_news(old, target, new), &with_only_news(new, baseline, old), [i, j], options);
             }
@@ -84,7 +84,8 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
             continue;
         };
         let shows_the_same = |index: &usize| {
-            matches!(lists[1][*index].content, Content::Tree(_)) && lists[1][*index].document == lists[1][j].document
+            matches!(lists[1][*index].content, Content::Tree(_))
+                && lists[1][*index].document() == lists[1][j].document()
         };
         let mut snapshots: Vec<usize> = (0..lists[1].len()).filter(shows_the_same).collect();
         snapshots.sort_by_key(|index| index.abs_diff(j));
@@ -120,7 +121,9 @@ fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Ar
 impl CaptureDiff {
     /// A new page has nothing to be compared with, so whatever goes wrong on it is a difference.
     fn add_errors_of_a_new_page(&mut self, target: &Capture, options: DiffOptions) {
-        for (index, errors) in target.sections.iter().enumerate().filter(|(_, section)| section.heading == ERRORS) {
+        for (index, errors) in
+            target.sections.iter().enumerate().filter(|(_, section)| section.kind == SectionKind::Errors)
+        {
             let none = Section { content: Content::Text(String::new()), ..errors.clone() };
             self.add_pair(&none, errors, [index; 2], options);
         }
@@ -152,7 +155,7 @@ impl CaptureDiff {
                 &name,
                 old,
                 new,
-                if name.heading.starts_with("get html") { TextKind::Markup } else { TextKind::Plain },
+                if baseline.kind == SectionKind::Html { TextKind::Markup } else { TextKind::Plain },
             ),
             (Content::Response(old), Content::Response(new)) => {
                 let mut found = diff_responses(&name, old, new);

@@ -4,7 +4,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::brief::Brief;
-use super::evidence::Evidence;
+use super::evidence::EvidenceLog;
 use crate::support::error::{Error, Result};
 use crate::support::wording::cut;
 use crate::verdict::model::{Assessment, Criterion};
@@ -56,7 +56,7 @@ struct Judgement {
 }
 
 /// Refuses a verdict with all that is wrong with it.
-pub fn assess(brief: &Brief, given: &GiveVerdict, evidence: &Evidence) -> Result<Assessment> {
+pub fn assess(brief: &Brief, given: &GiveVerdict, evidence: &EvidenceLog) -> Result<Assessment> {
     let strays = given.criteria.iter().filter(|it| !(1..=brief.criteria.len()).contains(&it.number));
     let mut errors: Vec<_> = strays.map(|it| format!("the brief has no criterion {}", it.number)).collect();
     let mut criteria = Vec::new();
@@ -85,7 +85,7 @@ pub fn assess(brief: &Brief, given: &GiveVerdict, evidence: &Evidence) -> Result
     Ok(Assessment { goal: brief.goal.clone(), verdict: given.verdict.label().into(), summary, criteria })
 }
 
-fn cited(judgement: &Judgement, evidence: &Evidence) -> Result<Vec<String>, String> {
+fn cited(judgement: &Judgement, evidence: &EvidenceLog) -> Result<Vec<String>, String> {
     let find = |id: &String| evidence.find(id).ok_or_else(|| format!("cites {id}, which this server never gave"));
     let pieces = judgement.evidence.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     if pieces.is_empty() {
@@ -98,7 +98,7 @@ fn cited(judgement: &Judgement, evidence: &Evidence) -> Result<Vec<String>, Stri
 }
 
 /// For an agent that left without a verdict, which must not read as a pass.
-pub fn unjudged(brief: &Brief) -> Assessment {
+pub fn not_assessed(brief: &Brief) -> Assessment {
     let verdict = Verdict::Inconclusive.label();
     let criterion = |text: &String| Criterion { text: text.clone(), verdict: verdict.into(), evidence: Vec::new() };
     Assessment {

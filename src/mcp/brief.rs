@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::pipeline::sites::NamedSite;
+use crate::pipeline::runner::sites::NamedSite;
 use crate::sources::project::Project;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
@@ -49,7 +49,8 @@ impl Brief {
             .map_err(|error| error_at(error.span().map_or(0, |span| span.start), error.message()))?;
 
         let blanks = criteria.get_ref().iter().chain([&goal]).filter(|words| words.get_ref().trim().is_empty());
-        let mut errors: Vec<_> = blanks.map(|blank| error_at(blank.span().start, "this text is empty")).collect();
+        let mut errors: Vec<_> =
+            blanks.map(|empty_result| error_at(empty_result.span().start, "this text is empty")).collect();
         if criteria.get_ref().is_empty() {
             errors.push(error_at(criteria.span().start, "a brief needs at least one criterion"));
         }

@@ -53,14 +53,14 @@ pub struct Piece {
     pub has_worked: bool,
 }
 
-pub struct Evidence {
+pub struct EvidenceLog {
     secrets: Secrets,
     pieces: Vec<Piece>,
 }
 
-impl Evidence {
-    pub fn new(secrets: Secrets) -> Evidence {
-        Evidence { secrets, pieces: Vec::new() }
+impl EvidenceLog {
+    pub fn new(secrets: Secrets) -> EvidenceLog {
+        EvidenceLog { secrets, pieces: Vec::new() }
     }
 
     /// Adds to `answer` what was done and what the site gave. Returns its id.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::brief::Brief;
-use crate::pipeline::artifacts::path_inside;
 use crate::pipeline::options::{RunOptions, Writing};
-use crate::pipeline::sites::{Address, NamedSite};
+use crate::pipeline::output::artifacts::path_inside;
+use crate::pipeline::runner::sites::{Address, NamedSite};
 use crate::sources::journey::{self, Step};
 use crate::sources::project::{CONFIG_FILE, Project};
 use crate::support::diagnostic::Diagnostic;

@@ -4,11 +4,8 @@
 
 mod assessment;
 mod brief;
-mod comparing;
 mod evidence;
-mod exploring;
 mod limits;
-mod saving;
 mod server;
 mod worker;
 

@@ -13,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::assessment::GiveVerdict;
 use super::brief::Brief;
-use super::comparing::Compare;
-use super::exploring::{OpenSite, RunCommands};
-use super::saving::SaveJourney;
+use super::worker::comparing::Compare;
+use super::worker::exploring::{OpenSite, RunCommands};
+use super::worker::saving::SaveJourney;
 use super::worker::{Call, Request};
 
 const PROMPT: &str = "brief";

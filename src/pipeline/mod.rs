@@ -1,27 +1,17 @@
 //! Runs the stages in order. Each command is the same pipeline with different ends.
+//!
+//! [`runner`] opens the sites and works through a queue of jobs. [`compare`], [`one_site`] and [`tour`] each say what
+//! their jobs are, and [`output`] turns the results into files. The commands in [`offline`] visit no site.
 
-pub mod artifacts;
-pub mod check;
 pub mod compare;
-mod confirm;
-mod context;
-pub mod finish;
-pub mod image_files;
-mod kept;
-pub mod listing;
-pub mod merge;
+pub mod offline;
+pub mod one_site;
 pub mod options;
-pub mod outcomes;
-mod page_queue;
-mod pair;
-mod recording;
-mod schedule;
-pub mod session;
-pub mod sites;
+pub mod output;
+pub mod runner;
 pub mod tour;
-pub mod transcripts;
 
-pub use finish::Finished;
+pub use output::finish::Finished;
 
 use crate::verdict::model::{Change, Outcome};
 

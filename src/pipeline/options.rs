@@ -6,14 +6,14 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::capture::chrome::Evidence;
 use crate::capture::http::HttpOptions;
+use crate::capture::plan::EvidenceOptions;
 use crate::sources::discovery::Selection;
 use crate::sources::journey::{ColorScheme, Viewport, Window};
 use crate::sources::patterns::{HostPattern, UrlGlob};
 use crate::sources::script::Script;
 use crate::sources::site::UserAgent;
-use crate::verdict::examined::ImageMode;
+use crate::verdict::unjudged::ImageMode;
 
 /// For every command that visits a site.
 #[derive(Clone, Default)]
@@ -22,7 +22,7 @@ pub struct RunOptions {
     pub context: ContextOptions,
     pub site: SiteOptions,
     pub http: HttpOptions,
-    pub evidence: Evidence,
+    pub evidence: EvidenceOptions,
     pub outputs: Outputs,
     pub viewports: Vec<Viewport>,
     pub color_schemes: Vec<ColorScheme>,
@@ -52,7 +52,7 @@ pub struct SiteOptions {
     pub writable: Vec<UrlGlob>,
     pub writing: Writing,
     /// The labels of the sites that get no secrets.
-    pub strangers: Vec<String>,
+    pub untrusted: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -117,12 +117,12 @@ impl PageOptions {
 
 #[derive(Clone, Default)]
 pub struct Edits {
-    pub record: Option<RuleFile>,
-    pub prune: Option<RuleFile>,
+    pub record: Option<RuleDestination>,
+    pub prune: Option<RuleDestination>,
 }
 
 #[derive(Clone)]
-pub enum RuleFile {
+pub enum RuleDestination {
     /// The compared file's own path under `rules/`.
     Own,
     /// From the root; `{name}` is the compared file's name.
@@ -143,9 +143,13 @@ impl RunOptions {
         if script.journey().is_some() { self.variants() } else { RunOptions::default().variants() }
     }
 
+    pub fn color_schemes(&self) -> &[ColorScheme] {
+        if self.color_schemes.is_empty() { &[ColorScheme::Light] } else { &self.color_schemes }
+    }
+
     pub fn variants(&self) -> Vec<Variant> {
         let viewports = if self.viewports.is_empty() { &[Viewport::DESKTOP] } else { &self.viewports[..] };
-        let schemes = if self.color_schemes.is_empty() { &[ColorScheme::Light] } else { &self.color_schemes[..] };
+        let schemes = self.color_schemes();
         let variant = |viewport: &Viewport, scheme: &ColorScheme| {
             let size = Some(format!("@{viewport}")).filter(|_| viewports.len() > 1);
             let suffix = size.into_iter().chain(Some(format!("@{scheme}")).filter(|_| schemes.len() > 1)).collect();

@@ -1,6 +1,6 @@
 //! The terminal's view: results as they come, then a summary that says what to do next.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write as _;
 use std::io::{IsTerminal, Write};
@@ -10,12 +10,14 @@ use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{phrases, terminal_image};
+use crate::capture::model::FailureCause;
 use crate::support::wording::{count, cut, printable};
 use crate::verdict::model::{Change, Outcome, Report, Standing, Status, StepFailure};
 
 /// Lists end here unless the run is verbose; `report.html` has the rest.
 const MAX_CHANGES: usize = 20;
 const MAX_MINOR_CHANGES: usize = 8;
+const MAX_LISTED_PAGES: usize = 10;
 const MAX_NAMED_PAGES: usize = 400;
 /// A reason for skipping is told with its journeys' names up to this many.
 const MAX_NAMED_SKIPS: usize = 3;
@@ -25,9 +27,12 @@ const WIDTH: usize = 110;
 pub struct Terminal {
     is_verbose: bool,
     is_fancy: bool,
+    /// Differences will get their rules at the end, so they are no failures.
+    is_recording: bool,
+    pages_finished: Cell<usize>,
     progress: ProgressBar,
     /// Changes that a journey has told already, by step and summary.
-    told: RefCell<HashSet<(String, String)>>,
+    shown: RefCell<HashSet<(String, String)>>,
 }
 
 /// Writes to standard output. If nobody reads it any more, the run still ends as it would have.
@@ -44,12 +49,12 @@ pub fn is_fancy() -> bool {
 }
 
 /// Lines under construction. Whatever goes in is made printable.
-struct Page<'a> {
+struct Lines<'a> {
     terminal: &'a Terminal,
     text: String,
 }
 
-impl Page<'_> {
+impl Lines<'_> {
     fn line(&mut self, indent: usize, style: Style, text: &str) {
         self.parts(indent, [(style, text)]);
     }
@@ -124,23 +129,30 @@ fn dim() -> Style {
 }
 
 impl Terminal {
-    pub fn new(is_verbose: bool) -> Terminal {
+    pub fn new(is_verbose: bool, is_recording: bool) -> Terminal {
         let is_fancy = is_fancy();
         let progress = if is_fancy { ProgressBar::no_length() } else { ProgressBar::hidden() };
         progress.set_style(
             ProgressStyle::with_template("{spinner} {pos}/{len} {bar:24.dim} {elapsed}").expect("a valid template"),
         );
-        Terminal { is_verbose, is_fancy, progress, told: RefCell::default() }
+        Terminal {
+            is_verbose,
+            is_fancy,
+            is_recording,
+            pages_finished: Cell::new(0),
+            progress,
+            shown: RefCell::default(),
+        }
     }
 
-    fn write(&self, fill: impl FnOnce(&mut Page)) {
-        let mut page = Page { terminal: self, text: String::new() };
-        fill(&mut page);
-        self.progress.suspend(|| print(&page.text));
+    fn write(&self, fill: impl FnOnce(&mut Lines)) {
+        let mut lines = Lines { terminal: self, text: String::new() };
+        fill(&mut lines);
+        self.progress.suspend(|| print(&lines.text));
     }
 
     pub fn say(&self, line: &str) {
-        self.write(|page| page.line(0, dim(), line));
+        self.write(|lines| lines.line(0, dim(), line));
     }
 
     pub fn planned(&self, total: usize) {
@@ -152,24 +164,20 @@ impl Terminal {
 
     pub fn finished(&self, outcome: &Outcome, changes: &[Change]) {
         self.progress.inc(1);
-        let is_page = outcome.file.is_none();
-        // A whole site has too many pages for a line each; a log still shows that the run is alive.
-        if is_page && !self.is_verbose && (self.progress.position() > 10 || outcome.status == Status::Skipped) {
-            if !self.is_fancy && self.progress.position().is_multiple_of(250) {
-                self.say(&format!("{} pages so far", self.progress.position()));
-            }
+        if outcome.file.is_none() && !self.is_verbose && !self.lists_page(outcome) {
             return;
         }
         let (word, style) = match outcome.status {
             Status::Passed => ("ok", Style::new().green()),
             Status::Skipped => ("skip", dim()),
             Status::Flaky => ("flaky", Style::new().yellow()),
+            Status::Failed if self.is_recording && outcome.failures.is_empty() => ("diff", Style::new().yellow()),
             Status::Failed => ("FAIL", Style::new().red().bold()),
             Status::Blocked => ("BLOCKED", Style::new().red().bold()),
             Status::Broken => ("BROKEN", Style::new().red().bold()),
         };
-        self.write(|page| {
-            page.parts(
+        self.write(|lines| {
+            lines.parts(
                 0,
                 [
                     (style, &format!("{word:<5} ")),
@@ -178,56 +186,71 @@ impl Terminal {
                 ],
             );
             for event in outcome.timeline.iter().filter(|_| self.is_verbose) {
-                page.line(6, dim(), &format!("{:>5} ms  {}", event.at_ms, event.text));
+                lines.line(6, dim(), &format!("{:>5} ms  {}", event.at_ms, event.text));
             }
             let is_new =
-                |change: &&Change| self.told.borrow_mut().insert((change.step.clone(), change.summary.clone()));
+                |change: &&Change| self.shown.borrow_mut().insert((change.step.clone(), change.summary.clone()));
             let (new, repeated): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_new);
             let (failing, others): (Vec<&Change>, Vec<&Change>) =
                 new.into_iter().partition(|it| it.standing == Standing::Unexplained);
             for (changes, limit) in [(failing, MAX_CHANGES), (others, MAX_MINOR_CHANGES)] {
-                page.limited(6, &changes, limit, |page, change| {
+                lines.limited(6, &changes, limit, |lines, change| {
                     let times = Some(change.occurrences[0].count)
                         .filter(|times| *times > 1)
                         .map(|times| format!("{times} times, "))
                         .unwrap_or_default();
-                    page.change(6, change, &format!("({times}{})", cut(&change.step, 50)));
+                    lines.change(6, change, &format!("({times}{})", cut(&change.step, 50)));
                 });
             }
             if !repeated.is_empty() {
-                page.line(6, dim(), &format!("{} as told above", count(repeated.len(), "change")));
+                lines.line(6, dim(), &format!("{} as told above", count(repeated.len(), "change")));
             }
         });
+    }
+
+    /// A whole site has too many pages for a line each; a log still shows that the run is alive.
+    fn lists_page(&self, outcome: &Outcome) -> bool {
+        if outcome.status == Status::Skipped {
+            return false;
+        }
+        self.pages_finished.update(|pages| pages + 1);
+        let pages = self.pages_finished.get();
+        if pages == MAX_LISTED_PAGES + 1 {
+            self.say("More pages follow. The summary covers them all, and --verbose lists each one.");
+        } else if !self.is_fancy && pages.is_multiple_of(250) {
+            self.say(&format!("{pages} pages so far"));
+        }
+        pages <= MAX_LISTED_PAGES
     }
 
     /// `folder` is the artifacts folder, and `shown` its name for the user.
     pub fn summarize(&self, report: &Report, folder: &Path, shown: &str) {
         self.progress.finish_and_clear();
-        self.write(|page| {
-            page.skips(report);
-            page.changes_on_pages(report);
-            page.images(report, shown);
-            page.findings(report);
+        self.write(|lines| {
+            lines.skips(report);
+            lines.changes_on_pages(report);
+            lines.images(report, shown);
+            lines.findings(report);
             let failures: Vec<_> = report
                 .outcomes
                 .iter()
                 .flat_map(|outcome| outcome.failures.iter().map(move |failed| (outcome, failed)))
                 .collect();
             if !failures.is_empty() {
-                page.heading("Failures");
+                lines.heading("Failures");
             }
-            page.limited(2, &failures, MAX_CHANGES, |page, (outcome, failed)| {
-                page.failure(outcome, failed);
+            lines.limited(2, &failures, MAX_CHANGES, |lines, (outcome, failed)| {
+                lines.failure(outcome, failed);
                 if let Some(screenshot) = &failed.screenshot {
-                    page.line(4, dim(), &format!("{shown}/{screenshot}"));
+                    lines.line(4, dim(), &format!("{shown}/{screenshot}"));
                     if self.is_fancy {
-                        print(&std::mem::take(&mut page.text));
+                        print(&std::mem::take(&mut lines.text));
                         terminal_image::draw(&folder.join(screenshot));
                     }
                 }
             });
-            page.rules_and_gaps(report);
-            page.verdict(report, shown);
+            lines.rules_and_gaps(report);
+            lines.verdict(report, shown);
         });
     }
 }
@@ -238,7 +261,7 @@ impl Drop for Terminal {
     }
 }
 
-impl Page<'_> {
+impl Lines<'_> {
     fn skips(&mut self, report: &Report) {
         let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for outcome in report.outcomes.iter().filter(|outcome| outcome.file.is_some()) {
@@ -268,9 +291,9 @@ impl Page<'_> {
                 continue;
             }
             self.heading(title);
-            self.limited(2, &changes, limit, |page, change| {
+            self.limited(2, &changes, limit, |lines, change| {
                 let (first, others) = (&change.occurrences[0].outcome, change.occurrences.len());
-                page.change(
+                lines.change(
                     2,
                     change,
                     &if others > 1 {
@@ -310,14 +333,14 @@ impl Page<'_> {
         if !images.is_empty() {
             self.heading("Diff images");
         }
-        self.limited(2, &images, MAX_MINOR_CHANGES, |page, image| {
+        self.limited(2, &images, MAX_MINOR_CHANGES, |lines, image| {
             let [(old_width, old_height), (width, height)] = [image.baseline_size, image.target_size];
             let resized = if image.baseline_size == image.target_size {
                 String::new()
             } else {
                 format!(", {old_width}x{old_height} -> {width}x{height}")
             };
-            page.parts(
+            lines.parts(
                 2,
                 [
                     (Style::new(), &format!("{shown}/{}", image.diff)),
@@ -330,9 +353,9 @@ impl Page<'_> {
     fn findings(&mut self, report: &Report) {
         for outcome in report.outcomes.iter().filter(|outcome| !outcome.findings.is_empty()) {
             self.heading(&format!("Findings in {}", outcome.id));
-            self.limited(2, &outcome.findings, MAX_CHANGES, |page, finding| {
+            self.limited(2, &outcome.findings, MAX_CHANGES, |lines, finding| {
                 let severity = format!("{}  ", phrases::severity(&finding.severity));
-                page.parts(
+                lines.parts(
                     2,
                     [
                         (Style::new().yellow(), &severity),
@@ -348,22 +371,22 @@ impl Page<'_> {
         if !report.stale_rules.is_empty() {
             self.heading("Stale rules, which explained nothing");
         }
-        self.limited(2, &report.stale_rules, MAX_CHANGES, |page, rule| {
-            page.line(2, Style::new().red(), &format!("{}: {}", rule.location, cut(&rule.text, 200)))
+        self.limited(2, &report.stale_rules, MAX_CHANGES, |lines, rule| {
+            lines.line(2, Style::new().red(), &format!("{}: {}", rule.location, cut(&rule.text, 200)))
         });
         if !report.not_covered.is_empty() {
             self.heading("Not covered");
         }
         let mut gaps: Vec<_> = report.not_covered.iter().collect();
         gaps.sort_by_key(|gap| gap.count > 0);
-        self.limited(2, &gaps, MAX_CHANGES, |page, gap| {
+        self.limited(2, &gaps, MAX_CHANGES, |lines, gap| {
             let times = if gap.count > 1 { format!(" ({} times)", gap.count) } else { String::new() };
-            let is_cut = !page.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_GAP;
+            let is_cut = !lines.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_GAP;
             let detail = match is_cut {
                 true => format!("{} (the rest is in the report)", cut(&gap.note.detail, LONGEST_GAP)),
                 false => gap.note.detail.clone(),
             };
-            page.line(2, dim(), &format!("{}: {detail}{times}", gap.note.kind.label()));
+            lines.line(2, dim(), &format!("{}: {detail}{times}", gap.note.kind.label()));
         });
     }
 
@@ -387,8 +410,12 @@ impl Page<'_> {
         let tally = if tally == headline { String::new() } else { format!("{tally}. ") };
         self.line(0, dim(), &format!("{tally}{compared}Took {:.1}s.", report.seconds));
         let has_unexplained = phrases::unexplained(report).next().is_some();
-        let awaits_review =
-            has_unexplained || report.outcomes.iter().flat_map(|it| &it.failures).any(|it| it.failure.step == "verify");
+        let awaits_review = has_unexplained
+            || report
+                .outcomes
+                .iter()
+                .flat_map(|it| &it.failures)
+                .any(|it| it.failure.cause == Some(FailureCause::Unverified));
         let advice = [
             (
                 report.command == "test" && awaits_review,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::pages::PAGES_OWNER;
+use super::pages::PAGES_JOURNEY;
 use super::project::Project;
 use super::script::Script;
 use crate::support::error::{Error, Result};
@@ -19,7 +19,7 @@ pub struct Changes<'a> {
 impl<'a> Changes<'a> {
     pub fn since(revision: &str, project: &'a Project, all: &[Script]) -> Result<Changes<'a>> {
         let files = changed_files(&project.root, revision)?;
-        let pages = project.home.join(PAGES_OWNER);
+        let pages = project.home.join(PAGES_JOURNEY);
         let owners = all.iter().flat_map(Script::with_hooks).map(|script| &script.path).chain([&pages]);
         let owned: HashSet<PathBuf> = owners.flat_map(|path| own_rules(project, path)).collect();
         let is_shared = |file: &PathBuf| file.to_string_lossy().ends_with(".differences") && !owned.contains(file);

@@ -29,7 +29,7 @@ pub struct Config {
 
 /// What a difference in pixels means for the verdict. Where none is chosen, a listed or crawled page has
 /// [`Fail`](Self::Fail) and a journey has [`Report`](Self::Report).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ImageMode {
     /// It is listed with its diff image, and does not fail.

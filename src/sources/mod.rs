@@ -15,3 +15,4 @@ pub mod project;
 pub mod script;
 pub mod site;
 pub mod sitemap;
+pub mod window;

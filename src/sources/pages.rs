@@ -6,7 +6,7 @@ use super::journey::{Command, Journey, Read, Screenshot, ScreenshotArea, Snapsho
 use super::script::{Script, ScriptBody};
 
 /// The file that would hold the pages if they were a journey; their rules are its sidecar.
-pub const PAGES_OWNER: &str = "journeys/compare/pages.journey";
+pub const PAGES_JOURNEY: &str = "journeys/compare/pages.journey";
 
 pub fn page_snapshot() -> SnapshotOptions {
     SnapshotOptions { compact: true, urls: true, ..SnapshotOptions::default() }

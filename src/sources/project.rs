@@ -6,6 +6,7 @@ use super::config::Config;
 use crate::support::error::{Error, Result};
 use crate::support::files::{display_path, normalize, read_text};
 
+pub const COMPARE_FOLDER: &str = "journeys/compare";
 pub const CONFIG_FILE: &str = "journeys.toml";
 
 pub struct Project {

@@ -40,7 +40,7 @@ pub struct Site {
     pub writes: Writes,
     pub secrets: Secrets,
     /// An agent chose it, so a file that would send it a secret fails.
-    pub is_stranger: bool,
+    pub is_untrusted: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -65,8 +65,6 @@ pub enum UserAgent {
     Real,
     Custom(String),
 }
-
-pub const USER_AGENT_MARK: &str = concat!("journeys/", env!("CARGO_PKG_VERSION"));
 
 /// Which requests other than GET, HEAD and OPTIONS may be sent.
 #[derive(Clone, Debug)]
@@ -102,7 +100,7 @@ impl Site {
             allow: Vec::new(),
             writes: Writes::Only(Vec::new()),
             secrets: Secrets::default(),
-            is_stranger: false,
+            is_untrusted: false,
         }
     }
 
@@ -126,6 +124,14 @@ impl Site {
 
     pub fn is_own_host(&self, url: &Url) -> bool {
         url.host_str().is_some_and(|host| self.base.host_str() == Some(host) || self.aliases.iter().any(|a| a == host))
+    }
+
+    /// `api.shop.example` is in the domain of `www.shop.example`.
+    pub fn is_own_domain(&self, url: &Url) -> bool {
+        fn registered(url: &Url) -> Option<&str> {
+            psl::domain_str(url.domain()?)
+        }
+        self.is_own_host(url) || registered(url).is_some_and(|name| Some(name) == registered(&self.base))
     }
 
     /// The part of `url` after the base URL, if it lies under it. The base itself counts without its last `/`.
@@ -153,7 +159,7 @@ impl Site {
     }
 
     pub fn check_may_get_secrets(&self) -> Result<(), String> {
-        match self.is_stranger {
+        match self.is_untrusted {
             true => Err(format!("no secret goes to {}, as neither journeys.toml nor the brief names it", self.label)),
             false => Ok(()),
         }

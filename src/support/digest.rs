@@ -9,7 +9,7 @@ pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(bytes)[..SHORT_DIGEST / 2])
 }
 
-/// A quick hash for setting equal things aside within one run. Never stored.
+/// A quick hash for setting equal things aside and for cache keys. No file that outlives this version holds one.
 pub fn quick_hash(value: impl std::hash::Hash) -> u64 {
     let mut hasher = Xxh3Default::new();
     value.hash(&mut hasher);

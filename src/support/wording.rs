@@ -56,6 +56,11 @@ pub fn cut(text: &str, limit: usize) -> String {
     }
 }
 
+/// With single spaces between its words, and none at its ends.
+pub fn collapse(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// "1 page", "2 pages".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

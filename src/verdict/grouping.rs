@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::examined::{Examined, ExaminedRun, Owner};
-use super::facade::sameness_note;
 use super::judge::{Judged, rule_line};
 use super::model::{Change, Gap, Occurrence, REPORT_VERSION, Report, RuleLine, Standing, Status};
+use super::placeholders::placeholder_notes;
 use super::soundness::problems;
-use super::staleness::usage_by_owner;
+use super::staleness::usage_by_file;
 use super::suggesting::{NewRule, suggest};
+use super::unjudged::{ComparedFile, UnjudgedResult, UnjudgedRun};
 use crate::capture::model::Note;
 use crate::diff::{Difference, Subject};
 use crate::rules::SuggestedRule;
@@ -24,7 +24,7 @@ const FEWEST_FOR_EVERY_STEP: usize = 3;
 pub struct Verdict<'a> {
     pub report: Report,
     /// For each file, the rules that would explain what fails in it.
-    pub to_record: BTreeMap<&'a Owner, Vec<NewRule>>,
+    pub to_record: BTreeMap<&'a ComparedFile, Vec<NewRule>>,
 }
 
 /// Differences with the same key are told as one change.
@@ -68,10 +68,10 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
     let mut positions: HashMap<ChangeKey, usize> = HashMap::new();
     let mut listed: HashMap<Vec<RuleLine>, usize> = HashMap::new();
     for (result, one) in judged.iter().enumerate() {
-        let examined = one.examined;
+        let unjudged = one.unjudged;
         let suggestions = one.suggestions();
-        let on_every_response = headers_on_every_response(examined, &suggestions);
-        for (index, (difference, suggested)) in examined.differences.iter().zip(suggestions).enumerate() {
+        let on_every_response = headers_on_every_response(unjudged, &suggestions);
+        for (index, (difference, suggested)) in unjudged.differences.iter().zip(suggestions).enumerate() {
             let is_about_the_page = matches!(difference.subject, Subject::Status | Subject::Url | Subject::Section);
             let mut key = ChangeKey {
                 standing: one.standings[index],
@@ -82,8 +82,8 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
                 },
                 rule: suggested.style.as_ref().map_or(&suggested.rule, |style| &style.ending).clone(),
                 explained_by: one.explained_by(index),
-                own_page: examined.page.as_deref().filter(|_| is_about_the_page),
-                is_page: examined.page.is_some(),
+                own_page: unjudged.page.as_deref().filter(|_| is_about_the_page),
+                is_page: unjudged.page.is_some(),
             };
             let mut is_overflow = false;
             if key.standing == Standing::Explained && !positions.contains_key(&key) {
@@ -100,7 +100,7 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
                 groups.len() - 1
             });
             let group = &mut groups[position];
-            group.add(result, examined, difference, suggested);
+            group.add(result, unjudged, difference, suggested);
             if group.rule_over_limit.is_none() && group.change.standing == Standing::Unexplained {
                 group.rule_over_limit = one.rule_over_limit(index);
             }
@@ -112,14 +112,14 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<Group<'a>> {
 }
 
 /// The rules for the changes of a header that all of a file's requests have alike.
-fn headers_on_every_response(examined: &Examined, suggestions: &[SuggestedRule]) -> HashSet<String> {
+fn headers_on_every_response(unjudged: &UnjudgedResult, suggestions: &[SuggestedRule]) -> HashSet<String> {
     let mut steps: HashMap<&str, HashSet<&str>> = HashMap::new();
-    for (difference, SuggestedRule { rule, .. }) in examined.differences.iter().zip(suggestions) {
+    for (difference, SuggestedRule { rule, .. }) in unjudged.differences.iter().zip(suggestions) {
         if matches!(difference.subject, Subject::Header(_)) {
             steps.entry(rule).or_default().insert(&difference.section.heading);
         }
     }
-    let all = examined.headings.len().max(FEWEST_FOR_EVERY_STEP);
+    let all = unjudged.headings.len().max(FEWEST_FOR_EVERY_STEP);
     steps.into_iter().filter(|(_, steps)| steps.len() == all).map(|(rule, _)| rule.to_owned()).collect()
 }
 
@@ -151,7 +151,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    fn add(&mut self, result: usize, examined: &Examined, difference: &Difference, suggested: SuggestedRule) {
+    fn add(&mut self, result: usize, unjudged: &UnjudgedResult, difference: &Difference, suggested: SuggestedRule) {
         if self.found_in.last() != Some(&result) {
             self.found_in.push(result);
         }
@@ -160,8 +160,8 @@ impl<'a> Group<'a> {
             self.elements.insert(suggested.rule);
         }
         let occurrences = &mut self.change.occurrences;
-        if occurrences.last().is_none_or(|last| last.outcome != examined.outcome.id) {
-            let (outcome, line) = (examined.outcome.id.clone(), difference.section.line);
+        if occurrences.last().is_none_or(|last| last.outcome != unjudged.outcome.id) {
+            let (outcome, line) = (unjudged.outcome.id.clone(), difference.section.line);
             occurrences.push(Occurrence { outcome, line, count: 0, image: None, regions: Vec::new() });
         }
         let occurrence = occurrences.last_mut().expect("just made sure of");
@@ -193,27 +193,31 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The result of the whole run. `judged` is in the order of `run.examined`.
-pub fn conclude<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> Verdict<'a> {
+/// The result of the whole run. `judged` is in the order of `run.results`.
+pub fn conclude<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> Verdict<'a> {
     let mut stale_rules = BTreeSet::new();
     let mut with_stale_rules = BTreeSet::new();
-    for (owner, usage) in usage_by_owner(run, judged) {
+    for (compared_file, usage) in usage_by_file(run, judged) {
         for index in usage.stale() {
             stale_rules.insert(rule_line(usage.rules, index));
-            with_stale_rules.insert(owner);
+            with_stale_rules.insert(compared_file);
         }
     }
     let outcome = |one: &Judged| {
-        let has_stale_rule = one.examined.page.is_none()
-            && one.examined.owner.as_ref().is_some_and(|owner| with_stale_rules.contains(owner));
+        let has_stale_rule = one.unjudged.page.is_none()
+            && one
+                .unjudged
+                .compared_file
+                .as_ref()
+                .is_some_and(|compared_file| with_stale_rules.contains(compared_file));
         let status = if has_stale_rule { one.status().max(Status::Failed) } else { one.status() };
-        super::model::Outcome { status, ..one.examined.outcome.clone() }
+        super::model::Outcome { status, ..one.unjudged.outcome.clone() }
     };
     let outcomes: Vec<_> = judged.iter().map(outcome).collect();
 
-    let sameness = sameness_note(&run.examined);
+    let sameness = placeholder_notes(&run.results);
     let mut gaps: BTreeMap<&Note, usize> = run.notes.iter().chain(&sameness).map(|note| (note, 0)).collect();
-    run.examined.iter().flat_map(|examined| &examined.notes).for_each(|note| *gaps.entry(note).or_default() += 1);
+    run.results.iter().flat_map(|unjudged| &unjudged.notes).for_each(|note| *gaps.entry(note).or_default() += 1);
     let (problems, codes): (Vec<String>, Vec<u8>) = problems(run).into_iter().unzip();
     let exit_code =
         outcomes.iter().map(|it| it.status.exit_code()).chain(codes).fold(u8::from(!stale_rules.is_empty()), u8::max);

@@ -287,7 +287,7 @@ pub enum Severity {
 pub struct Checkpoint {
     /// As the journey names it.
     pub name: String,
-    /// `desktop` or `phone`.
+    /// `desktop`, `phone` or a size that was asked for, then the colour scheme if there are several.
     pub viewport: String,
     /// The full-page PNG.
     pub screenshot: String,

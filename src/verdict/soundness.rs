@@ -2,24 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::examined::ExaminedRun;
-use super::facade::{base_url_problem, facade_problem};
 use super::model::Status;
-use crate::capture::addresses::{is_sign_in, without_query};
-use crate::capture::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
+use super::placeholders::{base_url_problem, placeholder_problem};
+use super::unjudged::UnjudgedRun;
+use crate::capture::model::{Capture, Content, Failure, Navigation, Note, NoteKind, Section, Side};
+use crate::support::addresses::{is_sign_in, without_query};
 
 const FEWEST_REFUSALS: usize = 3;
 
 /// Two equal error pages are no comparison. `may_be_errors` is for a journey that says what it expects.
 pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: bool) -> Option<Failure> {
-    let broken = |at: &Section, message| Failure {
-        kind: FailureKind::Broken,
-        file: None,
-        line: at.line,
-        step: at.heading.clone(),
-        message,
-        url: None,
-    };
+    let broken = |at: &Section, message: String| Failure { line: at.line, ..Failure::broken(&at.heading, message) };
     let both_erred = baseline.sections.iter().zip(&target.sections).find_map(|(old, new)| {
         let (statuses, advice) = match (&old.content, &new.content) {
             (Content::Status(old @ 400..), Content::Status(new @ 400..)) if !may_be_errors => {
@@ -42,7 +35,7 @@ pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: boo
         Some(broken(new, message))
     });
     let is_shut_out = |capture: &Capture| {
-        let (refused, all) = (capture.setbacks, capture.sections.len());
+        let (refused, all) = (capture.failed_requests, capture.sections.len());
         // A health check answers whoever asks.
         (refused >= all || (refused >= FEWEST_REFUSALS && refused * 2 > all))
             && capture.sections.iter().all(|section| matches!(section.content, Content::Response(_)))
@@ -75,50 +68,49 @@ pub fn shared_errors([baseline, target]: [&Capture; 2]) -> Vec<Note> {
 }
 
 /// What makes the run as a whole mean nothing, each with its exit code.
-pub fn problems(run: &ExaminedRun) -> Vec<(String, u8)> {
+pub fn problems(run: &UnjudgedRun) -> Vec<(String, u8)> {
     let mut problems: Vec<(String, u8)> = run.problems.iter().map(|problem| (problem.clone(), 3)).collect();
     if run.shard.is_some() {
         return problems;
     }
     if problems.is_empty()
         && !run.may_skip_everything
-        && run.examined.iter().all(|it| it.outcome.status == Status::Skipped)
+        && run.results.iter().all(|it| it.outcome.status == Status::Skipped)
     {
         problems.push((
             "everything was skipped, so nothing was checked. If that is fine, pass --allow-all-skipped".into(),
             1,
         ));
     }
-    let landing = (0..2).find_map(|side| landing_problem(run, side));
-    let unseen = landing.or_else(|| facade_problem(&run.examined).map(str::to_owned));
-    problems.extend(unseen.or_else(|| base_url_problem(&run.examined)).map(|problem| (problem, 3)));
+    let landing = Side::BOTH.into_iter().find_map(|side| redirect_problem(run, side));
+    let unseen = landing.or_else(|| placeholder_problem(&run.results).map(str::to_owned));
+    problems.extend(unseen.or_else(|| base_url_problem(&run.results)).map(|problem| (problem, 3)));
     problems
 }
 
-fn landing_problem(run: &ExaminedRun, side: usize) -> Option<String> {
-    let site = if side == 0 { run.baseline.as_ref()? } else { &run.target };
-    let landings: BTreeSet<&[String; 2]> = run.examined.iter().flat_map(|examined| &examined.landings[side]).collect();
-    let mut by_destination: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    landings
-        .iter()
-        .filter(|[_, to]| !to.is_empty())
-        .for_each(|[from, to]| by_destination.entry(to).or_default().push(from));
-    let is_elsewhere = |destination: &str| !destination.starts_with('{');
-    let redirected: usize = by_destination.values().map(Vec::len).sum();
-    if redirected > 0 && redirected == landings.len() && by_destination.keys().all(|it| is_elsewhere(it)) {
-        let first = by_destination.keys().next()?;
+/// Pages that were all sent to one place, or to another host, were not compared.
+fn redirect_problem(run: &UnjudgedRun, side: Side) -> Option<String> {
+    let site = [run.baseline.as_ref(), Some(&run.target)][side]?;
+    let navigations: BTreeSet<&Navigation> = run.results.iter().flat_map(|it| &it.navigations[side]).collect();
+    let mut sources_of: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut times_requested: BTreeMap<&str, usize> = BTreeMap::new();
+    for Navigation { requested, redirected_to } in &navigations {
+        *times_requested.entry(requested.trim_end_matches('/')).or_default() += 1;
+        if let Some(destination) = redirected_to {
+            sources_of.entry(destination).or_default().push(requested);
+        }
+    }
+    let is_another_host = |destination: &&str| !destination.starts_with('{');
+    let redirected: usize = sources_of.values().map(Vec::len).sum();
+    if redirected > 0 && redirected == navigations.len() && sources_of.keys().all(is_another_host) {
+        let first = sources_of.keys().next()?;
         return Some(format!("every page of {site} redirects to another host, as to {first}, so nothing is compared"));
     }
-    let mut times_asked: BTreeMap<&str, usize> = BTreeMap::new();
-    landings.iter().for_each(|[from, _]| *times_asked.entry(from.trim_end_matches('/')).or_default() += 1);
-    let others = |destination: &str| landings.len() - times_asked.get(destination).unwrap_or(&0);
-    let (destination, _) = by_destination.iter().find(|(destination, sources)| {
-        let is_everything = sources.len() == others(destination);
-        let asked_for_it = |source: &&&str| is_sign_in(source);
-        let turned_away =
-            if is_sign_in(destination) { sources.len() - sources.iter().filter(asked_for_it).count() } else { 0 };
-        (is_everything && (sources.len() > 1 || turned_away > 0))
-            || (turned_away > 1 && turned_away * 2 >= landings.len())
+    let (destination, _) = sources_of.iter().find(|(destination, sources)| {
+        let other_pages = navigations.len() - times_requested.get(*destination).unwrap_or(&0);
+        let turned_away = sources.iter().filter(|source| is_sign_in(destination) && !is_sign_in(source)).count();
+        let takes_every_page = sources.len() == other_pages && (sources.len() > 1 || turned_away > 0);
+        takes_every_page || (turned_away > 1 && turned_away * 2 >= navigations.len())
     })?;
     let destination = destination.trim_start_matches("{origin}").trim_start_matches("{base}");
     Some(format!(

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::examined::{ExaminedRun, ImageMode, Owner};
 use super::judge::Judged;
+use super::unjudged::{ComparedFile, ImageMode, UnjudgedRun};
 use crate::rules::{Rule, RuleSet, Staleness};
 use crate::sources::journey::Window;
 
@@ -22,11 +22,11 @@ pub struct RuleUsage<'a> {
     lacks_pixels: bool,
 }
 
-pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a Owner, RuleUsage<'a>> {
-    let mut owners = BTreeMap::new();
-    for Judged { examined, rules, applied, .. } in judged {
-        let (Some(owner), Some(rules)) = (&examined.owner, rules) else { continue };
-        let usage = owners.entry(owner).or_insert_with(|| RuleUsage {
+pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a ComparedFile, RuleUsage<'a>> {
+    let mut compared_files = BTreeMap::new();
+    for Judged { unjudged, rules, applied, .. } in judged {
+        let (Some(compared_file), Some(rules)) = (&unjudged.compared_file, rules) else { continue };
+        let usage = compared_files.entry(compared_file).or_insert_with(|| RuleUsage {
             rules,
             used: BTreeSet::new(),
             exceeded: BTreeSet::new(),
@@ -34,21 +34,21 @@ pub fn usage_by_owner<'a>(run: &ExaminedRun, judged: &[Judged<'a>]) -> BTreeMap<
             is_complete: run.problems.is_empty() && run.shard.is_none() && !run.stopped_early,
             pages: BTreeSet::new(),
             windows: Vec::new(),
-            has_only_some_pages: examined.page.is_some() && run.has_only_some_pages,
+            has_only_some_pages: unjudged.page.is_some() && run.has_only_some_pages,
             lacks_pixels: false,
         });
         usage.used.extend(&applied.used);
         usage.exceeded.extend(&applied.exceeded);
-        let prefix = examined.prefix();
-        usage.headings.extend(examined.headings.iter().map(|heading| format!("{prefix}{heading}")));
-        usage.pages.extend(examined.page.as_deref());
-        usage.windows.extend(examined.window.filter(|window| !usage.windows.contains(window)));
+        let prefix = unjudged.prefix();
+        usage.headings.extend(unjudged.headings.iter().map(|heading| format!("{prefix}{heading}")));
+        usage.pages.extend(unjudged.page.as_deref());
+        usage.windows.extend(unjudged.window.filter(|window| !usage.windows.contains(window)));
         // A page that both sites lack has nothing for a rule to explain.
         usage.is_complete &=
-            examined.is_complete() || (examined.page.is_some() && examined.outcome.skip_reason.is_some());
-        usage.lacks_pixels |= examined.takes_screenshots && examined.image_mode == ImageMode::Off;
+            unjudged.is_complete() || (unjudged.page.is_some() && unjudged.outcome.skip_reason.is_some());
+        usage.lacks_pixels |= unjudged.takes_screenshots && unjudged.image_mode == ImageMode::Off;
     }
-    owners
+    compared_files
 }
 
 impl RuleUsage<'_> {

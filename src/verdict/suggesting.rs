@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::examined::{Examined, Owner};
 use super::grouping::{EVERY_STEP, Group};
 use super::judge::Judged;
 use super::model::{Standing, Suggestion};
+use super::unjudged::{ComparedFile, UnjudgedResult};
 use crate::diff::Subject;
 use crate::rules::{Draft, Limit, Scope, TemplateThreshold, as_optional, suggest_heading};
 use crate::sources::journey::Window;
@@ -51,8 +51,8 @@ pub fn suggest<'a>(
     groups: &mut [Group<'a>],
     judged: &[Judged<'a>],
     has_only_some_pages: bool,
-) -> BTreeMap<&'a Owner, Vec<NewRule>> {
-    let all = || judged.iter().map(|one| one.examined);
+) -> BTreeMap<&'a ComparedFile, Vec<NewRule>> {
+    let all = || judged.iter().map(|one| one.unjudged);
     let compared_pages: BTreeSet<&str> =
         all().filter(|it| is_on_both_sites(it)).flat_map(|it| it.page.as_deref()).collect();
     let compared_pages = compared_pages.into_iter().collect();
@@ -60,14 +60,14 @@ pub fn suggest<'a>(
 
     let mut lines: Vec<Vec<Line>> = groups.par_iter().map(|group| suggester.lines_of(group)).collect();
     suggester.count(groups, &mut lines);
-    let mut to_record: BTreeMap<&Owner, Vec<NewRule>> = BTreeMap::new();
+    let mut to_record: BTreeMap<&ComparedFile, Vec<NewRule>> = BTreeMap::new();
     for (group, lines) in groups.iter_mut().zip(&lines).filter(|(_, lines)| !lines.is_empty()) {
         let rules = suggester.rules_for(group, lines, &group.found_in);
         let rule = rules.iter().map(|rule| &*rule.line).collect::<Vec<_>>().join("\n");
         group.change.suggestion = Some(Suggestion { heading: rules[0].full_heading(), rule });
         if group.change.standing == Standing::Unexplained {
-            for (owner, found_in) in suggester.by_owner(&group.found_in) {
-                to_record.entry(owner).or_default().extend(suggester.rules_for(group, lines, &found_in));
+            for (compared_file, found_in) in suggester.by_owner(&group.found_in) {
+                to_record.entry(compared_file).or_default().extend(suggester.rules_for(group, lines, &found_in));
             }
         }
     }
@@ -85,13 +85,13 @@ fn may_recur_in_http_file(group: &Group) -> bool {
     group.change.step != EVERY_STEP && (may_recur_in_response || has_recurred)
 }
 
-fn is_on_both_sites(examined: &Examined) -> bool {
-    examined.is_complete() && !examined.differences.iter().any(|it| matches!(it.subject, Subject::Status))
+fn is_on_both_sites(unjudged: &UnjudgedResult) -> bool {
+    unjudged.is_complete() && !unjudged.differences.iter().any(|it| matches!(it.subject, Subject::Status))
 }
 
-fn windows_of<'a>(results: impl Iterator<Item = &'a Examined>) -> Vec<Window> {
+fn windows_of<'a>(results: impl Iterator<Item = &'a UnjudgedResult>) -> Vec<Window> {
     let mut windows = Vec::new();
-    for window in results.filter_map(|examined| examined.window) {
+    for window in results.filter_map(|unjudged| unjudged.window) {
         if !windows.contains(&window) {
             windows.push(window);
         }
@@ -100,15 +100,15 @@ fn windows_of<'a>(results: impl Iterator<Item = &'a Examined>) -> Vec<Window> {
 }
 
 impl<'a> Suggester<'_, 'a> {
-    fn examined(&self, index: usize) -> &'a Examined {
-        self.judged[index].examined
+    fn unjudged(&self, index: usize) -> &'a UnjudgedResult {
+        self.judged[index].unjudged
     }
 
-    fn by_owner(&self, found_in: &[usize]) -> BTreeMap<&'a Owner, Vec<usize>> {
-        let mut by_owner: BTreeMap<&Owner, Vec<usize>> = BTreeMap::new();
+    fn by_owner(&self, found_in: &[usize]) -> BTreeMap<&'a ComparedFile, Vec<usize>> {
+        let mut by_owner: BTreeMap<&ComparedFile, Vec<usize>> = BTreeMap::new();
         for &index in found_in {
-            if let Some(owner) = &self.examined(index).owner {
-                by_owner.entry(owner).or_default().push(index);
+            if let Some(compared_file) = &self.unjudged(index).compared_file {
+                by_owner.entry(compared_file).or_default().push(index);
             }
         }
         by_owner
@@ -116,12 +116,12 @@ impl<'a> Suggester<'_, 'a> {
 
     /// None for a change that needs no rule, or can have none.
     fn lines_of(&self, group: &Group) -> Vec<Line> {
-        let first = self.examined(group.found_in[0]);
+        let first = self.unjudged(group.found_in[0]);
         let line = |text: &str, draft| Line { text: text.to_owned(), draft, counts: HashMap::new() };
         let needs_limit = first.window.is_some() || may_recur_in_http_file(group);
         let draft = |text: &str| needs_limit.then(|| Draft::new(&group.change.step, text)).flatten();
         match group.change.standing {
-            _ if first.owner.is_none() => Vec::new(),
+            _ if first.compared_file.is_none() => Vec::new(),
             Standing::Explained => Vec::new(),
             Standing::Noise => as_optional(&group.rule).lines().map(|text| line(text, None)).collect(),
             _ => group.rule.lines().map(|text| line(text, draft(text))).collect(),
@@ -136,8 +136,10 @@ impl<'a> Suggester<'_, 'a> {
                 drafts[index].extend(lines.iter().filter_map(|line| line.draft.as_ref()));
             }
         }
-        let count_in = |(one, drafts): (&Judged, &Vec<&Draft>)| match &one.examined.owner {
-            Some(owner) if !drafts.is_empty() => Draft::count_all(drafts, &one.counted_differences(), owner.dialect),
+        let count_in = |(one, drafts): (&Judged, &Vec<&Draft>)| match &one.unjudged.compared_file {
+            Some(compared_file) if !drafts.is_empty() => {
+                Draft::count_all(drafts, &one.counted_differences(), compared_file.dialect)
+            }
             _ => Vec::new(),
         };
         let mut counts: Vec<_> = self.judged.par_iter().zip(&drafts).map(count_in).map(Vec::into_iter).collect();
@@ -152,8 +154,8 @@ impl<'a> Suggester<'_, 'a> {
     }
 
     fn rules_for(&self, group: &Group, lines: &[Line], found_in: &[usize]) -> Vec<NewRule> {
-        let results = || found_in.iter().map(|index| self.examined(*index));
-        let pages: BTreeSet<&str> = results().filter_map(|examined| examined.page.as_deref()).collect();
+        let results = || found_in.iter().map(|index| self.unjudged(*index));
+        let pages: BTreeSet<&str> = results().filter_map(|unjudged| unjudged.page.as_deref()).collect();
         let pages: Vec<&str> = pages.into_iter().collect();
         let step = &group.change.step;
         let heading = match pages[..] {
@@ -190,7 +192,7 @@ impl<'a> Suggester<'_, 'a> {
     fn limit_of(&self, line: &Line, found_in: &[usize], is_style: bool) -> Limit {
         let mut by_page = BTreeMap::new();
         for index in found_in {
-            let highest = by_page.entry(self.examined(*index).page.as_deref()).or_insert(1);
+            let highest = by_page.entry(self.unjudged(*index).page.as_deref()).or_insert(1);
             *highest = line.counts.get(index).map_or(*highest, |times| usize::max(*highest, *times));
         }
         Limit::of_counts(&by_page, is_style)

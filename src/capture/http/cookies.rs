@@ -10,24 +10,10 @@ use jiff::Timestamp;
 use url::Url;
 
 use super::cookie_date;
+use crate::capture::model::Cookie;
 use crate::sources::site::is_local;
 
 type StoredCookie = cookie_store::Cookie<'static>;
-
-#[derive(Clone, Default, PartialEq)]
-pub struct Cookie {
-    pub name: String,
-    pub value: String,
-    /// As Chrome writes it: with a leading dot if hosts below it get the cookie too.
-    pub domain: String,
-    pub path: String,
-    pub secure: bool,
-    pub http_only: bool,
-    /// `Strict`, `Lax` or `None`.
-    pub same_site: Option<String>,
-    /// In Unix seconds; a session cookie has none.
-    pub expires: Option<f64>,
-}
 
 impl Cookie {
     fn from_stored(stored: &StoredCookie) -> Cookie {

@@ -24,7 +24,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use body::with_lf_line_ends;
-pub use cookies::{Cookie, CookieJar};
+pub use cookies::CookieJar;
 pub use fetch::{Fetched, get, retry_delay};
 pub use headers::HeaderScope;
 pub use openapi::OpenApi;

@@ -10,9 +10,9 @@ use super::redact::{hide_cookie, redact_capture};
 use super::shape::shape_of;
 use super::transport::{DEFAULT_TIMEOUT, OutgoingRequest, RequestError, Transport, within};
 use super::{expect, headers};
-use crate::capture::addresses::was_turned_away;
 use crate::capture::model::*;
 use crate::sources::http::{HttpFile, Request};
+use crate::support::addresses::was_turned_away;
 
 pub async fn run(file: &HttpFile, run: &HttpRun<'_>) -> Capture {
     let secrets = run.secrets.clone();
@@ -31,7 +31,7 @@ pub async fn run(file: &HttpFile, run: &HttpRun<'_>) -> Capture {
 
 fn failure(error: RequestError, request: &Request) -> Failure {
     let line = error.line.unwrap_or(request.line);
-    Failure { kind: error.kind, file: None, line, step: request.heading.clone(), message: error.message, url: None }
+    Failure { line, ..Failure::new(error.kind, &request.heading, error.message) }
 }
 
 struct Runner<'a> {
@@ -82,8 +82,8 @@ impl Runner<'_> {
         let asked = outgoing.url.clone();
         let answer = self.send(request, outgoing).await?;
         let status = answer.response.status().as_u16();
-        let is_setback = status >= 500 || was_turned_away(status, asked.as_str(), answer.request.url.as_str());
-        self.capture.setbacks += usize::from(is_setback && !request.expects_status());
+        let has_failed = status >= 500 || was_turned_away(status, asked.as_str(), answer.request.url.as_str());
+        self.capture.failed_requests += usize::from(has_failed && !request.expects_status());
         // Values are kept even if the checks fail, so that the tokens among them can be redacted.
         let kept = self.keep_values(request, sent, &answer);
         let checked = self.check(request, &answer);

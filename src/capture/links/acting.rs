@@ -6,8 +6,8 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use url::{Position, Url};
 
-use crate::capture::addresses::{expression, signs_out};
 use crate::capture::model::Link;
+use crate::support::addresses::{expression, signs_out};
 
 /// Markup that sends a request of its own, or asks "Are you sure?" first.
 pub const ACTING_MARKUP: &str = "[data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], [download], \

@@ -8,7 +8,7 @@ use scraper::{ElementRef, Html, Selector};
 use url::Url;
 
 use super::model::Link;
-use crate::support::wording::cut;
+use crate::support::wording::{collapse, cut};
 pub use acting::{ACTING_MARKUP, ACTION_LIKE_MARKUP, is_forgery_token, may_act};
 
 const LONGEST_TEXT: usize = 80;
@@ -28,10 +28,9 @@ pub fn links_in_html(html: &str, page: &Url) -> Vec<Link> {
         let content: String = element.text().collect();
         let alt = element.select(image).next().and_then(|image| image.attr("alt"));
         let texts = [Some(&*content), element.attr("aria-label"), element.attr("title"), alt];
-        let collapse = |text: Option<&str>| Vec::from_iter(text.unwrap_or_default().split_whitespace()).join(" ");
         Some(Link {
             url: base.as_ref().unwrap_or(page).join(element.attr("href")?).ok()?.into(),
-            text: texts.map(|text| cut(&collapse(text), LONGEST_TEXT)).join("\n"),
+            text: texts.map(|text| cut(&collapse(text.unwrap_or_default()), LONGEST_TEXT)).join("\n"),
             acts: acting.matches(&element),
             looks_like_an_action: action_like.matches(&element),
         })

@@ -6,7 +6,7 @@
 use pest::Parser;
 use pest::iterators::Pair;
 
-use crate::capture::model::{Content, Node, Section};
+use crate::capture::model::{Content, Node, Section, SectionKind};
 use crate::support::diagnostic::Diagnostic;
 
 /// Dropping, cloning and comparing a tree recurse.
@@ -77,7 +77,8 @@ fn parse_section<'a>(first: NumberedLine<'a>, rest: &[NumberedLine<'a>]) -> Resu
     for line in gap {
         parse_line(*line, Rule::blank, "a heading, since an empty line ends a section")?;
     }
-    Ok(Section::new(heading, (!url.is_empty()).then(|| url.to_owned()), content))
+    let section = Section::new(heading, (!url.is_empty()).then(|| url.to_owned()), content);
+    Ok(Section { kind: SectionKind::of_command(heading), ..section })
 }
 
 fn parse_tree<'a>(lines: &[NumberedLine<'a>]) -> Result<Vec<Node>, LineError<'a>> {

@@ -7,10 +7,10 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use crate::capture::addresses::without_query;
 use crate::capture::interstitial::interstitial_in;
 use crate::capture::model::{Body, Capture, Content, Node, Response, Section};
 use crate::diff::words::{hash_with, word_hashes};
+use crate::support::addresses::without_query;
 use crate::support::json::Json;
 
 /// The sections of `first`, by index: those that `later` has as the same page, and those that it has as another, each
@@ -40,7 +40,7 @@ fn why_another_page(first: &Capture, later: &Capture) -> Option<String> {
         let section = &first.sections[index];
         why_another_response(section, counterpart).or_else(|| why_another_document(section, counterpart))
     });
-    of_a_section.or_else(|| (later.setbacks > first.setbacks).then(|| "had requests that failed".into()))
+    of_a_section.or_else(|| (later.failed_requests > first.failed_requests).then(|| "had requests that failed".into()))
 }
 
 /// Each section of `first` that `later` has too. A reading without screenshots lacks their sections.

@@ -103,7 +103,7 @@ fn a_final_line_break_is_a_difference() {
 fn a_lost_page_is_one_difference_but_a_page_that_opens_alike_is_compared_whole() {
     let page = |status, rest: Capture| {
         let mut capture = read("open", Content::Status(status));
-        capture.absorb(rest);
+        capture.append(rest);
         capture
     };
     let count = |target| {

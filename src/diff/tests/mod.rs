@@ -3,7 +3,7 @@ mod noise;
 mod normalizing;
 
 use super::{DiffOptions, Difference, diff_captures};
-use crate::capture::model::{Body, Capture, Content, Node, Response, Section};
+use crate::capture::model::{Body, Capture, Content, Node, Response, Section, SectionKind};
 use crate::capture::transcript;
 
 /// Reads a tree written on one line, as in `main(link 'Teas' [url=/teas]; textbox: 3)`.
@@ -27,7 +27,8 @@ pub fn differences_of(baseline: &Capture, target: &Capture) -> Vec<Difference> {
 }
 
 pub fn read(heading: &str, content: Content) -> Capture {
-    Capture { sections: vec![Section::new(heading, None, content)], ..Capture::default() }
+    let section = Section { kind: SectionKind::of_command(heading), ..Section::new(heading, None, content) };
+    Capture { sections: vec![section], ..Capture::default() }
 }
 
 pub fn snapshot(outline: &str) -> Capture {

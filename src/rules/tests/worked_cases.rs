@@ -150,7 +150,7 @@ fn json_is_compared_by_value_and_named_by_path() {
 #[test]
 fn only_a_rule_with_no_target_explains_a_whole_read() {
     let mut longer = snapshot("main");
-    longer.absorb(read("get title", Content::Text("Teas".into())));
+    longer.append(read("get title", Content::Text("Teas".into())));
     check(snapshot("main"), longer, &[("## get title; added", PASS), ("## get title; added text", (1, 1))]);
 }
 

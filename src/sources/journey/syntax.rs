@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::sources::context::Condition;
 use crate::sources::metadata::Metadata;
 use crate::sources::patterns::{HostPattern, UrlGlob};
+pub use crate::sources::window::{ColorScheme, Device, Viewport, Window};
 
 #[derive(Clone, Debug, Default)]
 pub struct Journey {
@@ -66,6 +67,15 @@ pub enum Command {
 impl Command {
     pub fn uploads(&self) -> &[String] {
         if let Command::Act(_, Action::Upload(files)) = self { files } else { &[] }
+    }
+
+    /// Whether it acts on the page that is open, as against opening one or looking at it.
+    pub fn changes_the_page(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            History(_) | Act(..) | Drag { .. } | Scroll { .. } | Press(_) | TypeKeys(_) | InsertText(_) | Set(_)
+        )
     }
 
     /// Whether it reads how fast the page was.
@@ -171,47 +181,6 @@ pub enum Setting {
         user: String,
         password: String,
     },
-}
-
-/// The size of the page's window, in CSS pixels.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Viewport {
-    pub width: u32,
-    pub height: u32,
-    pub scale: f64,
-}
-
-impl Viewport {
-    pub const DESKTOP: Viewport = Viewport { width: 1280, height: 800, scale: 1.0 };
-    pub const PHONE: Viewport = Viewport { width: 375, height: 800, scale: 1.0 };
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum ColorScheme {
-    Light,
-    Dark,
-}
-
-/// The browser window that a journey or page starts in.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Window {
-    pub viewport: Viewport,
-    pub color_scheme: ColorScheme,
-}
-
-impl Default for Window {
-    fn default() -> Window {
-        Window { viewport: Viewport::DESKTOP, color_scheme: ColorScheme::Light }
-    }
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Device {
-    pub name: &'static str,
-    pub viewport: Viewport,
-    /// A mobile device also has touch.
-    pub mobile: bool,
-    pub user_agent: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -45,13 +45,13 @@ pub struct Observations {
 struct Merged {
     observation: Observation,
     /// Each with the viewports that show it there.
-    places: Vec<(String, Vec<&'static str>)>,
+    places: Vec<(String, Vec<String>)>,
     /// The most examples at one place.
     most: usize,
 }
 
 impl Observations {
-    pub fn add(&mut self, mut observation: Observation, place: &str, viewport: &'static str) {
+    pub fn add(&mut self, mut observation: Observation, place: &str, viewport: &str) {
         let examples = std::mem::take(&mut observation.examples);
         let index = *self.by_subject.entry(observation.subject.clone()).or_insert_with(|| {
             self.merged.push(Merged { observation, places: Vec::new(), most: 0 });
@@ -61,9 +61,9 @@ impl Observations {
         *most = examples.len().max(*most);
         observation.examples.extend(examples);
         match places.iter_mut().find(|(known, _)| known == place) {
-            Some((_, viewports)) if viewports.contains(&viewport) => {}
-            Some((_, viewports)) => viewports.push(viewport),
-            None => places.push((place.to_owned(), vec![viewport])),
+            Some((_, viewports)) if viewports.iter().any(|known| known == viewport) => {}
+            Some((_, viewports)) => viewports.push(viewport.to_owned()),
+            None => places.push((place.to_owned(), vec![viewport.to_owned()])),
         }
     }
 

@@ -1,10 +1,10 @@
 use super::*;
 use crate::verdict::model::Status;
 
-fn with_status(path: &str, status: Status) -> Examined {
-    let mut examined = unchanged(path);
-    examined.outcome.status = status;
-    examined
+fn with_status(path: &str, status: Status) -> UnjudgedResult {
+    let mut unjudged = unchanged(path);
+    unjudged.outcome.status = status;
+    unjudged
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_difference_fails_unless_it_is_explained_or_noise() {
     let report = judge(&run, "");
     assert_eq!((report.exit_code, report.outcomes[0].status), (1, Status::Failed));
     assert_eq!(judge(&run, "removed button").exit_code, 0);
-    run.examined[0].differences[0].noise_reason = Some("it comes and goes".into());
+    run.results[0].differences[0].noise_reason = Some("it comes and goes".into());
     assert_eq!(judge(&run, "").exit_code, 0);
 }
 
@@ -29,7 +29,7 @@ fn a_difference_fails_unless_it_is_explained_or_noise() {
 fn a_run_that_compared_nothing_does_not_pass() {
     let skipped = || run_of([with_status("/a", Status::Skipped)]);
     assert_eq!(judge(&skipped(), "").exit_code, 1);
-    assert_eq!(judge(&ExaminedRun { may_skip_everything: true, ..skipped() }, "").exit_code, 0);
-    let unsound = ExaminedRun { problems: vec!["shard 2/2 is missing".into()], ..run_of([unchanged("/a")]) };
+    assert_eq!(judge(&UnjudgedRun { may_skip_everything: true, ..skipped() }, "").exit_code, 0);
+    let unsound = UnjudgedRun { problems: vec!["shard 2/2 is missing".into()], ..run_of([unchanged("/a")]) };
     assert_eq!(judge(&unsound, "").exit_code, 3);
 }

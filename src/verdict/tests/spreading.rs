@@ -4,7 +4,7 @@ use super::*;
 
 const PAY: &str = r#"removed button "Pay" exactly"#;
 
-fn with_new_footer(path: &str) -> Examined {
+fn with_new_footer(path: &str) -> UnjudgedResult {
     page(path, "contentinfo(link 'Help')", "contentinfo(link 'Help'; link 'Jobs')")
 }
 
@@ -22,7 +22,7 @@ fn the_same_change_on_another_page_fails_even_in_a_shard() {
     let rules = suggested(&run_of([lost_buttons("/a", 1), lost_buttons("/b,c", 2), unchanged("/d")]));
     assert_eq!(rules, format!("## *: snapshot (on /a `/b,c`)\n{PAY} (once, 2 times on `/b,c`)\n"));
     for (path, lost, code) in [("/a", 1, 0), ("/a", 2, 1), ("/b,c", 2, 0), ("/d", 1, 1), ("/new", 1, 1)] {
-        let shard = ExaminedRun { shard: Some((1, 2)), ..run_of([lost_buttons(path, lost)]) };
+        let shard = UnjudgedRun { shard: Some((1, 2)), ..run_of([lost_buttons(path, lost)]) };
         assert_eq!(judge(&shard, &rules).exit_code, code, "{path}");
     }
 }
@@ -46,7 +46,7 @@ fn a_change_to_all_of_a_folder_names_the_folder() {
 fn a_few_pages_do_not_speak_for_those_that_were_left_out() {
     let run = run_of(["/a", "/b", "/c"].map(|path| lost_buttons(path, 1)));
     assert!(suggested(&run).starts_with("## *: snapshot\n"));
-    assert!(suggested(&ExaminedRun { has_only_some_pages: true, ..run }).starts_with("## *: snapshot (on /a /b /c)\n"));
+    assert!(suggested(&UnjudgedRun { has_only_some_pages: true, ..run }).starts_with("## *: snapshot (on /a /b /c)\n"));
 }
 
 #[test]

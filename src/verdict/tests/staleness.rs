@@ -2,7 +2,7 @@ use super::*;
 use crate::rules::Staleness;
 use crate::verdict::model::Status;
 
-fn is_stale(run: &ExaminedRun, rules: &str) -> bool {
+fn is_stale(run: &UnjudgedRun, rules: &str) -> bool {
     let report = judge(run, rules);
     assert!(report.stale_rules.is_empty() || report.exit_code == 1);
     !report.stale_rules.is_empty()
@@ -28,16 +28,16 @@ fn how_a_file_was_loaded_decides_where_its_rules_are_stale() {
 #[test]
 fn nothing_is_stale_in_a_shard_or_after_an_early_end_or_a_failed_step() {
     let whole = || run_of([unchanged("/a")]);
-    assert!(!is_stale(&ExaminedRun { shard: Some((1, 2)), ..whole() }, "added link"));
-    assert!(!is_stale(&ExaminedRun { stopped_early: true, ..whole() }, "added link"));
+    assert!(!is_stale(&UnjudgedRun { shard: Some((1, 2)), ..whole() }, "added link"));
+    assert!(!is_stale(&UnjudgedRun { stopped_early: true, ..whole() }, "added link"));
     let mut failed = whole();
-    failed.examined[0].outcome.status = Status::Failed;
+    failed.results[0].outcome.status = Status::Failed;
     assert!(!is_stale(&failed, "added link"));
 }
 
 #[test]
 fn a_run_of_some_pages_judges_only_the_rules_that_name_those() {
-    let run = ExaminedRun { has_only_some_pages: true, ..run_of([unchanged("/a"), unchanged("/b")]) };
+    let run = UnjudgedRun { has_only_some_pages: true, ..run_of([unchanged("/a"), unchanged("/b")]) };
     for (heading, expected) in [
         ("/a: snapshot", true),
         ("/c: snapshot", false),

@@ -1,6 +1,7 @@
 //! What is sent.
 
 use super::*;
+use crate::capture::model::Cookie;
 
 #[tokio::test]
 async fn every_way_of_naming_the_site_reaches_it_below_its_base() {

@@ -1,0 +1,5 @@
+//! What Chrome's events say has happened in a tab.
+
+pub mod activity;
+pub mod lost_files;
+pub mod requests;

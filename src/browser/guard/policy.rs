@@ -1,0 +1,44 @@
+use std::collections::HashSet;
+
+use crate::sources::site::{Credentials, Site};
+
+/// What one tab may do.
+pub struct RequestPolicy {
+    pub site: Site,
+    /// The site that this one is compared with. Landing there would compare it with itself.
+    pub other: Option<Site>,
+    pub off_site: OffSite,
+    /// From `set headers`.
+    pub headers: Vec<(String, String)>,
+    /// From `set credentials`.
+    pub credentials: Option<Credentials>,
+    /// Requests whose challenge was answered once; a second means that the password is wrong.
+    pub(super) challenged: HashSet<String>,
+    /// The paths that the latest navigation has been redirected through.
+    pub(super) paths_in_chain: HashSet<String>,
+}
+
+/// What it means when the page goes to a host that is not the site's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OffSite {
+    /// It is an error of the page.
+    Fails,
+    /// It is an error that means that the site cannot be read.
+    IsBroken,
+    /// The page stays where it is, and the destination is noted.
+    IsRecorded,
+}
+
+impl RequestPolicy {
+    pub fn new(site: Site, other: Option<Site>, off_site: OffSite) -> RequestPolicy {
+        RequestPolicy {
+            site,
+            other,
+            off_site,
+            headers: Vec::new(),
+            credentials: None,
+            challenged: HashSet::new(),
+            paths_in_chain: HashSet::new(),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What the page is made to believe about its window, its visitor and its network.
+
+use chromiumoxide::cdp::browser_protocol::emulation::{
+    MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams, SetFocusEmulationEnabledParams,
+    SetGeolocationOverrideParams, SetLocaleOverrideParams, SetTimezoneOverrideParams, SetTouchEmulationEnabledParams,
+};
+use chromiumoxide::cdp::browser_protocol::network::{OverrideNetworkStateParams, SetUserAgentOverrideParams};
+use serde_json::json;
+
+use super::Page;
+use crate::browser::error::{BrowserResult, unless_gone};
+use crate::browser::guard::side_channels::{offline_rules, socket_rules};
+use crate::browser::protocol::connection::RawCommand;
+use crate::sources::patterns::HostPattern;
+use crate::sources::site::{Credentials, Site, UserAgent};
+use crate::sources::window::{ColorScheme, Device, Viewport};
+use crate::support::http_client::USER_AGENT_MARK;
+
+const LOCALE: &str = "en-US";
+
+impl Page<'_> {
+    pub(super) async fn apply_presets(&mut self) -> BrowserResult {
+        let tab = &self.tab;
+        let (zone, locale, focus, viewport, scheme, agent) = tokio::join!(
+            tab.emulate(SetTimezoneOverrideParams::new("UTC")),
+            tab.emulate(SetLocaleOverrideParams { locale: Some(LOCALE.into()) }),
+            tab.emulate(SetFocusEmulationEnabledParams::new(true)),
+            self.resize(self.window.viewport, false),
+            self.emulate_color_scheme(),
+            self.set_user_agent(self.preset_user_agent(&tab.browser.user_agent)),
+        );
+        // Chrome refuses these two when another page of the same process has set them.
+        unless_gone(zone)?;
+        unless_gone(locale)?;
+        focus.and(viewport).and(scheme).and(agent)
+    }
+
+    pub async fn set_viewport(&mut self, viewport: Viewport) -> BrowserResult {
+        self.window.viewport = viewport;
+        self.resize(viewport, false).await
+    }
+
+    pub async fn set_device(&mut self, device: &Device) -> BrowserResult {
+        self.window.viewport = device.viewport;
+        self.resize(device.viewport, device.mobile).await?;
+        self.tab.emulate(SetTouchEmulationEnabledParams::new(device.mobile)).await?;
+        match device.user_agent {
+            Some(user_agent) => self.set_user_agent(self.preset_user_agent(user_agent)).await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn set_color_scheme(&mut self, scheme: ColorScheme) -> BrowserResult {
+        self.window.color_scheme = scheme;
+        self.emulate_color_scheme().await
+    }
+
+    pub async fn set_geolocation(&self, latitude: f64, longitude: f64) -> BrowserResult {
+        let permission = json!({"permissions": ["geolocation"], "browserContextId": self.tab.context});
+        self.tab.browser.session.run(&RawCommand::raw("Browser.grantPermissions", &permission)).await?;
+        let place = SetGeolocationOverrideParams::builder().latitude(latitude).longitude(longitude);
+        self.tab.emulate(place.accuracy(1.0).build()).await
+    }
+
+    /// They go to the site's own origin only, as do the credentials.
+    pub fn set_headers(&self, headers: Vec<(String, String)>) {
+        self.tab.activity.read(|activity| activity.policy.headers = headers);
+    }
+
+    pub fn set_credentials(&self, credentials: Credentials) {
+        self.tab.activity.read(|activity| activity.policy.credentials = Some(credentials));
+    }
+
+    pub fn allow_hosts(&self, hosts: &[HostPattern]) {
+        self.tab.activity.update(|activity| activity.policy.site.allow.extend_from_slice(hosts));
+    }
+
+    /// The site, with the hosts that have been allowed since.
+    pub fn site(&self) -> Site {
+        self.tab.activity.read(|activity| activity.policy.site.clone())
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.is_offline
+    }
+
+    fn preset_user_agent(&self, own: &str) -> String {
+        match &self.site.user_agent {
+            UserAgent::Marked => format!("{own} {USER_AGENT_MARK}"),
+            UserAgent::Real => own.replace("HeadlessChrome", "Chrome"),
+            UserAgent::Custom(custom) => custom.clone(),
+        }
+    }
+
+    pub async fn set_user_agent(&self, user_agent: String) -> BrowserResult {
+        let accept_language = Some(format!("{LOCALE},en"));
+        self.tab
+            .emulate(SetUserAgentOverrideParams { accept_language, ..SetUserAgentOverrideParams::new(user_agent) })
+            .await
+    }
+
+    async fn resize(&self, Viewport { width, height, scale }: Viewport, mobile: bool) -> BrowserResult {
+        let (screen_width, screen_height) = (Some(width.into()), Some(height.into()));
+        let metrics = SetDeviceMetricsOverrideParams::new(width, height, scale, mobile);
+        self.tab.session.call(SetDeviceMetricsOverrideParams { screen_width, screen_height, ..metrics }).await.map(drop)
+    }
+
+    async fn emulate_color_scheme(&self) -> BrowserResult {
+        let feature = MediaFeature::new("prefers-color-scheme", self.window.color_scheme.to_string());
+        self.tab.emulate(SetEmulatedMediaParams { media: None, features: Some(vec![feature]) }).await
+    }
+
+    pub async fn set_offline(&mut self, offline: bool) -> BrowserResult {
+        self.is_offline = offline;
+        // One list of rules serves both, so going online must put the read-only rules back.
+        let rules = offline_rules(&if offline { vec![String::new()] } else { Vec::new() });
+        let read_only = self.tab.activity.read(|activity| socket_rules(&activity.policy.site)).filter(|_| !offline);
+        self.tab.session.run(&read_only.unwrap_or(rules)).await?;
+        self.tab.session.call(OverrideNetworkStateParams::new(offline, 0.0, -1.0, -1.0)).await.map(drop)
+    }
+}

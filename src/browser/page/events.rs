@@ -1,0 +1,81 @@
+//! What has happened on the page: its requests, messages and errors, and what the guard stopped.
+
+use chromiumoxide::cdp::browser_protocol::performance;
+
+use super::Page;
+use crate::browser::data::{LostFile, Note, NoteKind};
+use crate::browser::error::BrowserResult;
+use crate::browser::events::activity::Message;
+use crate::browser::events::lost_files::LostFiles;
+use crate::browser::events::requests::Request;
+
+impl Page<'_> {
+    /// All its requests in the order of their start, one for each redirect hop.
+    pub fn with_requests<T>(&self, look: impl FnOnce(&[Request]) -> T) -> T {
+        self.tab.activity.read(|activity| look(&activity.requests.all))
+    }
+
+    /// Those since [`Self::clear_requests`].
+    pub fn with_recent_requests<T>(&self, look: impl FnOnce(&[Request]) -> T) -> T {
+        self.tab.activity.read(|activity| look(activity.requests.since_clear()))
+    }
+
+    pub fn clear_requests(&self) {
+        self.tab.activity.read(|activity| activity.requests.cleared = activity.requests.all.len());
+    }
+
+    pub fn console(&self) -> Vec<Message> {
+        self.tab.activity.read(|activity| activity.console.clone())
+    }
+
+    pub fn take_console(&self) -> Vec<Message> {
+        self.tab.activity.read(|activity| std::mem::take(&mut activity.console))
+    }
+
+    pub fn uncaught_errors(&self) -> Vec<Message> {
+        self.tab.activity.read(|activity| activity.errors.clone())
+    }
+
+    /// Forgets the lost files too.
+    pub fn take_uncaught_errors(&self) -> Vec<Message> {
+        self.tab.activity.read(|activity| {
+            activity.lost_files = LostFiles::default();
+            std::mem::take(&mut activity.errors)
+        })
+    }
+
+    /// The site's own files and data that did not load.
+    pub fn lost_files(&self) -> Vec<LostFile> {
+        self.tab.activity.read(|activity| activity.lost_files.of_site(self.site))
+    }
+
+    /// The first request that the guard stopped since the last call, if it was one that the page needs.
+    pub fn take_refusal(&self) -> BrowserResult {
+        self.tab.activity.read(|activity| activity.refusal.take()).map_or(Ok(()), Err)
+    }
+
+    /// The other host that the page wanted to go to, under [`OffSite::IsRecorded`](crate::browser::OffSite).
+    pub fn left_for(&self) -> Option<String> {
+        self.tab.activity.read(|activity| activity.left_for.clone())
+    }
+
+    /// Whether it has sent anything that may have changed the site.
+    pub fn has_written(&self) -> bool {
+        self.tab.activity.read(|activity| activity.wrote)
+    }
+
+    /// Chrome's own counters and timers for the page, by name.
+    pub async fn metrics(&self) -> BrowserResult<Vec<(String, f64)>> {
+        self.tab.session.call(performance::EnableParams::default()).await?;
+        let metrics = self.tab.session.call(performance::GetMetricsParams::default()).await?.metrics;
+        Ok(metrics.into_iter().map(|metric| (metric.name, metric.value)).collect())
+    }
+
+    pub fn note(&self, kind: NoteKind, detail: impl Into<String>) {
+        self.tab.activity.read(|activity| activity.notes.insert(Note::new(kind, detail)));
+    }
+
+    pub fn notes(&self) -> Vec<Note> {
+        self.tab.activity.read(|activity| activity.notes.iter().cloned().collect())
+    }
+}

@@ -1,0 +1,246 @@
+//! Reads the boxes and styles of a page, which explain its pixels.
+
+use std::collections::{HashMap, HashSet};
+
+use chromiumoxide::cdp::browser_protocol::dom_snapshot::CaptureSnapshotParams;
+use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
+use chromiumoxide::cdp::js_protocol::runtime::{
+    EvaluateParams, SerializationOptions, SerializationOptionsSerialization,
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Page;
+use crate::browser::data::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES};
+use crate::browser::error::{BrowserResult, unless_gone};
+use crate::browser::scripts::helper_call;
+use crate::browser::tab::Evaluated;
+use crate::support::digest::quick_hash;
+
+/// Numbers that stand for strings index [`Snapshot::strings`]; -1 is none.
+#[derive(Deserialize)]
+struct Snapshot {
+    documents: Vec<Document>,
+    strings: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Document {
+    nodes: Nodes,
+    layout: Boxes,
+    text_boxes: TextBoxes,
+    scroll_offset_x: f32,
+    scroll_offset_y: f32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Nodes {
+    parent_index: Vec<i64>,
+    node_name: Vec<i64>,
+    backend_node_id: Vec<u32>,
+    attributes: Vec<Vec<i64>>,
+    input_value: Sparse,
+    text_value: Sparse,
+    content_document_index: Sparse,
+    #[serde(rename = "currentSourceURL")]
+    current_source_url: Sparse,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sparse {
+    index: Vec<usize>,
+    value: Vec<i64>,
+}
+
+impl Sparse {
+    fn get(&self, node: usize) -> Option<i64> {
+        self.index.binary_search(&node).ok().map(|position| self.value[position])
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Boxes {
+    node_index: Vec<usize>,
+    styles: Vec<Vec<i64>>,
+    bounds: Vec<Bounds>,
+    text: Vec<i64>,
+    paint_orders: Vec<u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct TextBoxes {
+    layout_index: Vec<usize>,
+    bounds: Vec<Bounds>,
+}
+
+struct Builder<'a> {
+    snapshot: &'a Snapshot,
+    sizing: HashMap<u32, String>,
+    style_ids: HashMap<&'a [i64], usize>,
+    /// The boxes that draw image files, with the URLs of those.
+    image_urls: Vec<(usize, Vec<&'a str>)>,
+    layout: Layout,
+}
+
+impl<'a> Builder<'a> {
+    fn string(&self, index: i64) -> &'a str {
+        usize::try_from(index).ok().and_then(|index| self.snapshot.strings.get(index)).map_or("", String::as_str)
+    }
+
+    fn attribute(&self, attributes: &[i64], name: &str) -> &'a str {
+        attributes.chunks_exact(2).find(|pair| self.string(pair[0]) == name).map_or("", |pair| self.string(pair[1]))
+    }
+
+    fn style_id(&mut self, values: &'a [i64]) -> usize {
+        if let Some(id) = self.style_ids.get(values) {
+            return *id;
+        }
+        self.layout.styles.push(values.iter().map(|value| self.string(*value).to_owned()).collect());
+        *self.style_ids.entry(values).or_insert(self.layout.styles.len() - 1)
+    }
+
+    fn urls_in(&self, style: &[i64]) -> Vec<&'a str> {
+        let values = STYLE_NAMES.iter().zip(style).filter(|(name, _)| name.ends_with("-image"));
+        let after_openings = values.flat_map(|(_, value)| self.string(*value).split("url(\"").skip(1));
+        after_openings.filter_map(|rest| rest.split_once("\")")).map(|(url, _)| url).collect()
+    }
+
+    /// Adds a document's boxes under `owner`, moved by `shift` into the page's coordinates.
+    fn add_document(&mut self, document: &'a Document, owner: Option<usize>, shift: (f32, f32)) {
+        let Document { nodes, layout: boxes, text_boxes, .. } = document;
+        let place = |[x, y, width, height]: Bounds| [x + shift.0, y + shift.1, width, height];
+        let mut boxes_of = vec![Vec::new(); nodes.parent_index.len()];
+        boxes.node_index.iter().enumerate().for_each(|(index, node)| boxes_of[*node].push(index));
+        let mut fragments_of = vec![Vec::new(); boxes.node_index.len()];
+        text_boxes.layout_index.iter().zip(&text_boxes.bounds).for_each(|(of, it)| fragments_of[*of].push(place(*it)));
+
+        // For each node, its own box or else its nearest ancestor's.
+        let mut nearest = vec![0; nodes.parent_index.len()];
+        for (node, own) in boxes_of.iter().enumerate() {
+            let parent = usize::try_from(nodes.parent_index[node]).map_or(owner.unwrap_or(0), |parent| nearest[parent]);
+            nearest[node] = parent;
+            let Some(&first) = own.first() else { continue };
+            let (dom, attributes) = (nodes.backend_node_id[node], &nodes.attributes[node]);
+            let value = nodes.input_value.get(node).or(nodes.text_value.get(node));
+            let text = match value {
+                Some(value) if self.string(value).is_empty() => self.attribute(attributes, "placeholder").to_owned(),
+                Some(_) if self.attribute(attributes, "type").eq_ignore_ascii_case("password") => String::new(),
+                Some(value) => self.string(value).to_owned(),
+                None => own.iter().map(|index| self.string(boxes.text[*index])).collect(),
+            };
+            let label =
+                match (self.attribute(attributes, "id"), self.attribute(attributes, "class").split_whitespace().next())
+                {
+                    ("", None) => String::new(),
+                    ("", Some(class)) => format!(".{class}"),
+                    (id, _) => format!("#{id}"),
+                };
+            let layer = boxes.paint_orders.get(first).copied().unwrap_or(0);
+            let added = LayoutBox {
+                parent,
+                dom,
+                tag: self.string(nodes.node_name[node]).to_ascii_lowercase(),
+                label,
+                text,
+                bounds: place(boxes.bounds[first]),
+                fragments: own.iter().flat_map(|index| fragments_of[*index].iter().copied()).collect(),
+                style: self.style_id(&boxes.styles[first]),
+                sizing: self.sizing.remove(&dom).unwrap_or_default(),
+                layer: owner.map_or(layer, |owner| self.layout.boxes[owner].layer),
+                images: ImageFiles::None,
+            };
+            let mut urls = self.urls_in(&boxes.styles[first]);
+            urls.extend(nodes.current_source_url.get(node).map(|url| self.string(url)).filter(|url| !url.is_empty()));
+            if !urls.is_empty() && added.tag != "#text" {
+                self.image_urls.push((self.layout.boxes.len(), urls));
+            }
+            nearest[node] = self.layout.boxes.len();
+            self.layout.boxes.push(added);
+            if let Some(inner) =
+                nodes.content_document_index.get(node).and_then(|it| self.snapshot.documents.get(it as usize))
+            {
+                self.add_frame(inner, nearest[node]);
+            }
+        }
+    }
+
+    fn add_frame(&mut self, document: &'a Document, owner: usize) {
+        let [x, y, ..] = self.layout.boxes[owner].bounds;
+        let border = |side: &str| self.layout.style_of(owner, side).split("px").next().and_then(|it| it.parse().ok());
+        let (left, top): (f32, f32) = (border("border-left").unwrap_or(0.0), border("border-top").unwrap_or(0.0));
+        self.add_document(
+            document,
+            Some(owner),
+            (x + left - document.scroll_offset_x, y + top - document.scroll_offset_y),
+        );
+    }
+}
+
+impl Page<'_> {
+    /// Without its tree.
+    pub async fn layout(&self) -> BrowserResult<Layout> {
+        let names = STYLE_NAMES.iter().map(|name| name.to_string()).collect();
+        let params = CaptureSnapshotParams { include_paint_order: Some(true), ..CaptureSnapshotParams::new(names) };
+        let snapshot: Snapshot = self.tab.session.call_as(params).await?;
+        let mut builder = Builder {
+            snapshot: &snapshot,
+            sizing: self.sizing().await?,
+            style_ids: HashMap::new(),
+            image_urls: Vec::new(),
+            layout: Layout::default(),
+        };
+        snapshot.documents.iter().take(1).for_each(|page| builder.add_document(page, None, (0.0, 0.0)));
+        let Builder { mut layout, image_urls, .. } = builder;
+        let hashes = self.image_hashes(image_urls.iter().flat_map(|(_, urls)| urls).copied().collect()).await?;
+        for (index, urls) in image_urls {
+            let all: Option<Vec<&u64>> = urls.iter().map(|url| hashes.get(url)).collect();
+            layout.boxes[index].images = all.map_or(ImageFiles::Unknown, |all| ImageFiles::Hash(quick_hash(all)));
+        }
+        Ok(layout)
+    }
+
+    /// Of the bytes that the page itself received, as far as Chrome still holds them. Nothing is requested again.
+    async fn image_hashes<'u>(&self, urls: HashSet<&'u str>) -> BrowserResult<HashMap<&'u str, u64>> {
+        #[derive(Deserialize)]
+        struct Body {
+            body: String,
+        }
+        let mut hashes = HashMap::new();
+        for url in urls {
+            if url.starts_with("data:") {
+                hashes.insert(url, quick_hash(url));
+            } else if let Some(id) = self.tab.activity.read(|activity| activity.image_requests.get(url).cloned()) {
+                let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(id)).await;
+                let body = unless_gone(asked)?.map(|it| it.body).filter(|body| !body.is_empty());
+                hashes.extend(body.map(|body| (url, quick_hash(body))));
+            }
+        }
+        Ok(hashes)
+    }
+
+    /// A snapshot gives sizes as layout made them, which cannot tell a new width from the room that a neighbour left.
+    async fn sizing(&self) -> BrowserResult<HashMap<u32, String>> {
+        let mut sizing = HashMap::new();
+        for frame in self.tab.frames().iter().filter(|frame| frame.session.id == self.tab.session.id) {
+            let with_dom_ids = SerializationOptions {
+                serialization: SerializationOptionsSerialization::Deep,
+                max_depth: Some(2),
+                additional_parameters: Some(json!({"maxNodeDepth": 0})),
+            };
+            let call = frame.evaluation(helper_call("picture.sizing", ()));
+            let params = EvaluateParams { serialization_options: Some(with_dom_ids), ..call };
+            let Some(evaluated) = unless_gone(frame.session.call_as::<Evaluated, _>(params).await)? else { continue };
+            let list = evaluated.into_remote()?.deep_serialized_value;
+            let pairs = list["value"].as_array().into_iter().flat_map(|items| items.chunks_exact(2));
+            sizing.extend(pairs.filter_map(|pair| {
+                Some((pair[0]["value"]["backendNodeId"].as_u64()? as u32, pair[1]["value"].as_str()?.to_owned()))
+            }));
+        }
+        Ok(sizing)
+    }
+}

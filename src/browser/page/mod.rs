@@ -1,0 +1,195 @@
+//! A page in a tab of its own. Each submodule adds one group of its methods.
+
+mod elements;
+mod emulation;
+mod events;
+mod keyboard;
+mod layout;
+mod mouse;
+mod navigation;
+mod screenshot;
+mod scrollers;
+mod settle;
+mod storage;
+mod tiles;
+mod tree;
+mod video;
+
+use chromiumoxide::cdp::browser_protocol::page::ScriptIdentifier;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::chrome::Chrome;
+use super::error::{BrowserResult, unless_gone};
+use super::guard::policy::{OffSite, RequestPolicy};
+use super::launch::painting::Painting;
+use super::scripts::ScriptSettings;
+use super::tab::Tab;
+use crate::sources::site::Site;
+use crate::sources::window::Window;
+pub use elements::ElementQuery;
+pub use mouse::Point;
+pub use navigation::Arrival;
+pub use screenshot::Area;
+pub use settle::{HORIZON_AFTER_ACTION, HORIZON_AT_END, LOAD_TIMEOUT};
+pub use storage::SessionState;
+pub use tree::{RARE_STATES, UNPRINTED};
+
+/// The page's clock moves on by this much with each document, so that it never runs backwards after being wound on.
+const CLOCK_STEP_MS: i64 = 3000;
+
+/// The start of the page's clock, in milliseconds since 1970, and the seed of its random numbers.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PageClock {
+    pub epoch: i64,
+    pub seed: u32,
+}
+
+pub struct PageOptions<'a> {
+    pub site: &'a Site,
+    /// A site that the page must not go to.
+    pub other_site: Option<&'a Site>,
+    pub off_site: OffSite,
+    pub window: Window,
+    /// With none, the page has the real time and real random numbers.
+    pub clock: Option<PageClock>,
+    pub session: Option<&'a SessionState>,
+    /// A tab that another page has used will do, wiped of all but its HTTP cache.
+    pub may_reuse_tab: bool,
+}
+
+pub struct Page<'a> {
+    chrome: &'a Chrome,
+    tab: Tab,
+    site: &'a Site,
+    /// Which pages may have the tab next, if any.
+    reuse_key: Option<String>,
+    window: Window,
+    clock: Option<PageClock>,
+    painting: Painting,
+    defers_painting: bool,
+    is_offline: bool,
+    is_held: bool,
+    opened_at: Instant,
+    first_document: u32,
+    /// The script that gives the first document the signed-in storage.
+    storage_seed: Option<ScriptIdentifier>,
+    rest: settle::Rest,
+}
+
+impl<'a> Page<'a> {
+    pub async fn open(chrome: &'a Chrome, options: PageOptions<'a>) -> BrowserResult<Page<'a>> {
+        let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab } = options;
+        let policy = RequestPolicy::new(site.clone(), other_site.cloned(), off_site);
+        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {} {}", window.viewport, window.color_scheme));
+        let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key));
+        let is_new = spare.is_none();
+        let tab = match spare {
+            Some(tab) => {
+                tab.activity.update(|activity| activity.start_over(policy));
+                tab
+            }
+            None => Tab::open(chrome.browser().await?, policy).await?,
+        };
+        let mut page = Page {
+            chrome,
+            first_document: tab.document(),
+            tab,
+            site,
+            reuse_key,
+            window,
+            clock,
+            painting: Painting::Window,
+            defers_painting: false,
+            is_offline: false,
+            is_held: false,
+            opened_at: Instant::now(),
+            storage_seed: None,
+            rest: settle::Rest::new(),
+        };
+        if is_new {
+            page.apply_presets().await?;
+        }
+        if chrome.painting == Painting::WholePage {
+            page.painting = *page.tab.browser.painting.get_or_try_init(|| page.find_painting()).await?;
+        }
+        page.restore_session(session).await?;
+        Ok(page)
+    }
+
+    /// Hands the tab on to another page if that is allowed and it can be wiped. Dropping the page closes the tab.
+    pub async fn recycle(mut self, is_inert: bool) {
+        if let Some(key) = self.reuse_key.take()
+            && self.wipe(is_inert).await.is_ok_and(|is_clean| is_clean)
+        {
+            self.chrome.keep_spare_tab(key, self.tab);
+        }
+    }
+
+    /// Sets the clock and the random numbers that the next document starts with.
+    pub async fn prepare_next_document(&mut self) -> BrowserResult {
+        let documents = self.documents_shown();
+        let elapsed_steps = self.opened_at.elapsed().as_millis() as i64 / CLOCK_STEP_MS;
+        let steps = if documents == 0 { 0 } else { elapsed_steps.max(documents.into()) };
+        let settings = ScriptSettings {
+            epoch: self.clock.map(|clock| clock.epoch + steps * CLOCK_STEP_MS),
+            seed: self.clock.map(|clock| clock.seed.wrapping_add(documents)),
+            horizon: settle::HORIZON_AFTER_LOAD,
+            defers_painting: self.defers_painting,
+        };
+        self.tab.install(settings).await
+    }
+
+    /// Has later documents draw nothing until a screenshot or [`Self::start_painting`], which saves much time.
+    pub fn defer_painting(&mut self, is_deferred: bool) {
+        self.defers_painting = is_deferred;
+    }
+
+    pub async fn start_painting(&self) -> BrowserResult {
+        if self.defers_painting {
+            unless_gone(self.call::<()>("picture.startPainting", ()).await)?;
+        }
+        Ok(())
+    }
+
+    pub fn url(&self) -> String {
+        self.tab.url()
+    }
+
+    pub fn window(&self) -> Window {
+        self.window
+    }
+
+    /// A number that changes with each document of the main frame.
+    pub fn document(&self) -> u32 {
+        self.tab.document()
+    }
+
+    pub fn documents_shown(&self) -> u32 {
+        self.tab.document() - self.first_document
+    }
+
+    pub async fn evaluate<T: DeserializeOwned>(&self, expression: impl Into<String>) -> BrowserResult<T> {
+        self.tab.evaluate(expression).await
+    }
+
+    /// Calls one of our page scripts, such as `clock.setHorizon`, in the main frame with a tuple of arguments.
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<T> {
+        self.tab.call(name, arguments).await
+    }
+
+    /// The same in every frame at once, the main frame first.
+    pub async fn call_in_frames<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> BrowserResult<Vec<T>> {
+        self.tab.call_in_frames(name, arguments).await
+    }
+
+    /// Runs axe-core, whose source this is, on the page or on what a selector matches.
+    pub async fn audit<T: DeserializeOwned>(&self, axe: &str, within: Option<&str>) -> BrowserResult<T> {
+        self.evaluate(super::scripts::audit_call(axe, within)).await
+    }
+}

@@ -1,0 +1,4 @@
+//! Chrome's DevTools protocol.
+
+pub mod connection;
+pub mod messages;

@@ -1,0 +1,21 @@
+/* exported install */
+/* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
+/* global installCovers, reportLostFiles */
+
+/**
+ * Runs in every frame before the page's own scripts.
+ * @param {Parameters<typeof installClock>[0] & {defersPainting: boolean}} settings
+ */
+function install(settings) {
+  const key = Symbol.for("journeys");
+  if (key in window) return;
+  reportLostFiles();
+  const clock = installClock(settings);
+  const settling = installSettling(clock);
+  const elements = installElements();
+  const picture = installPicture(clock, settling, elements, settings.defersPainting);
+  const scrolling = installScrolling(clock, settling, elements, picture);
+  const covers = installCovers(settling, elements);
+  const value = { clock, settling, elements, picture, scrolling, covers, readPerformance };
+  Object.defineProperty(window, key, { value });
+}

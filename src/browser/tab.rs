@@ -1,0 +1,217 @@
+//! One page in a browser context of its own, and the calls into its scripts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{
+    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide::cdp::browser_protocol::page::{
+    AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier,
+};
+use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
+use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ExecutionContextId};
+use chromiumoxide::types::Command;
+use futures::future::try_join_all;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::error::{BrowserError, BrowserResult};
+use super::events::activity::{Activity, Frame, SharedActivity};
+use super::guard::policy::RequestPolicy;
+use super::guard::side_channels;
+use super::instance::Browser;
+use super::protocol::connection::{RawCommand, Session};
+use super::protocol::messages::{Exception, RemoteValue};
+use super::scripts::{ScriptSettings, helper_call};
+
+pub struct Tab {
+    pub browser: Arc<Browser>,
+    pub context: BrowserContextId,
+    pub session: Session,
+    pub activity: Arc<SharedActivity>,
+    installed: Option<(ScriptSettings, ScriptIdentifier)>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    result: RemoteValue,
+    exception_details: Option<Exception>,
+}
+
+impl Evaluated {
+    pub fn into_remote(self) -> BrowserResult<RemoteValue> {
+        match self.exception_details {
+            Some(exception) => Err(BrowserError::Failed(exception.message().trim_start_matches("Error: ").to_owned())),
+            None => Ok(self.result),
+        }
+    }
+
+    pub fn into_value<T: DeserializeOwned>(self) -> BrowserResult<T> {
+        serde_json::from_value(self.into_remote()?.value)
+            .map_err(|error| BrowserError::Broken(format!("the page's scripts upset ours: {error}")))
+    }
+}
+
+impl Frame {
+    pub fn evaluation(&self, expression: String) -> EvaluateParams {
+        let context_id = Some(ExecutionContextId::new(self.context));
+        EvaluateParams { context_id, await_promise: Some(true), ..EvaluateParams::new(expression) }
+    }
+
+    /// `None` if the frame has gone, or has no helpers.
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<Option<T>> {
+        let params = EvaluateParams { return_by_value: Some(true), ..self.evaluation(helper_call(name, arguments)) };
+        match self.session.call_as::<Evaluated, _>(params).await {
+            Ok(evaluated) => evaluated.into_value(),
+            Err(error) if matches!(error, BrowserError::Refused(_)) || self.session.gone.is_cancelled() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Tab {
+    pub async fn open(browser: Arc<Browser>, policy: RequestPolicy) -> BrowserResult<Tab> {
+        let own_context = CreateBrowserContextParams::builder().dispose_on_detach(true).build();
+        let context = browser.session.call(own_context).await?.browser_context_id;
+        let is_guarded = side_channels::is_guarded(&policy.site);
+        let reports_stopped = is_guarded.then(|| browser.session.run(&side_channels::stop_reports(&context)));
+        let activity = Arc::new(SharedActivity::new(policy));
+        browser.router.register(&context, activity.clone());
+        let browser_context_id = Some(context.clone());
+        let mut tab = Tab { session: browser.session.clone(), browser, context, activity, installed: None };
+
+        let no_downloads = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny);
+        tab.session.send(SetDownloadBehaviorParams { browser_context_id: browser_context_id.clone(), ..no_downloads });
+        tab.session.call(CreateTargetParams { browser_context_id, ..CreateTargetParams::new("about:blank") }).await?;
+        let ready = |activity: &mut Activity| activity.guarded.clone().zip(activity.main_session.clone());
+        let (guarded, session) =
+            tab.wait_for(Duration::from_secs(30), ready).await?.ok_or_else(|| tab.session.loss())?;
+        tab.session = session;
+        guarded.map_err(unguarded_browser)?;
+        if let Some(reports_stopped) = reports_stopped {
+            reports_stopped.await.map_err(unguarded_browser)?;
+            let self_test = || tab.browser.router.test_guard(&tab.session);
+            tab.browser.guard_is_proven.get_or_try_init(self_test).await.map_err(unguarded_browser)?;
+        }
+        Ok(tab)
+    }
+
+    /// Waits until `look` finds something; `None` after `timeout`.
+    pub async fn wait_for<T>(
+        &self,
+        timeout: Duration,
+        look: impl Fn(&mut Activity) -> Option<T>,
+    ) -> BrowserResult<Option<T>> {
+        let deadline = Instant::now() + timeout;
+        loop {
+            let changed = self.activity.changed.notified();
+            if let Some(found) = self.activity.read(&look) {
+                return Ok(Some(found));
+            }
+            tokio::select! {
+                () = changed => {}
+                // Some of what `look` waits for is the passing of time.
+                () = tokio::time::sleep(Duration::from_millis(50)) => {}
+                () = self.session.gone.cancelled() => return Err(self.session.loss()),
+            }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Has each new document start with our helpers and this clock.
+    pub async fn install(&mut self, clock: ScriptSettings) -> BrowserResult {
+        match self.installed.take() {
+            Some(same) if same.0 == clock => {
+                self.installed = Some(same);
+                return Ok(());
+            }
+            Some((_, earlier)) => self.session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(earlier)),
+            None => {}
+        }
+        let script = AddScriptToEvaluateOnNewDocumentParams::new(clock.script());
+        self.remember(RawCommand::new(script.clone()));
+        self.installed = Some((clock, self.session.call(script).await?.identifier));
+        Ok(())
+    }
+
+    /// Applies an override to the page, and to the frames, workers and popups that it has or will have.
+    pub fn emulate<C: Command>(&self, command: C) -> impl Future<Output = BrowserResult> + use<C> {
+        let command = RawCommand::new(command);
+        for frame in self.frames().iter().filter(|frame| frame.session.id != self.session.id) {
+            frame.session.send_raw(&command);
+        }
+        let applied = self.session.run(&command);
+        self.remember(command);
+        async { applied.await.map(drop) }
+    }
+
+    fn remember(&self, command: RawCommand) {
+        self.activity.update(|activity| {
+            activity.emulation.retain(|earlier| earlier.method != command.method);
+            activity.emulation.push(command);
+        });
+    }
+
+    /// The main frame first.
+    pub fn frames(&self) -> Vec<Frame> {
+        self.activity.read(|activity| {
+            let mut frames = activity.frames.clone();
+            frames.sort_by_key(|frame| frame.id != activity.main_frame);
+            frames
+        })
+    }
+
+    pub async fn evaluate_remote(&self, expression: String, by_value: bool) -> BrowserResult<Evaluated> {
+        let params = EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(expression) };
+        self.session.call_as(EvaluateParams { return_by_value: Some(by_value), ..params }).await
+    }
+
+    pub async fn evaluate<T: DeserializeOwned>(&self, expression: impl Into<String>) -> BrowserResult<T> {
+        self.evaluate_remote(expression.into(), true).await?.into_value()
+    }
+
+    /// Calls one of our helpers in the main frame.
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<T> {
+        self.evaluate(helper_call(name, arguments)).await
+    }
+
+    /// Calls one of our helpers in every frame at once.
+    pub async fn call_in_frames<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> BrowserResult<Vec<T>> {
+        let (frames, arguments) = (self.frames(), &arguments);
+        let answers = try_join_all(frames.iter().map(|frame| frame.call(name, arguments))).await?;
+        Ok(answers.into_iter().flatten().collect())
+    }
+
+    pub fn url(&self) -> String {
+        self.activity.read(|activity| activity.url.clone())
+    }
+
+    pub fn document(&self) -> u32 {
+        self.activity.read(|activity| activity.document)
+    }
+}
+
+/// A browser that has died stays one, as that is worth another try.
+fn unguarded_browser(error: BrowserError) -> BrowserError {
+    match error {
+        BrowserError::Refused(cause) => BrowserError::Broken(format!(
+            "this Chrome cannot keep pages read-only ({cause}). Use the one from `journeys browser install`"
+        )),
+        other => other,
+    }
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        tokio::spawn(self.browser.router.dispose(&self.browser.session, self.context.clone()));
+    }
+}

@@ -1,0 +1,45 @@
+//! `screenshot`: the page's pixels, and the layout that explains them.
+
+use super::tree;
+use crate::browser::{Area, BrowserResult, unless_gone};
+use crate::capture::locate::{Needs, choose};
+use crate::capture::model::{Content, Layout, Section, Shot};
+use crate::capture::visit::{Detail, Visit};
+use crate::sources::journey::{Locator, Screenshot, ScreenshotArea, SnapshotOptions};
+use crate::support::geometry::Rect;
+
+pub async fn read(visit: &mut Visit<'_>, Screenshot { path, area, outlines }: &Screenshot) -> BrowserResult<Shot> {
+    visit.page.ensure_settled().await?;
+    for selector in outlines {
+        choose(visit, &Locator::css(selector), Needs::ATTACHED).await?;
+    }
+    let area = match (area, visit.recording.detail) {
+        (ScreenshotArea::Viewport, _) => Area::Window,
+        (ScreenshotArea::FullPage, Detail::Transcript) => Area::WholePage,
+        (ScreenshotArea::FullPage, Detail::Comparison) => Area::WholePageAndScrollers,
+        (ScreenshotArea::Element(locator), _) => Area::Part(bring_into_view(visit, locator).await?),
+    };
+    Ok(Shot { path: path.clone(), panes: visit.page.screenshot(area, outlines).await?, layout: None })
+}
+
+async fn bring_into_view(visit: &mut Visit<'_>, locator: &Locator) -> BrowserResult<Rect> {
+    choose(visit, locator, Needs::VISIBLE).await?;
+    let (x, y, width, height): (f64, f64, f64, f64) = visit.page.call("elements.chosenBox", ()).await?;
+    visit.page.next_frame().await?;
+    visit.page.settle().await?;
+    Ok(Rect::from_edges(x as i32, y as i32, (x + width).ceil() as i32, (y + height).ceil() as i32))
+}
+
+/// To the screenshot that was just recorded, while the page is still held.
+pub async fn add_layout(visit: &mut Visit<'_>) -> BrowserResult {
+    let read = async {
+        let boxes = visit.page.layout().await?;
+        let tree = tree::read(visit, &SnapshotOptions { urls: true, ..SnapshotOptions::default() }).await?;
+        Ok(Layout { tree, ..boxes })
+    };
+    let layout = unless_gone(read.await)?;
+    if let Some(Section { content: Content::Screenshot(shot), .. }) = visit.capture.sections.last_mut() {
+        shot.layout = layout;
+    }
+    Ok(())
+}

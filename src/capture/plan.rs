@@ -1,0 +1,44 @@
+//! What to read from a site. The pipeline decides, and nothing in `capture` asks why.
+
+use super::facts::Fact;
+pub use super::visit::{Addresses, Detail, EvidenceOptions, Recording, Screenshots};
+pub use crate::browser::{OffSite, PageClock};
+use crate::sources::context::Context;
+use crate::sources::window::Window;
+
+#[derive(Clone)]
+pub struct ReadPlan<'a> {
+    /// A `feature` block runs only if it applies in all of these.
+    pub contexts: &'a [Context],
+    pub window: Window,
+    /// With none, pages and requests have the real time and real random numbers.
+    pub clock: Option<PageClock>,
+    /// Under [`OffSite::IsRecorded`], an address that leads to another host or to a download ends the journey well.
+    pub off_site: OffSite,
+    /// A tab that another page has used will do, with its warm cache.
+    pub may_reuse_tab: bool,
+    pub recording: Recording,
+    /// Read after the last step, in this order.
+    pub facts: Vec<Fact>,
+}
+
+impl<'a> ReadPlan<'a> {
+    /// Only what the steps ask for, as a transcript holds it.
+    pub fn steps_only(contexts: &'a [Context], window: Window) -> ReadPlan<'a> {
+        let recording = Recording {
+            detail: Detail::Transcript,
+            addresses: Addresses::WithEachRead,
+            screenshots: Screenshots::Pictures,
+            evidence: EvidenceOptions::default(),
+        };
+        ReadPlan {
+            contexts,
+            window,
+            clock: None,
+            off_site: OffSite::Fails,
+            may_reuse_tab: false,
+            recording,
+            facts: Vec::new(),
+        }
+    }
+}

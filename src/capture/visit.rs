@@ -1,0 +1,167 @@
+//! A page, and what has been read from it so far. Steps and facts both work on this.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use tokio::time::Instant;
+
+use super::model::{Capture, Content, Event, EventKind, PageState, Section, SectionKind};
+use super::resources::SiteAccess;
+use crate::browser::{BrowserResult, OffSite, Page, Request};
+use crate::support::addresses::was_turned_away;
+use crate::support::wording::cut;
+
+const MAX_TIMELINE_EVENTS: usize = 2000;
+const LONGEST_TIMELINE_EVENT: usize = 300;
+/// How many of the latest actions a section's state names.
+const MOST_ACTIONS: usize = 20;
+
+/// What the steps record.
+#[derive(Clone, Copy)]
+pub struct Recording {
+    pub detail: Detail,
+    pub addresses: Addresses,
+    pub screenshots: Screenshots,
+    pub evidence: EvidenceOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// What a verified transcript holds.
+    Transcript,
+    /// Also the status of each `open`, lost files among the errors, more states in trees, what scrolling reveals, and
+    /// the content of scrollers in screenshots.
+    Comparison,
+}
+
+/// Which sections have the page's address, so that a change in it is a difference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Addresses {
+    WithEachRead,
+    WithOpen,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Screenshots {
+    /// Their steps are passed over.
+    Skipped,
+    /// A layout is read only if the caller asks for it then.
+    Pictures,
+    PicturesAndLayouts,
+}
+
+/// What is kept for a reader, and not compared.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct EvidenceOptions {
+    pub every_step: bool,
+    pub on_failure: bool,
+    pub video: bool,
+}
+
+pub struct Visit<'a> {
+    pub page: Page<'a>,
+    pub access: SiteAccess<'a>,
+    pub recording: Recording,
+    pub off_site: OffSite,
+    pub capture: Capture,
+    /// Where uploads are looked for.
+    pub folder: PathBuf,
+    /// The address that was opened led to a download, so there is nothing more to read.
+    pub is_download: bool,
+    /// The document that `expect same-document` compares with.
+    pub same_document: u32,
+    /// How many requests came before `network har start`.
+    pub har_from: Option<usize>,
+    state: PageState,
+    began: Instant,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(page: Page<'a>, access: SiteAccess<'a>, recording: Recording, off_site: OffSite) -> Visit<'a> {
+        Visit {
+            same_document: page.document(),
+            page,
+            access,
+            recording,
+            off_site,
+            capture: Capture::default(),
+            folder: PathBuf::new(),
+            is_download: false,
+            har_from: None,
+            state: PageState::default(),
+            began: Instant::now(),
+        }
+    }
+
+    /// `line` is 0 for what no step of the user's asked for.
+    pub fn record(&mut self, heading: impl Into<String>, line: usize, kind: SectionKind, content: Content) {
+        let has_url = match (&content, self.recording.addresses) {
+            (Content::Status(_), addresses) => addresses == Addresses::WithOpen,
+            (Content::Screenshot(_), _) | (_, Addresses::WithOpen) => false,
+            (_, Addresses::WithEachRead) => line > 0,
+        };
+        let url = has_url.then(|| self.address());
+        let state = PageState { window: self.page.window(), document: self.page.document(), ..self.state.clone() };
+        self.capture.sections.push(Section { heading: heading.into(), kind, line, url, state: Some(state), content });
+    }
+
+    /// Where the page is, or wanted to go.
+    pub fn address(&self) -> String {
+        self.page.left_for().unwrap_or_else(|| self.page.url())
+    }
+
+    pub fn note_opened(&mut self, address: &str) {
+        self.state = PageState { page: address.to_owned(), ..PageState::default() };
+    }
+
+    pub fn note_action(&mut self, command: &str) {
+        if self.state.actions.len() == MOST_ACTIONS {
+            self.state.actions.remove(0);
+        }
+        self.state.actions.push(command.to_owned());
+    }
+
+    pub fn log(&mut self, at: Instant, kind: EventKind, text: &str, file: Option<String>) {
+        if self.capture.timeline.len() < MAX_TIMELINE_EVENTS {
+            let at_ms = at.saturating_duration_since(self.began).as_millis() as u64;
+            let text = self.excerpt(text, LONGEST_TIMELINE_EVENT);
+            self.capture.timeline.push(Event { at_ms, kind, text, file });
+        }
+    }
+
+    /// The start of a page's text. It is redacted before it is cut, or half a secret would remain.
+    pub fn excerpt(&self, text: &str, length: usize) -> String {
+        cut(&self.access.site.secrets.redact(text), length)
+    }
+
+    /// A word of a step, with `$env:NAME` read.
+    pub fn resolve(&self, word: &str) -> BrowserResult<String> {
+        if word.starts_with("$env:") {
+            self.access.site.check_may_get_secrets()?;
+        }
+        Ok(self.access.site.secrets.resolve(word)?)
+    }
+
+    /// Adds to the capture what the page's traffic says about the site.
+    pub fn summarize_traffic(&mut self) {
+        let Visit { page, capture, .. } = self;
+        capture.notes.extend(page.notes());
+        capture.wrote |= page.has_written();
+        capture.lost_files = page.lost_files();
+        let turned_away = capture.navigations.iter().filter(|navigation| {
+            was_turned_away(200, &navigation.requested, navigation.redirected_to.as_deref().unwrap_or_default())
+        });
+        capture.failed_requests = turned_away.count();
+        page.with_requests(|requests| {
+            let first_answer = requests.iter().find_map(|request| request.response.as_ref());
+            capture.latency_ms =
+                first_answer.map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
+            capture.is_static = !requests.iter().any(Request::may_vary);
+            // What polls a broken address is counted once, however long it went on.
+            let failed = requests.iter().filter(|request| request.has_failed());
+            let data = failed.clone().filter(|request| matches!(&*request.kind, "Fetch" | "XHR")).map(Request::address);
+            capture.failed_data = BTreeSet::from_iter(data).into_iter().map(str::to_owned).collect();
+            capture.failed_requests += BTreeSet::from_iter(failed.map(Request::address)).len();
+        });
+    }
+}

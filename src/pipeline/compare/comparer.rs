@@ -1,0 +1,260 @@
+//! Compares one job: reads it on both sites, finds what differs, and has that confirmed.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::cache::{BaselineCache, CachedBaseline, Entry};
+use super::confirm::{Confirmer, FirstReading, Flap};
+use super::job::{Job, JobSource};
+use super::site_pair::{SitePair, clock_now};
+use crate::capture::model::{Capture, Content, Failure, Link, Node, Note, NoteKind, Side};
+use crate::capture::plan::{PageClock, Screenshots};
+use crate::diff::{CaptureDiff, DiffOptions, diff_captures};
+use crate::pipeline::options::CompareOptions;
+use crate::pipeline::output::outcomes::{add_capture, count_reads, empty_result, off_thread, save_images};
+use crate::pipeline::runner::{Runner, with_retries};
+use crate::sources::journey::Command;
+use crate::support::error::Result;
+use crate::verdict::model::Status;
+use crate::verdict::unjudged::{ImageMode, PageSummary, UnjudgedResult};
+use crate::verdict::{check_both_answered, shared_errors, shared_interstitial, summarize_page};
+
+/// How often a job is read from the start while a site flaps.
+const MOST_ATTEMPTS: usize = 4;
+const NO_KEPT_BASELINE: &str = "no reading from before is kept for this as it is now, and the baseline's address is the \
+    target's, so the site would be compared with itself. Undo the change to its files or flags, or serve the old release";
+
+pub struct Comparer<'a> {
+    pub runner: &'a Runner<'a>,
+    pub options: &'a CompareOptions,
+    pub sites: &'a SitePair<'a>,
+    pub confirmer: Confirmer<'a>,
+    pub cache: &'a BaselineCache,
+    /// As the user chose it, if at all.
+    pub image_mode: Option<ImageMode>,
+    /// A later run is likely to reuse the baseline's pages.
+    pub keeps_page_layouts: bool,
+    pub browser_version: String,
+}
+
+#[derive(Default)]
+pub struct JobOutput {
+    /// `None` if only links were read, or the run was interrupted first.
+    pub result: Option<UnjudgedResult>,
+    pub links: Vec<Link>,
+}
+
+/// The reading of both sites that is compared.
+struct Attempt {
+    captures: [Capture; 2],
+    clock: PageClock,
+    was_retried: bool,
+    began: Instant,
+}
+
+impl Comparer<'_> {
+    pub async fn compare(&self, job: &Job) -> Result<JobOutput> {
+        let entry = Entry::of_job(job, &self.sites.contexts, &self.runner.project.root, &self.browser_version);
+        let mut cached: Option<CachedBaseline> = self.cache.get(&entry);
+        if cached.is_none() && self.sites.baseline_is_gone {
+            return Ok(self.not_compared(job, None, Failure::broken("reuse the baseline", NO_KEPT_BASELINE)));
+        }
+        let mut flaps: Vec<Flap> = Vec::new();
+        for _ in 0..MOST_ATTEMPTS {
+            let Some(Attempt { mut captures, clock, was_retried, began }) = self.read(job, &mut cached).await else {
+                return Ok(JobOutput::default());
+            };
+            if flaps.iter().any(|flap| flap.recurs_in(&captures)) {
+                continue;
+            }
+            let mut unjudged = self.describe(job, &mut captures)?;
+            let links = captures.iter().flat_map(|capture| capture.links.clone()).collect();
+            let captures = captures.map(Arc::new);
+            let known = cached.as_ref().map(|cached| cached.variation.clone()).unwrap_or_default();
+            let mut baseline = CachedBaseline { capture: captures[Side::Baseline].clone(), clock, variation: known };
+            let first =
+                FirstReading { job, captures: &captures, at: Instant::now(), baseline_is_cached: cached.is_some() };
+            if let Some(flap) = self.find_differences(first, &mut unjudged, &mut baseline).await? {
+                cached.take_if(|_| flap.side == Side::Baseline);
+                flaps.push(flap);
+                continue;
+            }
+            self.update_cache(&entry, cached.as_ref(), &baseline, unjudged.outcome.status)?;
+
+            unjudged.notes.extend(cached.as_ref().map(CachedBaseline::note));
+            unjudged.notes.extend(flaps.iter().map(|flap| Note::new(NoteKind::Flap, format!("{}: {flap}", job.id()))));
+            if was_retried || !flaps.is_empty() {
+                unjudged.outcome.status = unjudged.outcome.status.max(Status::Flaky);
+            }
+            unjudged.outcome.seconds = began.elapsed().as_secs_f64();
+            return Ok(JobOutput { result: Some(unjudged), links });
+        }
+        let flap = flaps.last().expect("only a flap leads to another attempt");
+        let message = format!("{flap}, and no healthy reading of it could be compared");
+        Ok(self.not_compared(job, Some(flap.side), Failure::broken("compare", message)))
+    }
+
+    /// `None` if the run was interrupted. Gives up a cached baseline that will not do.
+    async fn read(&self, job: &Job, cached: &mut Option<CachedBaseline>) -> Option<Attempt> {
+        loop {
+            let _slot = self.sites.concurrency.slot().await;
+            if self.runner.options.interrupted.is_cancelled() {
+                return None;
+            }
+            let (began, clock) = (Instant::now(), cached.as_ref().map_or_else(clock_now, |cached| cached.clock));
+            let plan = self.sites.first_plan(job, clock, self.screenshots_for(job, cached.is_some()));
+            let read = async || match &*cached {
+                Some(cached) => [Capture::clone(&cached.capture), self.sites.read_one(job, Side::Target, &plan).await],
+                None => self.sites.read_both(job, &plan).await,
+            };
+            let (captures, was_retried) = with_retries(self.runner.options.retries, read).await;
+            self.sites
+                .concurrency
+                .note_latency(captures[Side::Baseline].latency_ms.max(captures[Side::Target].latency_ms));
+            if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
+                return None;
+            }
+            if cached.take_if(|_| !self.sites.baseline_is_gone && self.lacks_a_needed_layout(job, &captures)).is_none()
+            {
+                return Some(Attempt { captures, clock, was_retried, began });
+            }
+        }
+    }
+
+    fn image_mode_for(&self, job: &Job) -> ImageMode {
+        self.image_mode.unwrap_or(if job.page().is_some() { ImageMode::Fail } else { ImageMode::Report })
+    }
+
+    fn screenshots_for(&self, job: &Job, baseline_is_cached: bool) -> Screenshots {
+        let mode = self.image_mode_for(job);
+        // A baseline that may be reused needs its layout for whatever target it meets then.
+        let is_for_later = if job.page().is_some() { self.keeps_page_layouts } else { mode == ImageMode::Fail };
+        match mode {
+            ImageMode::Off => Screenshots::Skipped,
+            _ if baseline_is_cached || is_for_later => Screenshots::PicturesAndLayouts,
+            _ => Screenshots::Pictures,
+        }
+    }
+
+    fn lacks_a_needed_layout(&self, job: &Job, [baseline, target]: &[Capture; 2]) -> bool {
+        let mut shots = baseline.shots().zip(target.shots());
+        let outline =
+            |capture: &Capture| capture.first_tree().map(|tree| Vec::from_iter(tree.iter().map(Node::outline)));
+        // With equal trees, only the layout can tell whether a page's words have changed.
+        shots.any(|(old, new)| old.layout.is_none() && old.quick_hash() != new.quick_hash())
+            && (self.image_mode_for(job) == ImageMode::Fail
+                || (job.page().is_some() && outline(baseline) == outline(target)))
+    }
+
+    fn update_cache(
+        &self,
+        entry: &Entry,
+        was: Option<&CachedBaseline>,
+        is: &CachedBaseline,
+        status: Status,
+    ) -> Result<()> {
+        let is_faulty = is.capture.failure.is_some() || status == Status::Broken;
+        if is_faulty && !self.sites.baseline_is_gone {
+            self.cache.remove(entry);
+        } else if was.is_none_or(|was| is.variation.readings > was.variation.readings) {
+            self.cache.put(entry, is)?;
+        }
+        Ok(())
+    }
+
+    fn empty_result(&self, job: &Job) -> UnjudgedResult {
+        UnjudgedResult {
+            compared_file: Some(job.compared_file.clone()),
+            page: job.page().map(str::to_owned),
+            window: job.script.journey().map(|_| job.variant.window),
+            image_mode: self.image_mode_for(job),
+            ..empty_result(&job.script, job.id())
+        }
+    }
+
+    fn not_compared(&self, job: &Job, side: Option<Side>, failure: Failure) -> JobOutput {
+        let mut unjudged = self.empty_result(job);
+        unjudged.outcome.add_failure(&job.script, side, failure, None);
+        JobOutput { result: Some(unjudged), links: Vec::new() }
+    }
+
+    /// All of the result but its differences.
+    fn describe(&self, job: &Job, captures: &mut [Capture; 2]) -> Result<UnjudgedResult> {
+        let script = &job.script;
+        let mut unjudged = self.empty_result(job);
+        for (capture, side) in captures.iter_mut().zip(Side::BOTH) {
+            add_capture(&mut unjudged, script, capture, Some(side), &self.runner.artifacts)?;
+        }
+        unjudged.headings =
+            captures.iter().flat_map(|capture| &capture.sections).map(|section| section.heading.clone()).collect();
+        unjudged.headings.sort();
+        unjudged.headings.dedup();
+
+        let is_gone = |capture: &Capture| {
+            matches!(capture.sections.first().map(|it| &it.content), Some(Content::Status(404 | 410)))
+        };
+        if job.source == JobSource::Crawl && script.id != "/" && captures.iter().all(is_gone) {
+            unjudged.notes =
+                vec![Note::new(NoteKind::NotCompared, format!("{} is missing from both sites", script.id))];
+            unjudged.outcome.skip("missing from both sites".into());
+            return Ok(unjudged);
+        }
+        let has_expectations = script.has_step(|command| matches!(command, Command::Expect(_)));
+        let interstitial = shared_interstitial(captures.each_ref()).filter(|_| script.only_opens_and_reads());
+        let has_login = self.sites.readers.iter().any(|reader| reader.login.is_some());
+        if let Some(failure) = check_both_answered(captures.each_ref(), has_expectations) {
+            unjudged.outcome.add_failure(script, None, failure, None);
+        } else if let Some(interstitial) = interstitial.filter(|_| has_login) {
+            let message = format!(
+                "both sites show {interstitial} in place of this, even after signing in again, so it is not compared. \
+                 Check the `login` file and what its user may see, or leave the page out with --exclude"
+            );
+            unjudged.outcome.add_failure(script, None, Failure::broken("open", message), None);
+            return Ok(unjudged);
+        } else {
+            unjudged.notes.extend(shared_errors(captures.each_ref()));
+            unjudged.interstitial = interstitial;
+        }
+        if script.only_opens_and_reads() {
+            unjudged.navigations = captures.each_ref().map(|capture| capture.navigations.clone());
+        }
+        unjudged.summary = unjudged.page.as_ref().and_then(|_| summarize_page(captures.each_ref()));
+        if matches!(unjudged.summary, Some(PageSummary::Blank { .. })) {
+            unjudged.notes.push(Note::new(NoteKind::NotCompared, format!("{} is blank on both sites", script.id)));
+        }
+        let shorter = captures.iter().min_by_key(|capture| capture.sections.len());
+        unjudged.outcome.compared = shorter.map(count_reads).unwrap_or_default();
+        Ok(unjudged)
+    }
+
+    /// Gives up, with the flap, if a site's first reading turns out to have had a fault that passed.
+    async fn find_differences(
+        &self,
+        first: FirstReading<'_>,
+        unjudged: &mut UnjudgedResult,
+        baseline: &mut CachedBaseline,
+    ) -> Result<Option<Flap>> {
+        if unjudged.outcome.status == Status::Skipped {
+            return Ok(None);
+        }
+        let options = DiffOptions { threshold: self.options.threshold, is_page: first.job.page().is_some() };
+        let [old, new] = first.captures.clone();
+        let diff = off_thread(move || diff_captures(&old, &new, options)).await;
+        let CaptureDiff { differences, images } = diff.unwrap_or_else(|message| {
+            unjudged.outcome.add_failure(&first.job.script, None, Failure::broken("compare", message), None);
+            CaptureDiff::default()
+        });
+        unjudged.differences = differences;
+        let may_confirm = !self.options.noise_fails && !first.captures.iter().any(|capture| capture.wrote);
+        if unjudged.is_complete()
+            && may_confirm
+            && let Some(flap) = self.confirmer.confirm(first, unjudged, baseline).await
+        {
+            return Ok(Some(flap));
+        }
+        if !images.is_empty() {
+            unjudged.outcome.images = save_images(&unjudged.outcome.id, images, &self.runner.artifacts).await?;
+        }
+        Ok(None)
+    }
+}

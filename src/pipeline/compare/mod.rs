@@ -1,0 +1,147 @@
+//! `journeys compare`.
+
+mod cache;
+mod comparer;
+mod concurrency;
+mod confirm;
+mod job;
+mod page_queue;
+mod plan;
+mod schedule;
+mod site_pair;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::cache::{BaselineCache, Entry};
+use self::comparer::Comparer;
+use self::concurrency::AdaptiveConcurrency;
+use self::confirm::Confirmer;
+use self::page_queue::PageQueue;
+use self::plan::ComparePlan;
+use self::schedule::{Schedule, WEIGHT_OF_A_SLOT};
+use self::site_pair::SitePair;
+use super::options::{CompareOptions, RunOptions};
+use super::output::artifacts::Artifacts;
+use super::output::finish::{Finished, Finisher};
+use super::runner::session::{Painting, Session};
+use super::runner::{DEFAULT_PARALLEL, Runner};
+use super::{Observer, cores};
+use crate::capture::model::{INTERRUPTED, Side};
+use crate::capture::reader::SiteReader;
+use crate::diff::normalize::Addresses;
+use crate::sources::project::Project;
+use crate::sources::script::Script;
+use crate::support::error::{Error, Result};
+use crate::verdict::unjudged::UnjudgedRun;
+
+const MOST_PAGES_AT_ONCE: usize = 8;
+
+pub async fn compare(
+    project: &Project,
+    run: &RunOptions,
+    options: &CompareOptions,
+    observer: &dyn Observer,
+) -> Result<Finished> {
+    let finisher = Finisher::begin_afresh("compare", project, &run.outputs)?;
+    if options.shard.is_some() {
+        // An earlier result must not be merged in place of one that failed to start.
+        Artifacts::cleared(project, &run.outputs)?;
+    }
+    let (plan, rules) = ComparePlan::make(project, run, options)?;
+    if plan.scripts.is_empty() && !plan.has_pages() {
+        return finisher.finish_unchanged(&plan.sites[Side::Target].label, observer);
+    }
+    let painting = if plan.reads_timings() { Painting::Window } else { Painting::WholePage };
+    let runner = Runner::open(finisher, run, &plan.sites, painting, rules, observer).await?;
+    let compared = compare_all(&runner, &plan, options).await;
+    runner.finish(compared, &options.edits).await.map(|(finished, _)| finished)
+}
+
+async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &CompareOptions) -> Result<UnjudgedRun> {
+    let (project, scripts) = (runner.project, &plan.scripts);
+    let readers = Side::BOTH.map(|side| &runner.session.readers[..][side]);
+    let sites = readers.map(|reader| &reader.site);
+    let listed = plan.page_list.as_ref().map(|list| list.pages_under(sites));
+    let mut queue = PageQueue::listed(&options.pages, listed.unwrap_or_default());
+    if plan.has_pages() && !plan.crawls && queue.shared_pages().is_empty() {
+        return Err(Error::Usage("--pages leaves no page to compare".into()));
+    }
+    runner.clear_artifacts()?;
+    let image_mode = options.image_mode.or(project.config.image_diff);
+    let (baseline, folder) = (&plan.sites[Side::Baseline], &runner.artifacts.folder);
+    let cache =
+        BaselineCache::new(folder, &baseline.address, readers, runner.options, image_mode, options.reuse_baseline);
+
+    let browser_version =
+        runner.session.start_browser(plan.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
+    // A cached baseline signs in only if it is visited after all.
+    let signing_in = if options.reuse_baseline { &[Side::Target][..] } else { &Side::BOTH };
+    Session::sign_in(signing_in.iter().map(|side| readers[*side])).await?;
+    let entry = Entry::of_context(project, baseline, runner.options, scripts);
+    let (old, new) = tokio::join!(
+        cache.get_or_read(
+            &entry,
+            runner.resolve_context(&plan.sites[Side::Baseline], readers[Side::Baseline], scripts),
+            |it| it.probe_failure.is_none()
+        ),
+        runner.resolve_context(&plan.sites[Side::Target], readers[Side::Target], scripts),
+    );
+    let (run, contexts) = runner.begin(vec![old?, new], scripts);
+    let mut run = UnjudgedRun { image_mode, shard: options.shard, ..run };
+    if plan.crawls {
+        let crawl = start_crawl(&mut queue, readers, &cache, options);
+        let problems = runner.options.interrupted.run_until_cancelled(crawl).await;
+        run.problems.extend(problems.ok_or_else(|| Error::Broken(INTERRUPTED.into()))??);
+    }
+
+    let site_pair = SitePair {
+        readers,
+        contexts,
+        addresses: Addresses::of_comparison(sites.map(|site| &site.base)).without_queries_of(&sites),
+        evidence: runner.options.evidence,
+        is_crawl: plan.crawls,
+        baseline_is_gone: plan.is_in_place() && options.reuse_baseline,
+        concurrency: match runner.options.parallel {
+            Some(parallel) => AdaptiveConcurrency::new(parallel, parallel),
+            None if scripts.is_empty() => {
+                AdaptiveConcurrency::new((cores() + 1).min(MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE)
+            }
+            None => AdaptiveConcurrency::new(DEFAULT_PARALLEL, DEFAULT_PARALLEL),
+        },
+    };
+    let comparer = Comparer {
+        runner,
+        options,
+        sites: &site_pair,
+        confirmer: Confirmer::new(&site_pair, &runner.rules, options.threshold),
+        cache: &cache,
+        image_mode,
+        keeps_page_layouts: options.reuse_baseline || plan.is_in_place(),
+        browser_version,
+    };
+    let schedule = Schedule::new(&comparer, scripts, &mut queue, &mut run);
+    let capacity = site_pair.concurrency.initial_slots * WEIGHT_OF_A_SLOT;
+    runner.run_jobs(schedule, capacity, &mut run, async |task| task.run(&comparer).await).await?;
+
+    let ids = scripts.iter().map(|script| &script.id).chain(queue.shared_pages());
+    run.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
+    run.notes.extend(queue.notes());
+    run.has_only_some_pages = queue.left_some_out();
+    Ok(run)
+}
+
+/// Gives the problems that keep the crawl from being whole.
+async fn start_crawl(
+    queue: &mut PageQueue<'_>,
+    [baseline, target]: [&SiteReader; 2],
+    cache: &BaselineCache,
+    options: &CompareOptions,
+) -> Result<Vec<String>> {
+    let is_excluded = |path: &str| options.pages.excludes_by_name(path);
+    let entry = Entry::of_sitemap();
+    let (old, new) = tokio::join!(
+        cache.get_or_read(&entry, baseline.site_map(&target.site, is_excluded), |map| map.unavailable.is_empty()),
+        target.site_map(&baseline.site, is_excluded),
+    );
+    Ok(queue.crawl([&baseline.site, &target.site], [&old?, &new]))
+}

@@ -1,0 +1,86 @@
+//! What was found on one journey or page, before any rule is applied. Shards and `--rejudge` store this.
+
+use serde::{Deserialize, Serialize};
+
+use super::model::{Outcome, Status};
+use crate::capture::interstitial::Interstitial;
+use crate::capture::model::{Navigation, Note};
+use crate::diff::Difference;
+use crate::rules::Dialect;
+pub use crate::sources::config::ImageMode;
+use crate::sources::journey::Window;
+
+/// The file whose rules apply, by its path from the root.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ComparedFile {
+    pub file: String,
+    pub dialect: Dialect,
+}
+
+/// What a page may be showing in place of itself.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PageSummary {
+    /// `has_faults` if a script threw an error, or a request failed or was refused.
+    Blank { has_faults: bool },
+    /// A hash of its words, which make it a facade only if the other pages have them too.
+    Words { hash: u64, asks_for_password: bool },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct UnjudgedResult {
+    /// Its status tells only of its steps so far.
+    pub outcome: Outcome,
+    /// None where no rules apply, as in `run` and `test`.
+    pub compared_file: Option<ComparedFile>,
+    /// A page's path, which goes before its headings.
+    pub page: Option<String>,
+    /// None for an `.http` file.
+    pub window: Option<Window>,
+    pub image_mode: ImageMode,
+    pub headings: Vec<String>,
+    #[serde(with = "crate::diff::by_section")]
+    pub differences: Vec<Difference>,
+    pub notes: Vec<Note>,
+    pub takes_screenshots: bool,
+    /// On the baseline and on the target, if it only opens and reads.
+    pub navigations: [Vec<Navigation>; 2],
+    pub summary: Option<PageSummary>,
+    /// What both sites showed in place of the page.
+    pub interstitial: Option<Interstitial>,
+}
+
+impl UnjudgedResult {
+    pub fn prefix(&self) -> String {
+        self.page.as_ref().map(|page| format!("{page}: ")).unwrap_or_default()
+    }
+
+    pub fn lets_pixels_pass(&self) -> bool {
+        self.takes_screenshots && self.outcome.skip_reason.is_none() && self.image_mode != ImageMode::Fail
+    }
+
+    /// Whether every read was made on both sites.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.outcome.status, Status::Passed | Status::Flaky)
+    }
+}
+
+/// A whole run, or one shard of it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct UnjudgedRun {
+    pub baseline: Option<String>,
+    pub target: String,
+    pub context: Option<String>,
+    /// As the user chose it, if at all.
+    pub image_mode: Option<ImageMode>,
+    /// This shard's number from 1, and how many there are.
+    pub shard: Option<(u32, u32)>,
+    /// A hash of the ids of all shards together, as this one found them.
+    pub all_ids: u64,
+    /// Some of the site's pages were left out, so a rule for any page may be needed on one of those.
+    pub has_only_some_pages: bool,
+    pub may_skip_everything: bool,
+    pub stopped_early: bool,
+    pub problems: Vec<String>,
+    pub notes: Vec<Note>,
+    pub results: Vec<UnjudgedResult>,
+}
