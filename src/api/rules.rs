@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::diff::Difference;
-use crate::rules::{Dialect, Draft, Limit, Loader, Place, RuleEditor, RuleSet, suggest_all, suggest_heading};
+use crate::rules::{Dialect, Draft, Limit, Loader, PageAndWindow, RuleEditor, RuleSet, suggest_all, suggest_heading};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
 use crate::verdict::judge::rule_line;
@@ -67,7 +67,7 @@ impl Rules {
         let (mut unexplained, mut used) = (Vec::new(), BTreeSet::new());
         for set in [&self.for_trees, &self.for_json] {
             let own = of_dialect(differences, set.dialect);
-            let applied = set.apply(&own, Place::default());
+            let applied = set.apply(&own, PageAndWindow::default());
             used.extend(applied.used);
             let left_over = own.into_iter().zip(applied.explanations).filter(|(_, rules)| rules.is_empty());
             unexplained.extend(left_over.map(|(difference, _)| difference.clone()));

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
+use crate::capture::model::Side::{self, Baseline, Target};
+
 /// Gaps with more pairs than this to weigh are paired by position.
 const MAX_WEIGHED_PAIRS: usize = 10_000;
 /// Only a huge list with no unique item gets near this; it then has a longer diff, never a wrong one.
@@ -38,10 +40,10 @@ pub enum Pairing {
     Added(usize),
 }
 
-type Pair = (usize, usize);
+type IndexPair = (usize, usize);
 
-/// `traits` is asked, with side 0 or 1, only about items that have no equal. The result is in document order.
-pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(usize, usize) -> Traits) -> Vec<Pairing> {
+/// `traits` is asked, only about items that have no equal. The result is in document order.
+pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(Side, usize) -> Traits) -> Vec<Pairing> {
     let lengths = (baseline.len(), target.len());
     let mut ordered = equal_in_order(baseline, target);
     let mut moved = Vec::new();
@@ -50,11 +52,11 @@ pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(usize, usize) -> 
         moved = unique_matches(old.iter().map(|i| (*i, baseline[*i])), new.iter().map(|j| (*j, target[*j])));
         let (old, new) = leftovers(&ordered, &moved, lengths);
         let described =
-            |side: usize, items: Vec<usize>| items.into_iter().map(|item| (item, tidy(traits(side, item)))).collect();
+            |side: Side, items: Vec<usize>| items.into_iter().map(|item| (item, tidy(traits(side, item)))).collect();
         if !old.is_empty() && !new.is_empty() {
-            let rest = Rest::new(described(0, old), described(1, new));
-            rest.pair_the_alike(&mut ordered, &mut moved);
-            rest.pair_within_gaps(&mut ordered, &moved, lengths);
+            let unequal = UnequalItems::new(described(Baseline, old), described(Target, new));
+            unequal.pair_the_alike(&mut ordered, &mut moved);
+            unequal.pair_within_gaps(&mut ordered, &moved, lengths);
         }
     }
     let moved_from: HashMap<usize, usize> = moved.iter().map(|(i, j)| (*j, *i)).collect();
@@ -72,20 +74,21 @@ pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(usize, usize) -> 
 }
 
 /// The ranges before each pair, and after the last.
-fn gaps(pairs: &[Pair], lengths: Pair) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+fn gaps(pairs: &[IndexPair], lengths: IndexPair) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     let starts = [(0, 0)].into_iter().chain(pairs.iter().map(|(i, j)| (i + 1, j + 1)));
     starts.zip(pairs.iter().copied().chain([lengths])).map(|(from, to)| (from.0..to.0, from.1..to.1))
 }
 
-fn leftovers(ordered: &[Pair], moved: &[Pair], lengths: Pair) -> (Vec<usize>, Vec<usize>) {
+fn leftovers(ordered: &[IndexPair], moved: &[IndexPair], lengths: IndexPair) -> (Vec<usize>, Vec<usize>) {
     let mut free = [vec![true; lengths.0], vec![true; lengths.1]];
     for (i, j) in ordered.iter().chain(moved) {
-        (free[0][*i], free[1][*j]) = (false, false);
+        free[Baseline][*i] = false;
+        free[Target][*j] = false;
     }
     free.map(|free| (0..free.len()).filter(|index| free[*index]).collect()).into()
 }
 
-fn equal_in_order(baseline: &[u64], target: &[u64]) -> Vec<Pair> {
+fn equal_in_order(baseline: &[u64], target: &[u64]) -> Vec<IndexPair> {
     let head = baseline.iter().zip(target).take_while(|(old, new)| old == new).count();
     let tail =
         baseline[head..].iter().rev().zip(target[head..].iter().rev()).take_while(|(old, new)| old == new).count();
@@ -107,7 +110,7 @@ fn equal_in_order(baseline: &[u64], target: &[u64]) -> Vec<Pair> {
         .collect()
 }
 
-fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<Pair> {
+fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<IndexPair> {
     if old.is_empty() || new.is_empty() {
         return Vec::new();
     }
@@ -124,10 +127,11 @@ fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<Pai
         }
     }
     // Among repeats, such as the cells of a table, edits in place are a better story than a slide.
-    let in_place: Vec<Pair> =
+    let in_place: Vec<IndexPair> =
         (0..old.len().min(new.len())).filter(|at| old[*at] == new[*at]).map(|at| (at, at)).collect();
-    let edits =
-        |pairs: &[Pair]| gaps(pairs, (old.len(), new.len())).map(|(from, to)| from.len().max(to.len())).sum::<usize>();
+    let edits = |pairs: &[IndexPair]| {
+        gaps(pairs, (old.len(), new.len())).map(|(from, to)| from.len().max(to.len())).sum::<usize>()
+    };
     if edits(&in_place) <= edits(&pairs) && (old.len() == new.len() || in_place.len() >= pairs.len()) {
         in_place
     } else {
@@ -136,23 +140,23 @@ fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<Pai
 }
 
 /// The places of the hashes that each side has exactly once, in the baseline's order.
-fn unique_matches(old: impl Iterator<Item = (usize, u64)>, new: impl Iterator<Item = (usize, u64)>) -> Vec<Pair> {
+fn unique_matches(old: impl Iterator<Item = (usize, u64)>, new: impl Iterator<Item = (usize, u64)>) -> Vec<IndexPair> {
     let mut seen: HashMap<u64, [(usize, u32); 2]> = HashMap::new();
     for (place, hash) in old {
-        let entry = &mut seen.entry(hash).or_default()[0];
+        let entry = &mut seen.entry(hash).or_default()[Baseline];
         *entry = (place, entry.1 + 1);
     }
     for (place, hash) in new {
         seen.entry(hash).and_modify(|[_, entry]| *entry = (place, entry.1 + 1));
     }
-    let mut pairs: Vec<Pair> =
+    let mut pairs: Vec<IndexPair> =
         seen.values().filter(|[old, new]| old.1 == 1 && new.1 == 1).map(|[old, new]| (old.0, new.0)).collect();
     pairs.sort_unstable();
     pairs
 }
 
 /// The longest run of `pairs` that is in order on the target's side too.
-fn longest_ordered(pairs: Vec<Pair>) -> Vec<Pair> {
+fn longest_ordered(pairs: Vec<IndexPair>) -> Vec<IndexPair> {
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = vec![None; pairs.len()];
     for (index, (_, j)) in pairs.iter().enumerate() {
@@ -160,7 +164,7 @@ fn longest_ordered(pairs: Vec<Pair>) -> Vec<Pair> {
         previous[index] = length.checked_sub(1).map(|shorter| ends[shorter]);
         if length == ends.len() { ends.push(index) } else { ends[length] = index }
     }
-    let mut run: Vec<Pair> =
+    let mut run: Vec<IndexPair> =
         std::iter::successors(ends.last().copied(), |index| previous[*index]).map(|index| pairs[index]).collect();
     run.reverse();
     run
@@ -173,21 +177,21 @@ fn tidy(mut traits: Traits) -> Traits {
 }
 
 /// The items that have no equal.
-struct Rest {
+struct UnequalItems {
     baseline: HashMap<usize, Traits>,
     target: HashMap<usize, Traits>,
     /// The kinds that each side has.
     kinds: [HashSet<u64>; 2],
 }
 
-impl Rest {
-    fn new(baseline: HashMap<usize, Traits>, target: HashMap<usize, Traits>) -> Rest {
+impl UnequalItems {
+    fn new(baseline: HashMap<usize, Traits>, target: HashMap<usize, Traits>) -> UnequalItems {
         let kinds = [&baseline, &target].map(|items| items.values().map(|traits| traits.kind).collect());
-        Rest { baseline, target, kinds }
+        UnequalItems { baseline, target, kinds }
     }
 
     /// From 0, which never pairs, to 1.
-    fn likeness(&self, (i, j): Pair) -> f32 {
+    fn likeness(&self, (i, j): IndexPair) -> f32 {
         let (old, new) = (&self.baseline[&i], &self.target[&j]);
         let shared = old.features.iter().filter(|feature| new.features.binary_search(feature).is_ok()).count();
         let overlap = 2.0 * shared as f32 / (old.features.len() + new.features.len()).max(1) as f32;
@@ -195,20 +199,21 @@ impl Rest {
             true if shared == 0 && old.identity != new.identity => 0.0,
             true => overlap.max(0.01),
             // A banner that gave its links to the main part has not become that part.
-            false if self.kinds[1].contains(&old.kind) && self.kinds[0].contains(&new.kind) => 0.0,
+            false if self.kinds[Target].contains(&old.kind) && self.kinds[Baseline].contains(&new.kind) => 0.0,
             false if overlap >= ALIKE => overlap * 0.9,
             false => 0.0,
         }
     }
 
     /// Pairs items that share features which no other item has, wherever they are.
-    fn pair_the_alike(&self, ordered: &mut Vec<Pair>, moved: &mut Vec<Pair>) {
+    fn pair_the_alike(&self, ordered: &mut Vec<IndexPair>, moved: &mut Vec<IndexPair>) {
         fn features(items: &HashMap<usize, Traits>) -> impl Iterator<Item = (usize, u64)> {
             items.iter().flat_map(|(place, traits)| traits.features.iter().map(|feature| (*place, *feature)))
         }
         let mut candidates = unique_matches(features(&self.baseline), features(&self.target));
         candidates.dedup();
-        let mut scored: Vec<(f32, Pair)> = candidates.into_iter().map(|pair| (self.likeness(pair), pair)).collect();
+        let mut scored: Vec<(f32, IndexPair)> =
+            candidates.into_iter().map(|pair| (self.likeness(pair), pair)).collect();
         scored.sort_by(|one, other| other.0.total_cmp(&one.0));
         let mut taken: [HashSet<usize>; 2] = Default::default();
         let mut in_one_gap = Vec::new();
@@ -216,9 +221,9 @@ impl Rest {
         for (likeness, (i, j)) in scored {
             let shares_gap = ordered.partition_point(|pair| pair.0 < i) == ordered.partition_point(|pair| pair.1 < j);
             let needed = if shares_gap { ALIKE * 0.6 } else { ALIKE_ENOUGH_TO_MOVE };
-            if likeness >= needed && !taken[0].contains(&i) && !taken[1].contains(&j) {
-                taken[0].insert(i);
-                taken[1].insert(j);
+            if likeness >= needed && !taken[Baseline].contains(&i) && !taken[Target].contains(&j) {
+                taken[Baseline].insert(i);
+                taken[Target].insert(j);
                 if shares_gap { in_one_gap.push((i, j)) } else { elsewhere.push((i, j)) }
             }
         }
@@ -230,13 +235,13 @@ impl Rest {
         ordered.sort_unstable();
     }
 
-    fn pair_within_gaps(&self, ordered: &mut Vec<Pair>, moved: &[Pair], lengths: Pair) {
+    fn pair_within_gaps(&self, ordered: &mut Vec<IndexPair>, moved: &[IndexPair], lengths: IndexPair) {
         let (old_free, new_free) = leftovers(ordered, moved, lengths);
         fn within(free: &[usize], range: Range<usize>) -> &[usize] {
             &free[free.partition_point(|at| *at < range.start)..free.partition_point(|at| *at < range.end)]
         }
         let open_gaps = gaps(ordered, lengths).filter(|(old, new)| !old.is_empty() && !new.is_empty());
-        let found: Vec<Pair> = open_gaps
+        let found: Vec<IndexPair> = open_gaps
             .flat_map(|(old, new)| self.best_in_order(within(&old_free, old), within(&new_free, new)))
             .collect();
         ordered.extend(found);
@@ -244,7 +249,7 @@ impl Rest {
     }
 
     /// The pairs, in order, whose likeness adds up to the most.
-    fn best_in_order(&self, old: &[usize], new: &[usize]) -> Vec<Pair> {
+    fn best_in_order(&self, old: &[usize], new: &[usize]) -> Vec<IndexPair> {
         if old.len() * new.len() > MAX_WEIGHED_PAIRS {
             return old.iter().copied().zip(new.iter().copied()).filter(|pair| self.likeness(*pair) > 0.0).collect();
         }
@@ -257,7 +262,8 @@ impl Rest {
             let likeness = self.likeness((old[a], new[b]));
             if likeness > 0.0 && best[a + 1][b + 1] + likeness >= best[a][b] {
                 pairs.push((old[a], new[b]));
-                (a, b) = (a + 1, b + 1);
+                a += 1;
+                b += 1;
             } else if best[a + 1][b] >= best[a][b + 1] {
                 a += 1;
             } else {

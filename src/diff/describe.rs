@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::difference::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use crate::capture::model::Side;
 use crate::capture::model::{LANDMARK_ROLES, Node, TEXT_ROLE, quoted};
 use crate::support::json::{Json, format_path};
 use crate::support::wording::cut;
@@ -39,8 +40,8 @@ impl fmt::Display for Difference {
                     f,
                     "moved body {} to {}: {}",
                     format_path(&body.path),
-                    format_path(&item.paths[1]),
-                    cut(&item.values[0].literal(), SHOWN)
+                    format_path(&item.paths[Side::Target]),
+                    cut(&item.values[Side::Baseline].literal(), SHOWN)
                 );
             }
             Subject::Body(body) => format!("body {}", format_path(&body.path)),
@@ -74,10 +75,10 @@ impl Difference {
         subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
         let (verb, node) = (self.verb.word(), &subject.node);
         match &subject.aspect {
-            Aspect::Whole | Aspect::Rehomed(_) if self.verb == Verb::Moved => {
+            Aspect::Whole | Aspect::Reparented(_) if self.verb == Verb::Moved => {
                 write!(f, "moved {}, now {}", summary(node), self.new.as_ref().map_or("", |place| &place.text))
             }
-            Aspect::Whole | Aspect::Rehomed(_) => {
+            Aspect::Whole | Aspect::Reparented(_) => {
                 write!(f, "{verb} {}", summary(node))?;
                 self.old.iter().chain(&self.new).try_for_each(|reach| write!(f, " {}", reach.text))
             }
@@ -87,13 +88,15 @@ impl Difference {
             Aspect::Field { name, .. } => {
                 write!(f, "{verb} {} {name} {}", node.headline(), self.values(name == "name" || name == "value"))
             }
-            Aspect::Look { label, .. } => write!(f, "{}{label}: {}", node.headline(), self.look().unwrap_or_default()),
+            Aspect::Visual { label, .. } => {
+                write!(f, "{}{label}: {}", node.headline(), self.visual_change().unwrap_or_default())
+            }
         }
     }
 
     /// What differs in an element's look, without the element.
-    pub(crate) fn look(&self) -> Option<String> {
-        let Aspect::Look { name, detail, .. } = &self.node()?.aspect else { return None };
+    pub(crate) fn visual_change(&self) -> Option<String> {
+        let Aspect::Visual { name, detail, .. } = &self.node()?.aspect else { return None };
         Some(if detail.is_empty() {
             format!("{} {}", name.trim_start_matches("style:"), self.values(name == "text"))
         } else {
@@ -131,7 +134,7 @@ impl Difference {
                 let outline = Some(cut(node.outline().trim_end(), KEPT));
                 if self.verb == Verb::Added { [None, outline] } else { [outline, None] }
             }
-            Some((Aspect::Look { name, .. }, _)) if name == "pixels" => [None, None],
+            Some((Aspect::Visual { name, .. }, _)) if name == "pixels" => [None, None],
             _ => [&self.old, &self.new].map(|value| value.as_ref().map(at_length)),
         }
     }

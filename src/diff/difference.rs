@@ -71,13 +71,13 @@ pub struct Difference {
     pub(crate) subject: Subject,
     pub(crate) old: Option<Value>,
     pub(crate) new: Option<Value>,
-    /// In the baseline and in the target. A side that lacks the thing has the spot of its parent.
-    pub(crate) spots: [Spot; 2],
+    /// In the baseline and in the target. A side that lacks the thing has the path of its parent.
+    pub(crate) tree_paths: [TreePath; 2],
     /// Words in it that vary by themselves.
     pub(crate) varying_words: Vec<String>,
     /// Why it is noise, if it varies by itself on both sites.
     pub(crate) noise_reason: Option<String>,
-    pub(crate) shown_in: Option<Sighting>,
+    pub(crate) shown_in: Option<ImageRegions>,
 }
 
 /// The pair of sections that a difference lies in.
@@ -85,6 +85,9 @@ pub struct Difference {
 pub struct SectionName {
     pub heading: String,
     pub line: usize,
+    /// The steps that had acted on the target's page when it was read, the latest last.
+    #[serde(default)]
+    pub actions: Vec<String>,
     /// Its index among the baseline's sections, and among the target's.
     pub indexes: [usize; 2],
     pub is_screenshot: bool,
@@ -97,11 +100,11 @@ pub struct SectionName {
 }
 
 /// Child indexes from the top of a section.
-pub type Spot = Vec<u32>;
+pub type TreePath = Vec<u32>;
 
 /// Where a difference shows in a diff image.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct ImageRegions {
     pub image: usize,
     pub regions: Vec<Rect>,
     /// It has no cause but its pixels, and they differ too little to see.
@@ -151,11 +154,11 @@ pub enum Aspect {
     /// The node with all below it.
     Whole,
     /// The same, moved to another parent, whose ancestry in the target this is.
-    Rehomed(Vec<Arc<Node>>),
+    Reparented(Vec<Arc<Node>>),
     /// `role`, `name`, `value` or an attribute. Both nodes have their children if they are few.
     Field { name: String, counterpart: Arc<Node>, is_complete: bool },
     /// Something that only a screenshot shows: `style:color`, `text`, `size` or `pixels`.
-    Look { name: String, label: String, detail: String },
+    Visual { name: String, label: String, detail: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -196,14 +199,13 @@ impl Value {
 
 impl Difference {
     pub(crate) fn new(section: &Arc<SectionName>, verb: Verb, subject: Subject) -> Difference {
-        let (section, spots) = (section.clone(), Default::default());
         Difference {
-            section,
+            section: section.clone(),
             verb,
             subject,
             old: None,
             new: None,
-            spots,
+            tree_paths: Default::default(),
             varying_words: Vec::new(),
             noise_reason: None,
             shown_in: None,
@@ -221,8 +223,8 @@ impl Difference {
         Difference { old, new, ..Difference::new(section, verb, subject) }
     }
 
-    pub(crate) fn at(self, spots: [Spot; 2]) -> Difference {
-        Difference { spots, ..self }
+    pub(crate) fn at(self, tree_paths: [TreePath; 2]) -> Difference {
+        Difference { tree_paths, ..self }
     }
 
     /// What happened.
@@ -245,7 +247,7 @@ impl Difference {
     pub(crate) fn is_in_drawn_words(&self) -> bool {
         let [old, new] = [&self.old, &self.new].map(|it| it.as_ref().map_or("", |value| &value.text));
         let [old, new] = [old, new].map(|text| text.chars().filter(|it| it.is_alphanumeric()));
-        matches!(self.node().map(|it| &it.aspect), Some(Aspect::Look { name, .. }) if name == "text") && old.ne(new)
+        matches!(self.node().map(|it| &it.aspect), Some(Aspect::Visual { name, .. }) if name == "text") && old.ne(new)
     }
 
     pub(crate) fn node(&self) -> Option<&NodeSubject> {
@@ -254,7 +256,7 @@ impl Difference {
 }
 
 /// `parent` with one more step.
-pub fn below(parent: &[u32], index: usize) -> Spot {
+pub fn below(parent: &[u32], index: usize) -> TreePath {
     parent.iter().copied().chain([index as u32]).collect()
 }
 

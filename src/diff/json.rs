@@ -7,9 +7,10 @@ use rayon::prelude::*;
 
 use super::align::{Pairing, Traits, align};
 use super::difference::{
-    BodySubject, Difference, MAX_DIFFERENCES, ReplacedItem, SectionName, Spot, Subject, Value, Verb, below,
+    BodySubject, Difference, MAX_DIFFERENCES, ReplacedItem, SectionName, Subject, TreePath, Value, Verb,
 };
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::support::json::{Json, PathStep, canonical_number};
 
 /// A changed array item is kept, for rules that call it removed and added, up to this many values.
@@ -59,22 +60,27 @@ fn fits(json: &Json, allowance: usize) -> Option<usize> {
     }
 }
 
-struct Walk<'a> {
+struct JsonDiffer<'a> {
     section: &'a Arc<SectionName>,
     paths: [Vec<PathStep>; 2],
-    spots: [Spot; 2],
+    tree_paths: [TreePath; 2],
     item: Option<Arc<ReplacedItem>>,
     found: Vec<Difference>,
 }
 
 pub fn diff_json(section: &Arc<SectionName>, baseline: &Json, target: &Json) -> Vec<Difference> {
-    let mut walk =
-        Walk { section, paths: Default::default(), spots: Default::default(), item: None, found: Vec::new() };
-    walk.values(baseline, target);
-    walk.found
+    let mut differ = JsonDiffer {
+        section,
+        paths: Default::default(),
+        tree_paths: Default::default(),
+        item: None,
+        found: Vec::new(),
+    };
+    differ.values(baseline, target);
+    differ.found
 }
 
-impl Walk<'_> {
+impl JsonDiffer<'_> {
     fn values(&mut self, old: &Json, new: &Json) {
         match (old, new) {
             _ if self.found.len() > MAX_DIFFERENCES => {}
@@ -85,16 +91,21 @@ impl Walk<'_> {
                 for (i, (key, value)) in old.iter().enumerate() {
                     let step = || PathStep::Key(key.to_string());
                     match places.remove(&**key) {
-                        Some(j) => self.inside([step(), step()], [i, j], |walk| walk.values(value, &new[j].1)),
-                        None => self.one_sided(0, step(), i, value),
+                        Some(j) => self.inside([step(), step()], [i, j], |differ| differ.values(value, &new[j].1)),
+                        None => self.one_sided(Baseline, step(), i, value),
                     }
                 }
                 for (j, (key, value)) in new.iter().enumerate().filter(|(_, (key, _))| places.contains_key(&**key)) {
-                    self.one_sided(1, PathStep::Key(key.to_string()), j, value);
+                    self.one_sided(Target, PathStep::Key(key.to_string()), j, value);
                 }
             }
             _ if hash(old) == hash(new) => {}
-            _ => self.report(Verb::Changed, self.paths[0].clone(), self.spots.clone(), [Some(old), Some(new)]),
+            _ => self.report(
+                Verb::Changed,
+                self.paths[Baseline].clone(),
+                self.tree_paths.clone(),
+                [Some(old), Some(new)],
+            ),
         }
     }
 
@@ -105,8 +116,8 @@ impl Walk<'_> {
             match pairing {
                 _ if self.found.len() > MAX_DIFFERENCES => break,
                 Pairing::Same(..) => {}
-                Pairing::Removed(i) => self.one_sided(0, PathStep::Index(i), i, &old[i]),
-                Pairing::Added(j) => self.one_sided(1, PathStep::Index(j), j, &new[j]),
+                Pairing::Removed(i) => self.one_sided(Baseline, PathStep::Index(i), i, &old[i]),
+                Pairing::Added(j) => self.one_sided(Target, PathStep::Index(j), j, &new[j]),
                 Pairing::Edited(i, j) => self.edited_item([i, j], &old[i], &new[j]),
                 Pairing::Moved(i, j) => {
                     self.moved_item([i, j], &old[i], &new[j]);
@@ -123,49 +134,51 @@ impl Walk<'_> {
     }
 
     fn edited_item(&mut self, indexes: [usize; 2], old: &Json, new: &Json) {
-        self.inside(indexes.map(PathStep::Index), indexes, |walk| {
+        self.inside(indexes.map(PathStep::Index), indexes, |differ| {
             let is_small = [old, new].iter().all(|item| fits(item, MAX_KEPT_ITEM).is_some());
-            let item = (is_small && !is_one_item(old, new)).then(|| walk.replaced(old, new));
-            let outer = std::mem::replace(&mut walk.item, item);
-            walk.values(old, new);
-            walk.item = outer;
+            let item = (is_small && !is_one_item(old, new)).then(|| differ.replaced(old, new));
+            let outer = std::mem::replace(&mut differ.item, item);
+            differ.values(old, new);
+            differ.item = outer;
         });
     }
 
     fn moved_item(&mut self, indexes: [usize; 2], old: &Json, new: &Json) {
-        self.inside(indexes.map(PathStep::Index), indexes, |walk| {
-            let subject = BodySubject { path: walk.paths[0].clone(), item: Some(walk.replaced(old, new)) };
+        self.inside(indexes.map(PathStep::Index), indexes, |differ| {
+            let subject = BodySubject { path: differ.paths[Baseline].clone(), item: Some(differ.replaced(old, new)) };
             let [old, new] = indexes.map(|index| Some(Value::text(index.to_string())));
-            let moved = Difference::new(walk.section, Verb::Moved, Subject::Body(subject));
-            walk.found.push(Difference { old, new, spots: walk.spots.clone(), ..moved });
+            let moved = Difference::new(differ.section, Verb::Moved, Subject::Body(subject));
+            differ.found.push(Difference { old, new, tree_paths: differ.tree_paths.clone(), ..moved });
         });
     }
 
     fn inside(&mut self, steps: [PathStep; 2], indexes: [usize; 2], visit: impl FnOnce(&mut Self)) {
-        for (side, step) in steps.into_iter().enumerate() {
+        for (side, step) in Side::BOTH.into_iter().zip(steps) {
             self.paths[side].push(step);
-            self.spots[side].push(indexes[side] as u32);
+            self.tree_paths[side].push(indexes[side] as u32);
         }
         visit(self);
-        for side in 0..2 {
+        for side in Side::BOTH {
             self.paths[side].pop();
-            self.spots[side].pop();
+            self.tree_paths[side].pop();
         }
     }
 
-    fn one_sided(&mut self, side: usize, step: PathStep, index: usize, value: &Json) {
+    fn one_sided(&mut self, side: Side, step: PathStep, index: usize, value: &Json) {
         if self.found.len() > MAX_DIFFERENCES {
             return;
         }
-        let (mut spots, mut values) = (self.spots.clone(), [None, None]);
-        (spots[side], values[side]) = (below(&self.spots[side], index), Some(value));
+        let mut tree_paths = self.tree_paths.clone();
+        tree_paths[side].push(index as u32);
+        let mut values = [None, None];
+        values[side] = Some(value);
         let path = self.paths[side].iter().cloned().chain([step]).collect();
-        self.report([Verb::Removed, Verb::Added][side], path, spots, values);
+        self.report(Verb::only_on(side), path, tree_paths, values);
     }
 
-    fn report(&mut self, verb: Verb, path: Vec<PathStep>, spots: [Spot; 2], [old, new]: [Option<&Json>; 2]) {
+    fn report(&mut self, verb: Verb, path: Vec<PathStep>, tree_paths: [TreePath; 2], [old, new]: [Option<&Json>; 2]) {
         let difference =
             Difference::new(self.section, verb, Subject::Body(BodySubject { path, item: self.item.clone() }));
-        self.found.push(Difference { old: old.map(Value::json), new: new.map(Value::json), spots, ..difference });
+        self.found.push(Difference { old: old.map(Value::json), new: new.map(Value::json), tree_paths, ..difference });
     }
 }

@@ -1,4 +1,4 @@
-//! Of the text that timers take away, only what the other site leaves standing is news. A notice that was reworded, or
+//! Of the text that timers take away, only what the other site leaves standing counts. A notice that was reworded, or
 //! that only one site has, is a difference in the tree already.
 
 use std::cell::LazyCell;
@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use crate::capture::model::{Capture, Content, GONE_LATER, Section};
 
 /// `later` as it is compared. `other` is the other site's capture, and `its_later` that one's section.
-pub fn with_only_news(later: &Section, other: &Capture, its_later: &Section) -> Section {
+pub fn with_only_own_losses(later: &Section, other: &Capture, its_later: &Section) -> Section {
     let (Content::Text(text), Content::Text(its_text)) = (&later.content, &its_later.content) else {
         return later.clone();
     };
@@ -14,9 +14,9 @@ pub fn with_only_news(later: &Section, other: &Capture, its_later: &Section) -> 
         other.sections.iter().filter_map(|it| if let Content::Tree(tree) = &it.content { Some(tree) } else { None });
     let it_shows = LazyCell::new(|| trees.flatten().map(|node| letters(&node.content())).collect::<String>());
     let it_loses: String = its_text.lines().filter_map(|line| line.strip_prefix(GONE_LATER)).map(letters).collect();
-    let is_news = |gone: String| !it_loses.contains(&gone) && (it_shows.is_empty() || it_shows.contains(&gone));
+    let counts = |gone: String| !it_loses.contains(&gone) && (it_shows.is_empty() || it_shows.contains(&gone));
     let lines: Vec<&str> =
-        text.lines().filter(|line| line.strip_prefix(GONE_LATER).map(letters).is_none_or(is_news)).collect();
+        text.lines().filter(|line| line.strip_prefix(GONE_LATER).map(letters).is_none_or(counts)).collect();
     Section { content: Content::Text(lines.join("\n")), ..later.clone() }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::align::{Pairing, Traits, align};
 use super::difference::{Difference, MAX_DIFFERENCES, SectionName, Subject, Value};
 use super::words::{MAX_FEATURES, hash_with, word_hashes};
+use crate::capture::model::Side;
 
 /// Markup with a line longer than this is taken to be minified.
 const LONG_LINE: usize = 300;
@@ -23,8 +24,8 @@ pub fn diff_lines(section: &Arc<SectionName>, baseline: &str, target: &str, kind
     let is_minified = |text: &&str| text.lines().nth(1).is_none() || text.lines().any(|line| line.len() > LONG_LINE);
     let at_tags = kind == TextKind::Markup && [baseline, target].iter().any(is_minified);
     let lines = [baseline, target].map(|text| split(text, at_tags));
-    let [old, new] = [0, 1].map(|side| lines[side].iter().map(|line| hash_with(0, line)).collect::<Vec<_>>());
-    let traits = |side: usize, index: usize| Traits {
+    let [old, new] = Side::BOTH.map(|side| lines[side].iter().map(|line| hash_with(0, line)).collect::<Vec<_>>());
+    let traits = |side: Side, index: usize| Traits {
         features: word_hashes(lines[side][index]).take(MAX_FEATURES).collect(),
         ..Traits::default()
     };
@@ -32,9 +33,9 @@ pub fn diff_lines(section: &Arc<SectionName>, baseline: &str, target: &str, kind
     let whole =
         Arc::new(SectionName { texts: [baseline.to_owned(), target.to_owned()], ..SectionName::clone(section) });
     let line = |places: [Option<usize>; 2]| {
-        let [old, new] = [0, 1].map(|side| places[side].map(|index| Value::text(lines[side][index])));
-        let spots = places.map(|place| place.map(|index| index as u32).into_iter().collect());
-        Difference::of_values(&whole, Subject::Line, old, new).at(spots)
+        let [old, new] = Side::BOTH.map(|side| places[side].map(|index| Value::text(lines[side][index])));
+        let tree_paths = places.map(|place| place.map(|index| index as u32).into_iter().collect());
+        Difference::of_values(&whole, Subject::Line, old, new).at(tree_paths)
     };
     let mut found = Vec::new();
     for pairing in align(&old, &new, traits) {
@@ -42,7 +43,7 @@ pub fn diff_lines(section: &Arc<SectionName>, baseline: &str, target: &str, kind
             _ if found.len() > MAX_DIFFERENCES => break,
             Pairing::Same(..) => {}
             Pairing::Edited(i, j) => found.push(line([Some(i), Some(j)])),
-            // Rules know a moved line as one removed and one added. Both have both its spots.
+            // Rules know a moved line as one removed and one added. Both have both its paths.
             Pairing::Moved(i, j) if old[i] == new[j] => {
                 let halves = [line([Some(i), None]), line([None, Some(j)])];
                 found.extend(halves.map(|half| half.at([vec![i as u32], vec![j as u32]])));

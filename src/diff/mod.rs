@@ -1,6 +1,7 @@
 //! Finds the differences between two captures.
 
 mod align;
+mod capture_diff;
 pub mod colour;
 mod describe;
 mod difference;
@@ -18,5 +19,6 @@ pub mod tree;
 mod visual;
 pub mod words;
 
+pub use capture_diff::{CaptureDiff, ChangedImage};
 pub use difference::*;
-pub use sections::{CaptureDiff, ChangedImage, DiffOptions, diff_captures};
+pub use sections::{DiffOptions, diff_captures};

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::capture::model::Side;
 use crate::capture::model::{Capture, Content, SectionKind};
 use crate::sources::site::{Site, SiteQuery};
 
@@ -24,7 +25,7 @@ impl Addresses {
         let mut plain = Vec::new();
         for base in bases {
             // Where only one site has a path, the other's origin is its base too, and the two must read alike.
-            let origin = if has_path[0] == has_path[1] { "{origin}" } else { "{base}" };
+            let origin = if has_path[Side::Baseline] == has_path[Side::Target] { "{origin}" } else { "{base}" };
             plain.push((base.origin().ascii_serialization(), origin));
             plain.extend((base.path() != "/").then(|| (base.as_str().trim_end_matches('/').to_owned(), "{base}")));
         }

@@ -9,7 +9,7 @@ use super::lines::{TextKind, diff_lines};
 use crate::capture::model::{Binary, Body, Response};
 use crate::support::json::Json;
 
-enum Parsed<'a> {
+enum ParsedBody<'a> {
     Empty,
     Json(Json<'a>),
     Text(&'a str),
@@ -17,23 +17,23 @@ enum Parsed<'a> {
     Binary(&'a Binary),
 }
 
-impl<'a> Parsed<'a> {
-    fn of(body: &'a Body) -> Parsed<'a> {
+impl<'a> ParsedBody<'a> {
+    fn of(body: &'a Body) -> ParsedBody<'a> {
         match body {
-            Body::Empty => Parsed::Empty,
-            Body::Json(text) | Body::Events(text) => Json::parse(text).map_or(Parsed::Text(text), Parsed::Json),
-            Body::Text(text) => Parsed::Text(text),
-            Body::TextType(media_type) => Parsed::TextType(media_type),
-            Body::Binary(binary) => Parsed::Binary(binary),
+            Body::Empty => ParsedBody::Empty,
+            Body::Json(text) | Body::Events(text) => Json::parse(text).map_or(ParsedBody::Text(text), ParsedBody::Json),
+            Body::Text(text) => ParsedBody::Text(text),
+            Body::TextType(media_type) => ParsedBody::TextType(media_type),
+            Body::Binary(binary) => ParsedBody::Binary(binary),
         }
     }
 
     fn whole(&self) -> Option<(Subject, Value)> {
         Some(match self {
-            Parsed::Empty => return None,
-            Parsed::Json(json) => (Subject::Body(BodySubject { path: Vec::new(), item: None }), Value::json(json)),
-            Parsed::Text(text) | Parsed::TextType(text) => (Subject::Text, Value::text(*text)),
-            Parsed::Binary(Binary { length, media_type, digest, .. }) => {
+            ParsedBody::Empty => return None,
+            ParsedBody::Json(json) => (Subject::Body(BodySubject { path: Vec::new(), item: None }), Value::json(json)),
+            ParsedBody::Text(text) | ParsedBody::TextType(text) => (Subject::Text, Value::text(*text)),
+            ParsedBody::Binary(Binary { length, media_type, digest, .. }) => {
                 let digest = digest.as_ref().map(|digest| format!(", sha256 {digest}")).unwrap_or_default();
                 (Subject::Binary, Value::text(format!("{length} bytes, {media_type}{digest}")))
             }
@@ -75,11 +75,11 @@ fn is_only_reordered<'a>(header: &str, [old, new]: [&'a Option<Value>; 2]) -> bo
 }
 
 fn diff_bodies(section: &Arc<SectionName>, baseline: &Body, target: &Body, kind: TextKind) -> Vec<Difference> {
-    let (old, new) = rayon::join(|| Parsed::of(baseline), || Parsed::of(target));
+    let (old, new) = rayon::join(|| ParsedBody::of(baseline), || ParsedBody::of(target));
     let of = |subject, old, new| Difference::of_values(section, subject, old, new);
     match (&old, &new) {
-        (Parsed::Json(old), Parsed::Json(new)) => diff_json(section, old, new),
-        (Parsed::Text(old), Parsed::Text(new)) => diff_lines(section, old, new, kind),
+        (ParsedBody::Json(old), ParsedBody::Json(new)) => diff_json(section, old, new),
+        (ParsedBody::Text(old), ParsedBody::Text(new)) => diff_lines(section, old, new, kind),
         _ => match (old.whole(), new.whole()) {
             (Some((one, old)), Some((other, new)))
                 if std::mem::discriminant(&one) == std::mem::discriminant(&other) =>

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align};
-use super::difference::{Difference, SectionName, Sighting, Subject, Value, Verb, check_count};
-use super::later::with_only_news;
+use super::capture_diff::{CaptureDiff, ChangedImage};
+use super::difference::{Difference, ImageRegions, SectionName, Subject, Value, Verb, check_count};
+use super::later::with_only_own_losses;
 use super::lines::{TextKind, diff_lines};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
 use super::tree::diff_trees;
 use super::visual::diff_shots;
 use super::words::hash_with;
-use crate::capture::model::{Body, Capture, Content, Picture, Response, Section, SectionKind};
-use crate::support::geometry::Rect;
+use crate::capture::model::Side::{self, Baseline, Target};
+use crate::capture::model::{Body, Capture, Content, Response, Section, SectionKind};
 
 #[derive(Clone, Copy, Default)]
 pub struct DiffOptions {
@@ -22,27 +23,13 @@ pub struct DiffOptions {
     pub is_page: bool,
 }
 
-#[derive(Default)]
-pub struct CaptureDiff {
-    pub differences: Vec<Difference>,
-    pub images: Vec<ChangedImage>,
-}
-
-pub struct ChangedImage {
-    /// A relative path without its `.png`.
-    pub name: String,
-    pub pictures: [Arc<Picture>; 2],
-    pub diff_png: Vec<u8>,
-    pub changed_pixels: u64,
-    pub regions: Vec<Rect>,
-}
-
 pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions) -> Result<CaptureDiff, String> {
     let mut lists = [&baseline.sections[..], &target.sections[..]];
     let mut is_new_page = false;
     // What a failed run did not reach is not missing from the site.
     if baseline.failure.is_some() || target.failure.is_some() {
-        let reached = lists[0].iter().zip(lists[1]).take_while(|(old, new)| old.heading == new.heading).count();
+        let reached =
+            lists[Baseline].iter().zip(lists[Target]).take_while(|(old, new)| old.heading == new.heading).count();
         lists = lists.map(|list| &list[..reached]);
     } else if options.is_page && is_another_sort_of_page(lists) {
         lists = lists.map(|list| &list[..list.len().min(1)]);
@@ -50,28 +37,40 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
     }
     let [old, new] = lists.map(|list| list.iter().map(|section| hash_with(0, &section.heading)).collect::<Vec<_>>());
     // Only a request may be reworded and still be the same one.
-    let traits = |side: usize, index: usize| match lists[side][index].content {
+    let traits = |side: Side, index: usize| match lists[side][index].content {
         Content::Response(_) => Traits::default(),
-        _ => Traits { kind: 1 + side as u64, ..Traits::default() },
+        _ => Traits { kind: hash_with(0, side.label()), ..Traits::default() },
     };
 
     let mut diff = CaptureDiff::default();
     let mut screenshots = Vec::new();
     for pairing in align(&old, &new, traits) {
-        let mut one_sided = |side: usize, index: usize| {
+        let mut one_sided = |side: Side, index: usize| {
             let name = name_of(&lists[side][index], [index; 2], Vec::new());
-            diff.differences.push(Difference::new(&name, [Verb::Removed, Verb::Added][side], Subject::Section));
+            diff.differences.push(Difference::new(&name, Verb::only_on(side), Subject::Section));
         };
         match pairing {
-            Pairing::Removed(i) => one_sided(0, i),
-            Pairing::Added(j) => one_sided(1, j),
-            Pairing::Moved(i, j) => [(0, i), (1, j)].into_iter().for_each(|(side, index)| one_sided(side, index)),
-            Pairing::Same(i, j) if matches!(lists[0][i].content, Content::Screenshot(_)) => screenshots.push([i, j]),
-            Pairing::Same(i, j) if lists[0][i].kind == SectionKind::Later => {
-                let (old, new) = (&lists[0][i], &lists[1][j]);
-                diff.add_pair(&with_only_news(old, target, new), &with_only_news(new, baseline, old), [i, j], options);
+            Pairing::Removed(i) => one_sided(Baseline, i),
+            Pairing::Added(j) => one_sided(Target, j),
+            Pairing::Moved(i, j) => {
+                one_sided(Baseline, i);
+                one_sided(Target, j);
             }
-            Pairing::Same(i, j) | Pairing::Edited(i, j) => diff.add_pair(&lists[0][i], &lists[1][j], [i, j], options),
+            Pairing::Same(i, j) if matches!(lists[Baseline][i].content, Content::Screenshot(_)) => {
+                screenshots.push([i, j])
+            }
+            Pairing::Same(i, j) if lists[Baseline][i].kind == SectionKind::Later => {
+                let (old, new) = (&lists[Baseline][i], &lists[Target][j]);
+                diff.add_pair(
+                    &with_only_own_losses(old, target, new),
+                    &with_only_own_losses(new, baseline, old),
+                    [i, j],
+                    options,
+                );
+            }
+            Pairing::Same(i, j) | Pairing::Edited(i, j) => {
+                diff.add_pair(&lists[Baseline][i], &lists[Target][j], [i, j], options)
+            }
         }
     }
     if is_new_page {
@@ -80,17 +79,22 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
     check_count(&diff.differences)?;
     // Last, since what they show is tied to the differences in the trees.
     for [i, j] in screenshots {
-        let (Content::Screenshot(old), Content::Screenshot(new)) = (&lists[0][i].content, &lists[1][j].content) else {
+        let (Content::Screenshot(old), Content::Screenshot(new)) =
+            (&lists[Baseline][i].content, &lists[Target][j].content)
+        else {
             continue;
         };
         let shows_the_same = |index: &usize| {
-            matches!(lists[1][*index].content, Content::Tree(_))
-                && lists[1][*index].document() == lists[1][j].document()
+            matches!(lists[Target][*index].content, Content::Tree(_))
+                && lists[Target][*index].document() == lists[Target][j].document()
         };
-        let mut snapshots: Vec<usize> = (0..lists[1].len()).filter(shows_the_same).collect();
+        let mut snapshots: Vec<usize> = (0..lists[Target].len()).filter(shows_the_same).collect();
         snapshots.sort_by_key(|index| index.abs_diff(j));
-        let name =
-            name_of(&lists[1][j], [i, j], snapshots.iter().map(|index| lists[1][*index].heading.clone()).collect());
+        let name = name_of(
+            &lists[Target][j],
+            [i, j],
+            snapshots.iter().map(|index| lists[Target][*index].heading.clone()).collect(),
+        );
         diff_shots(&name, [old, new], &snapshots, options.threshold, &mut diff)?;
     }
     Ok(diff)
@@ -111,11 +115,16 @@ fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Ar
     Arc::new(SectionName {
         heading: section.heading.clone(),
         line: section.line,
+        actions: actions_before(section),
         indexes,
         is_screenshot,
         snapshots,
         ..Default::default()
     })
+}
+
+fn actions_before(section: &Section) -> Vec<String> {
+    section.state.as_ref().map(|state| state.actions.clone()).unwrap_or_default()
 }
 
 impl CaptureDiff {
@@ -133,6 +142,7 @@ impl CaptureDiff {
         let name = Arc::new(SectionName {
             heading: baseline.heading.clone(),
             line: target.line,
+            actions: actions_before(target),
             indexes,
             is_page: options.is_page,
             ..Default::default()
@@ -161,7 +171,7 @@ impl CaptureDiff {
                 let mut found = diff_responses(&name, old, new);
                 if let Some(binary) = found.iter_mut().find(|it| matches!(it.subject, Subject::Binary)) {
                     binary.shown_in =
-                        self.draw_image_bodies(format!("response-{}", indexes[1] + 1), [old, new], options);
+                        self.draw_image_bodies(format!("response-{}", indexes[Target] + 1), [old, new], options);
                 }
                 found
             }
@@ -171,26 +181,20 @@ impl CaptureDiff {
     }
 
     /// The bodies differ by their digests already, so an image that cannot be decoded only goes without a picture.
-    fn draw_image_bodies(&mut self, name: String, responses: [&Response; 2], options: DiffOptions) -> Option<Sighting> {
+    fn draw_image_bodies(
+        &mut self,
+        name: String,
+        responses: [&Response; 2],
+        options: DiffOptions,
+    ) -> Option<ImageRegions> {
         let [old, new] = responses.map(|response| match &response.body {
             Body::Binary(binary) => picture_from_png(binary.image.clone()).ok(),
             _ => None,
         });
         let pictures = [old?, new?].map(Arc::new);
-        let drawn = diff_pictures(&pictures[0], &pictures[1], options.threshold).ok()??;
-        let sighting = Sighting { image: self.images.len(), regions: drawn.regions.clone(), is_faint: false };
+        let drawn = diff_pictures(&pictures[Baseline], &pictures[Target], options.threshold).ok()??;
+        let shown = ImageRegions { image: self.images.len(), regions: drawn.regions.clone(), is_faint: false };
         self.images.push(ChangedImage::from_plain(name, pictures, drawn));
-        Some(sighting)
-    }
-}
-
-impl ChangedImage {
-    pub(super) fn from_plain(
-        name: String,
-        pictures: [Arc<Picture>; 2],
-        drawn: super::pixels::ImageDiff,
-    ) -> ChangedImage {
-        let changed_pixels = drawn.added + drawn.removed + drawn.changed;
-        ChangedImage { name, pictures, diff_png: drawn.png, changed_pixels, regions: drawn.regions }
+        Some(shown)
     }
 }

@@ -4,30 +4,31 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align};
-use super::difference::{Aspect, Difference, NodeSubject, SectionName, Spot, Subject, Value, Verb, below};
+use super::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, TreePath, Value, Verb, below};
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Node, TEXT_ROLE};
 
 /// A changed node keeps its subtree, for rules that call it removed and added, up to this many nodes.
 const MAX_KEPT_SUBTREE: usize = 200;
 
-struct Hashed<'a> {
+struct HashedNode<'a> {
     node: &'a Node,
     hash: u64,
     size: usize,
-    children: Vec<Hashed<'a>>,
+    children: Vec<HashedNode<'a>>,
 }
 
-impl<'a> Hashed<'a> {
-    fn new(node: &'a Node) -> Hashed<'a> {
-        let children: Vec<Hashed> = node.children.iter().map(Hashed::new).collect();
+impl<'a> HashedNode<'a> {
+    fn new(node: &'a Node) -> HashedNode<'a> {
+        let children: Vec<HashedNode> = node.children.iter().map(HashedNode::new).collect();
         let attributes = node.attrs.iter().flat_map(|(key, value)| [key, value]);
         let own = [&node.role, &node.name, &node.value]
             .into_iter()
             .chain(attributes)
             .fold(0, |hash, text| hash_with(hash, text));
         let hash = children.iter().fold(own, |hash, child| combine(hash, child.hash));
-        Hashed { node, hash, size: 1 + children.iter().map(|child| child.size).sum::<usize>(), children }
+        HashedNode { node, hash, size: 1 + children.iter().map(|child| child.size).sum::<usize>(), children }
     }
 
     fn traits(&self) -> Traits {
@@ -51,13 +52,13 @@ impl<'a> Hashed<'a> {
 
 /// A child, or a child of a wrapper that only one side has.
 struct Member<'a> {
-    item: &'a Hashed<'a>,
+    item: &'a HashedNode<'a>,
     index: usize,
-    wrapper: Option<(usize, &'a Hashed<'a>)>,
+    wrapper: Option<(usize, &'a HashedNode<'a>)>,
 }
 
 impl Member<'_> {
-    fn spot(&self, parent: &[u32]) -> Spot {
+    fn tree_path(&self, parent: &[u32]) -> TreePath {
         match self.wrapper {
             Some((outer, _)) => below(&below(parent, outer), self.index),
             None => below(parent, self.index),
@@ -67,7 +68,7 @@ impl Member<'_> {
 
 /// `own`, with the children of each wrapper in its place. A wrapper has a role that `other` lacks, and most of its
 /// children are what `other` has at this level and `own` does not.
-fn members<'a>(own: &'a [Hashed<'a>], other: &[Hashed]) -> Vec<Member<'a>> {
+fn members<'a>(own: &'a [HashedNode<'a>], other: &[HashedNode]) -> Vec<Member<'a>> {
     let own_hashes: HashSet<u64> = own.iter().map(|item| item.hash).collect();
     let lost = other.iter().filter(|item| !own_hashes.contains(&item.hash));
     let lost: HashSet<(&str, &str)> = lost.map(|item| (&*item.node.role, &*item.node.name)).collect();
@@ -89,7 +90,7 @@ fn members<'a>(own: &'a [Hashed<'a>], other: &[Hashed]) -> Vec<Member<'a>> {
     members
 }
 
-struct Walk<'a> {
+struct TreeDiffer<'a> {
     section: &'a Arc<SectionName>,
     ancestors: [Vec<Arc<Node>>; 2],
     /// Each with the hash of its subtree, if it is about a whole one.
@@ -97,10 +98,10 @@ struct Walk<'a> {
 }
 
 pub fn diff_trees(section: &Arc<SectionName>, baseline: &[Node], target: &[Node]) -> Vec<Difference> {
-    let [baseline, target] = [baseline, target].map(|nodes| nodes.iter().map(Hashed::new).collect::<Vec<_>>());
-    let mut walk = Walk { section, ancestors: Default::default(), found: Vec::new() };
-    walk.children([&baseline, &target], &Default::default());
-    join_moves(walk.found)
+    let [baseline, target] = [baseline, target].map(|nodes| nodes.iter().map(HashedNode::new).collect::<Vec<_>>());
+    let mut differ = TreeDiffer { section, ancestors: Default::default(), found: Vec::new() };
+    differ.children([&baseline, &target], &Default::default());
+    join_moves(differ.found)
 }
 
 /// Takes two nodes to be the same one, however unlike they are.
@@ -110,48 +111,51 @@ pub fn diff_pair(
     baseline: &Node,
     target: &Node,
 ) -> Vec<Difference> {
-    let mut walk = Walk { section, ancestors, found: Vec::new() };
-    walk.pair(&Hashed::new(baseline), &Hashed::new(target), &Default::default());
-    join_moves(walk.found)
+    let mut differ = TreeDiffer { section, ancestors, found: Vec::new() };
+    differ.pair(&HashedNode::new(baseline), &HashedNode::new(target), &Default::default());
+    join_moves(differ.found)
 }
 
-impl Walk<'_> {
-    fn children(&mut self, [old, new]: [&[Hashed]; 2], parents: &[Spot; 2]) {
+impl TreeDiffer<'_> {
+    fn children(&mut self, [old, new]: [&[HashedNode]; 2], parents: &[TreePath; 2]) {
         let lists = [members(old, new), members(new, old)];
         let hashes = lists.each_ref().map(|list| list.iter().map(|member| member.item.hash).collect::<Vec<_>>());
-        for (side, list) in lists.iter().enumerate() {
+        for (side, list) in Side::BOTH.into_iter().zip(&lists) {
             for (index, wrapper) in list.iter().filter(|member| member.index == 0).filter_map(|member| member.wrapper) {
-                self.wrapper(side, wrapper.node, one_sided_spots(side, below(&parents[side], index), parents));
+                self.wrapper(side, wrapper.node, one_sided_paths(side, below(&parents[side], index), parents));
             }
         }
-        let pairings = align(&hashes[0], &hashes[1], |side, index| lists[side][index].item.traits());
+        let pairings = align(&hashes[Baseline], &hashes[Target], |side, index| lists[side][index].item.traits());
         let one_sided = |pairing: &Pairing| match pairing {
-            Pairing::Removed(i) => Some((0, &lists[0][*i])),
-            Pairing::Added(j) => Some((1, &lists[1][*j])),
+            Pairing::Removed(i) => Some((Baseline, &lists[Baseline][*i])),
+            Pairing::Added(j) => Some((Target, &lists[Target][*j])),
             _ => None,
         };
         let is_space = |member: &Member| member.item.node.role == TEXT_ROLE && member.item.node.is_decoration();
-        let has_news =
-            [0, 1].map(|side| pairings.iter().filter_map(one_sided).any(|it| it.0 == side && !is_space(it.1)));
+        let mut has_own_content = [false; 2];
+        for (side, member) in pairings.iter().filter_map(one_sided) {
+            has_own_content[side] |= !is_space(member);
+        }
         for pairing in &pairings {
             match (*pairing, one_sided(pairing)) {
                 // The space between two links comes and goes with one of them.
-                (_, Some((side, member))) if is_space(member) && has_news[side] => {}
-                (_, Some((side, member))) => self.inside([(side, member)], |walk| {
-                    let spots = one_sided_spots(side, member.spot(&parents[side]), parents);
-                    walk.whole([Verb::Removed, Verb::Added][side], member.item, spots);
+                (_, Some((side, member))) if is_space(member) && has_own_content[side] => {}
+                (_, Some((side, member))) => self.inside([(side, member)], |differ| {
+                    let tree_paths = one_sided_paths(side, member.tree_path(&parents[side]), parents);
+                    differ.whole(Verb::only_on(side), member.item, tree_paths);
                 }),
                 (Pairing::Edited(i, j) | Pairing::Moved(i, j), _) => {
-                    let (old, new) = (&lists[0][i], &lists[1][j]);
-                    let spots = [old.spot(&parents[0]), new.spot(&parents[1])];
-                    self.inside([(0, old), (1, new)], |walk| {
+                    let (old, new) = (&lists[Baseline][i], &lists[Target][j]);
+                    let tree_paths = [old.tree_path(&parents[Baseline]), new.tree_path(&parents[Target])];
+                    self.inside([(Baseline, old), (Target, new)], |differ| {
                         if matches!(pairing, Pairing::Moved(..)) {
-                            walk.whole(Verb::Moved, old.item, spots.clone());
-                            let (moved, _) = walk.found.last_mut().expect("just added");
-                            (moved.old, moved.new) = (Some(place_among(&lists[0], i)), Some(place_among(&lists[1], j)));
+                            differ.whole(Verb::Moved, old.item, tree_paths.clone());
+                            let (moved, _) = differ.found.last_mut().expect("just added");
+                            moved.old = Some(place_among(&lists[Baseline], i));
+                            moved.new = Some(place_among(&lists[Target], j));
                         }
                         if old.item.hash != new.item.hash {
-                            walk.pair(old.item, new.item, &spots);
+                            differ.pair(old.item, new.item, &tree_paths);
                         }
                     });
                 }
@@ -161,7 +165,7 @@ impl Walk<'_> {
     }
 
     /// Visits members, each given with its side, with their wrappers among the ancestors.
-    fn inside<const N: usize>(&mut self, members: [(usize, &Member); N], visit: impl FnOnce(&mut Self)) {
+    fn inside<const N: usize>(&mut self, members: [(Side, &Member); N], visit: impl FnOnce(&mut Self)) {
         let depths = self.ancestors.each_ref().map(Vec::len);
         for (side, member) in members {
             self.ancestors[side].extend(member.wrapper.map(|(_, wrapper)| Arc::new(wrapper.node.without_children())));
@@ -171,7 +175,7 @@ impl Walk<'_> {
     }
 
     /// The wrapper alone came or went. Its value says how far it reaches.
-    fn wrapper(&mut self, side: usize, node: &Node, spots: [Spot; 2]) {
+    fn wrapper(&mut self, side: Side, node: &Node, tree_paths: [TreePath; 2]) {
         let reach = match &node.children[..] {
             [first, .., last] => format!("{} to {}", first.headline(), last.headline()),
             only => only.iter().map(Node::headline).collect(),
@@ -181,21 +185,22 @@ impl Walk<'_> {
         let [old, new] = values;
         let (ancestors, node) = (self.ancestors[side].clone(), Arc::new(node.without_children()));
         let subject = Subject::Node(NodeSubject { ancestors, node, aspect: Aspect::Whole });
-        self.found.push((Difference::of_values(self.section, subject, old, new).at(spots), None));
+        self.found.push((Difference::of_values(self.section, subject, old, new).at(tree_paths), None));
     }
 
-    fn whole(&mut self, verb: Verb, item: &Hashed, spots: [Spot; 2]) {
-        let ancestors = self.ancestors[usize::from(verb == Verb::Added)].clone();
+    fn whole(&mut self, verb: Verb, item: &HashedNode, tree_paths: [TreePath; 2]) {
+        let side = if verb == Verb::Added { Target } else { Baseline };
+        let ancestors = self.ancestors[side].clone();
         let subject = NodeSubject { ancestors, node: Arc::new(item.node.clone()), aspect: Aspect::Whole };
         let is_distinct =
             verb != Verb::Moved && item.node.descendants().any(|node| node.name.contains(char::is_alphanumeric));
         self.found.push((
-            Difference::new(self.section, verb, Subject::Node(subject)).at(spots),
+            Difference::new(self.section, verb, Subject::Node(subject)).at(tree_paths),
             is_distinct.then_some(item.hash),
         ));
     }
 
-    fn pair(&mut self, old: &Hashed, new: &Hashed, spots: &[Spot; 2]) {
+    fn pair(&mut self, old: &HashedNode, new: &HashedNode, tree_paths: &[TreePath; 2]) {
         let mut names = vec!["role", "name", "value"];
         for (key, _) in old.node.attrs.iter().chain(&new.node.attrs) {
             if !names.contains(&key.as_str()) {
@@ -205,20 +210,24 @@ impl Walk<'_> {
         for name in names.into_iter().filter(|name| old.node.field(name) != new.node.field(name)) {
             let is_complete = old.size.max(new.size) <= MAX_KEPT_SUBTREE;
             let aspect = Aspect::Field { name: name.to_owned(), counterpart: new.kept(), is_complete };
-            let subject = Subject::Node(NodeSubject { ancestors: self.ancestors[0].clone(), node: old.kept(), aspect });
+            let subject =
+                Subject::Node(NodeSubject { ancestors: self.ancestors[Baseline].clone(), node: old.kept(), aspect });
             let [was, is] = [old, new].map(|item| item.node.field(name).map(Value::text));
-            self.found.push((Difference::of_values(self.section, subject, was, is).at(spots.clone()), None));
+            self.found.push((Difference::of_values(self.section, subject, was, is).at(tree_paths.clone()), None));
         }
         for (ancestors, item) in self.ancestors.iter_mut().zip([old, new]) {
             ancestors.push(Arc::new(item.node.without_children()));
         }
-        self.children([&old.children, &new.children], spots);
+        self.children([&old.children, &new.children], tree_paths);
         self.ancestors.iter_mut().for_each(|ancestors| drop(ancestors.pop()));
     }
 }
 
-fn one_sided_spots(side: usize, own: Spot, parents: &[Spot; 2]) -> [Spot; 2] {
-    if side == 0 { [own, parents[1].clone()] } else { [parents[0].clone(), own] }
+fn one_sided_paths(side: Side, own: TreePath, parents: &[TreePath; 2]) -> [TreePath; 2] {
+    match side {
+        Baseline => [own, parents[Target].clone()],
+        Target => [parents[Baseline].clone(), own],
+    }
 }
 
 fn place_among(list: &[Member], index: usize) -> Value {
@@ -238,14 +247,16 @@ fn join_moves(found: Vec<(Difference, Option<u64>)>) -> Vec<Difference> {
         let Some(added) = hash.and_then(|hash| found[arrivals.get_mut(&hash)?.pop()?].take()) else { continue };
         let (Some(removed), Subject::Node(arrived)) = (&mut found[index], added.subject) else { continue };
         let Subject::Node(left) = &mut removed.subject else { continue };
-        let home = |subject: &NodeSubject| {
+        let describe_parent = |subject: &NodeSubject| {
             let path: Vec<String> = subject.ancestors.iter().map(|node| node.headline()).collect();
             Some(Value::text(if path.is_empty() { "at the top".into() } else { format!("in {}", path.join(" > ")) }))
         };
-        (removed.old, removed.new) = (home(left), home(&arrived));
-        left.aspect = Aspect::Rehomed(arrived.ancestors);
-        let [_, spot] = added.spots;
-        (removed.verb, removed.spots[1]) = (Verb::Moved, spot);
+        removed.old = describe_parent(left);
+        removed.new = describe_parent(&arrived);
+        left.aspect = Aspect::Reparented(arrived.ancestors);
+        let [_, in_target] = added.tree_paths;
+        removed.verb = Verb::Moved;
+        removed.tree_paths[Target] = in_target;
     }
     found.into_iter().flatten().collect()
 }

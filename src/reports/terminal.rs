@@ -19,7 +19,7 @@ const MAX_CHANGES: usize = 20;
 const MAX_MINOR_CHANGES: usize = 8;
 const MAX_LISTED_PAGES: usize = 10;
 const MAX_NAMED_PAGES: usize = 400;
-/// A reason for skipping is told with its journeys' names up to this many.
+/// A reason for skipping is shown with its journeys' names up to this many.
 const MAX_NAMED_SKIPS: usize = 3;
 const LONGEST_GAP: usize = 300;
 const WIDTH: usize = 110;
@@ -31,7 +31,7 @@ pub struct Terminal {
     is_recording: bool,
     pages_finished: Cell<usize>,
     progress: ProgressBar,
-    /// Changes that a journey has told already, by step and summary.
+    /// Changes that a journey has shown already, by step and summary.
     shown: RefCell<HashSet<(String, String)>>,
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::explain::{Explanation, Matches};
 use super::load::{RuleSet, Staleness};
-use super::scope::Place;
+use super::scope::PageAndWindow;
 use crate::diff::{Difference, Subject, Verb};
 
 /// What the rules made of some differences. Rules go by their indexes in the set.
@@ -28,7 +28,7 @@ pub struct Application {
 }
 
 impl RuleSet {
-    pub fn apply(&self, differences: &[&Difference], place: Place) -> Application {
+    pub fn apply(&self, differences: &[&Difference], place: PageAndWindow) -> Application {
         let limit_of = |rule: usize| self.rules[rule].0.limit.as_ref().map(|limit| limit.on(place.page));
         let explanations = self.explain(differences, place, &|rule| limit_of(rule).is_none());
         let is_counted =
@@ -59,7 +59,7 @@ impl RuleSet {
     /// How often each rule fits `differences`, which is the limit that lets it explain them.
     pub fn count_matches(&self, differences: &[&Difference]) -> Matches {
         let mut counts = Matches::new();
-        for (rule, times) in self.matches(differences, Place::default(), &|_| true).into_iter().flatten() {
+        for (rule, times) in self.matches(differences, PageAndWindow::default(), &|_| true).into_iter().flatten() {
             *counts.entry(rule).or_default() += times;
         }
         counts

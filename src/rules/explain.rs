@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::index::{Entry, RuleIndex};
+use super::index::{IndexedRule, RuleIndex};
 use super::load::RuleSet;
-use super::scope::Place;
+use super::scope::PageAndWindow;
 use super::select::{selects, selects_whole_text};
 use super::syntax::{Selector, Target};
 use crate::capture::model::Node;
@@ -45,7 +45,12 @@ struct Candidates<'a> {
 
 impl RuleSet {
     /// For each difference, every rule that explains it, whatever its limit.
-    pub(super) fn explain(&self, differences: &[&Difference], place: Place, is_tried: RuleFilter) -> Vec<Explanation> {
+    pub(super) fn explain(
+        &self,
+        differences: &[&Difference],
+        place: PageAndWindow,
+        is_tried: RuleFilter,
+    ) -> Vec<Explanation> {
         let mut explanations = Vec::with_capacity(differences.len());
         for section in sections_of(differences) {
             let candidates = self.candidates(section[0], place, is_tried);
@@ -58,7 +63,12 @@ impl RuleSet {
     }
 
     /// For each difference, the rules that fit it or a part of it, whether or not other rules explain the rest.
-    pub(super) fn matches(&self, differences: &[&Difference], place: Place, is_tried: RuleFilter) -> Vec<Matches> {
+    pub(super) fn matches(
+        &self,
+        differences: &[&Difference],
+        place: PageAndWindow,
+        is_tried: RuleFilter,
+    ) -> Vec<Matches> {
         let mut matches = Vec::with_capacity(differences.len());
         for section in sections_of(differences) {
             let candidates = self.candidates(section[0], place, is_tried);
@@ -67,7 +77,7 @@ impl RuleSet {
         matches
     }
 
-    fn candidates(&self, difference: &Difference, place: Place, is_tried: RuleFilter) -> Candidates<'_> {
+    fn candidates(&self, difference: &Difference, place: PageAndWindow, is_tried: RuleFilter) -> Candidates<'_> {
         let prefix = place.prefix();
         let heading = format!("{prefix}{}", difference.section.heading);
         let snapshots: Vec<String> =
@@ -93,7 +103,7 @@ impl RuleSet {
                 candidates.exact.insert(number, selector);
             }
             candidates.has_changed_rule |= rule.verb == Some(Verb::Changed);
-            candidates.index.insert(Entry { number, rule, target });
+            candidates.index.insert(IndexedRule { number, rule, target });
         }
         candidates
     }
@@ -113,8 +123,9 @@ impl Candidates<'_> {
         if self.index.is_empty() {
             return Matches::new();
         }
-        let as_told = |it: &Difference| self.explain_as_told(it).into_iter().map(|rule| (rule, 1)).collect::<Matches>();
-        let of_half = |half| if is_own_field(difference) { as_told(&half) } else { self.matches(&half) };
+        let as_reported =
+            |it: &Difference| self.explain_as_reported(it).into_iter().map(|rule| (rule, 1)).collect::<Matches>();
+        let of_half = |half| if is_own_field(difference) { as_reported(&half) } else { self.matches(&half) };
         let in_parts = parts_of(difference).flat_map(|(part, _)| self.matches(&part));
         let in_halves = halves_of(difference).into_iter().flatten().flat_map(of_half);
         let mut found = Matches::new();
@@ -122,7 +133,7 @@ impl Candidates<'_> {
             *found.entry(rule).or_default() += times;
         }
         // A rule that fits the whole fits once.
-        found.extend(as_told(difference));
+        found.extend(as_reported(difference));
         found
     }
 
@@ -130,10 +141,11 @@ impl Candidates<'_> {
         if self.index.is_empty() {
             return Explanation::new();
         }
-        let mut found = self.explain_as_told(difference);
+        let mut found = self.explain_as_reported(difference);
         found.extend(all_explained(parts_of(difference), |part| self.explain_part(part, difference)));
-        let explain_half =
-            |half: &Difference| if is_own_field(difference) { self.explain_as_told(half) } else { self.explain(half) };
+        let explain_half = |half: &Difference| {
+            if is_own_field(difference) { self.explain_as_reported(half) } else { self.explain(half) }
+        };
         found
             .extend(all_explained(halves_of(difference).into_iter().flatten().map(|half| (half, false)), explain_half));
         found
@@ -148,7 +160,7 @@ impl Candidates<'_> {
         found
     }
 
-    fn explain_as_told(&self, difference: &Difference) -> Explanation {
+    fn explain_as_reported(&self, difference: &Difference) -> Explanation {
         let fitting = self.index.near(difference).filter(|entry| selects(entry.rule, entry.target, difference));
         let of_whole_text = self.of_whole_text.iter().filter(|_| matches!(difference.subject, Subject::Line));
         fitting.map(|entry| entry.number).chain(of_whole_text.copied()).collect()
@@ -159,7 +171,7 @@ impl Candidates<'_> {
         if !self.has_changed_rule {
             return;
         }
-        for Gap { removed, added } in gaps_of(differences).into_values() {
+        for SiblingGap { removed, added } in gaps_of(differences).into_values() {
             let pairs = removed.iter().flat_map(|removed| added.iter().map(move |added| (*removed, *added)));
             for (removed, added) in pairs.take(MAX_REPAIRINGS) {
                 let (Some(old), Some(new)) = (differences[removed].node(), differences[added].node()) else { continue };
@@ -195,7 +207,7 @@ fn all_explained(
 
 /// The indexes of the nodes that went and came between two siblings that stayed.
 #[derive(Default)]
-struct Gap {
+struct SiblingGap {
     removed: Vec<usize>,
     added: Vec<usize>,
 }
@@ -204,19 +216,19 @@ struct Gap {
 type GapPosition<'a> = (&'a [u32], u32);
 
 fn parent_in_baseline(difference: &Difference) -> Option<&[u32]> {
-    let [in_baseline, _] = &difference.spots;
+    let [in_baseline, _] = &difference.tree_paths;
     in_baseline.split_last().map(|(_, parent)| parent)
 }
 
 /// A list that shuffles itself is all one gap.
-fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<GapPosition<'a>, Gap> {
-    let mut gaps: BTreeMap<GapPosition, Gap> = BTreeMap::new();
+fn gaps_of<'a>(differences: &[&'a Difference]) -> BTreeMap<GapPosition<'a>, SiblingGap> {
+    let mut gaps: BTreeMap<GapPosition, SiblingGap> = BTreeMap::new();
     let mut seen: HashMap<(&[u32], Verb), u32> = HashMap::new();
     let noisy_moves = differences.iter().filter(|it| it.is_noise() && it.verb == Verb::Moved);
     let shuffled: HashSet<&[u32]> = noisy_moves.filter_map(|it| parent_in_baseline(it)).collect();
     for (index, difference) in differences.iter().enumerate() {
         let is_whole = difference.node().is_some_and(|it| matches!(it.aspect, Aspect::Whole));
-        let [old, new] = &difference.spots;
+        let [old, new] = &difference.tree_paths;
         let (parent, position) = match (difference.verb, &old[..], &new[..]) {
             (Verb::Removed, [parent @ .., position], _) if is_whole => (parent, position),
             (Verb::Added, parent, [.., position]) if is_whole => (parent, position),
@@ -249,7 +261,7 @@ fn body_at(path: Vec<PathStep>) -> Subject {
     Subject::Body(BodySubject { path, item: None })
 }
 
-/// A change or a move, told as a removal and an addition.
+/// A change or a move, reported as a removal and an addition.
 fn halves_of(difference: &Difference) -> Option<[Difference; 2]> {
     Some(match (&difference.subject, difference.verb) {
         (Subject::Line, Verb::Changed) => [
@@ -271,7 +283,7 @@ fn halves_of(difference: &Difference) -> Option<[Difference; 2]> {
                 {
                     (ancestors, counterpart)
                 }
-                Aspect::Rehomed(now_under) => (now_under, node),
+                Aspect::Reparented(now_under) => (now_under, node),
                 Aspect::Whole if verb == Verb::Moved => (ancestors, node),
                 _ => return None,
             };

@@ -33,7 +33,7 @@ impl TemplateThreshold {
         let nodes = || subject.into_iter().flat_map(|it| it.ancestors.iter().chain([&it.node]));
         let is_within = |roles: &[&str]| nodes().any(|node| roles.contains(&&*node.role));
         let is_style =
-            subject.is_some_and(|it| matches!(&it.aspect, Aspect::Look { name, .. } if name.starts_with("style:")));
+            subject.is_some_and(|it| matches!(&it.aspect, Aspect::Visual { name, .. } if name.starts_with("style:")));
         if is_style || is_within(&["banner", "contentinfo", "navigation"]) {
             Self::SHARED
         } else if has_only_some_pages || is_within(&["main"]) {

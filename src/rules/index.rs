@@ -9,7 +9,7 @@ use crate::diff::{Aspect, Difference, Subject};
 use crate::support::json::{PathStep, format_path};
 
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct IndexedRule<'a> {
     /// Its place in the rule set.
     pub number: usize,
     pub rule: &'a Rule,
@@ -18,14 +18,14 @@ pub struct Entry<'a> {
 
 #[derive(Default)]
 pub struct RuleIndex<'a> {
-    general: Vec<Entry<'a>>,
+    general: Vec<IndexedRule<'a>>,
     /// By a name, line, path or value that a difference must have.
-    by_text: HashMap<Cow<'a, str>, Vec<Entry<'a>>>,
-    by_digest: HashMap<&'a str, Vec<Entry<'a>>>,
+    by_text: HashMap<Cow<'a, str>, Vec<IndexedRule<'a>>>,
+    by_digest: HashMap<&'a str, Vec<IndexedRule<'a>>>,
 }
 
 impl<'a> RuleIndex<'a> {
-    pub fn insert(&mut self, entry: Entry<'a>) {
+    pub fn insert(&mut self, entry: IndexedRule<'a>) {
         let list = match (needed_digest(entry), needed_text(entry)) {
             (Some(digest), _) => self.by_digest.entry(digest).or_default(),
             (None, Some(text)) => self.by_text.entry(text).or_default(),
@@ -39,7 +39,7 @@ impl<'a> RuleIndex<'a> {
     }
 
     /// Every rule that selects `difference`, among others.
-    pub fn near(&self, difference: &Difference) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn near(&self, difference: &Difference) -> impl Iterator<Item = &IndexedRule<'a>> {
         let mut lists = vec![&self.general];
         let mut look_up = |text: &str| lists.extend(self.by_text.get(text));
         for value in difference.old.iter().chain(&difference.new).filter(|_| !self.by_text.is_empty()) {
@@ -66,12 +66,12 @@ impl<'a> RuleIndex<'a> {
     }
 }
 
-fn needed_digest(Entry { rule, target, .. }: Entry<'_>) -> Option<&str> {
+fn needed_digest(IndexedRule { rule, target, .. }: IndexedRule<'_>) -> Option<&str> {
     let (Some(_), Target::Nodes(selector)) = (rule.verb, target) else { return None };
     selector.subject().filters.iter().find(|filter| filter.key == "digest")?.value.as_ref()?.as_exact()
 }
 
-fn needed_text(Entry { rule, target, .. }: Entry<'_>) -> Option<Cow<'_, str>> {
+fn needed_text(IndexedRule { rule, target, .. }: IndexedRule<'_>) -> Option<Cow<'_, str>> {
     let value = match &rule.values {
         Values::Any => None,
         Values::Both(pattern, _) | Values::One(pattern) => pattern.as_exact(),

@@ -41,17 +41,17 @@ pub struct Loader {
     errors: BTreeSet<Diagnostic>,
 }
 
-struct Gathering {
+struct IncludeWalk {
     set: RuleSet,
     chain: Vec<PathBuf>,
     visited: HashSet<(PathBuf, Staleness)>,
     takes_both_kinds: bool,
 }
 
-impl Gathering {
-    fn new(dialect: Option<Dialect>) -> Gathering {
+impl IncludeWalk {
+    fn new(dialect: Option<Dialect>) -> IncludeWalk {
         let set = RuleSet::new(dialect.unwrap_or(Dialect::Journey), Vec::new());
-        Gathering { set, chain: Vec::new(), visited: HashSet::new(), takes_both_kinds: dialect.is_none() }
+        IncludeWalk { set, chain: Vec::new(), visited: HashSet::new(), takes_both_kinds: dialect.is_none() }
     }
 }
 
@@ -118,7 +118,7 @@ impl Loader {
 
     /// The rules for the journey or `.http` file at `path`. What is wrong with them is kept for [`Loader::finish`].
     pub fn load(&mut self, path: &Path, dialect: Dialect) -> Result<RuleSet> {
-        let mut gathering = Gathering::new(Some(dialect));
+        let mut gathering = IncludeWalk::new(Some(dialect));
         let folders: Vec<&Path> =
             path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root)).collect();
         for folder in folders.iter().rev() {
@@ -141,7 +141,7 @@ impl Loader {
 
     /// One file with what it includes, for either kind of target.
     pub fn load_file(&mut self, path: &Path) -> Result<RuleSet> {
-        let mut gathering = Gathering::new(None);
+        let mut gathering = IncludeWalk::new(None);
         self.gather(path, Staleness::Always, &mut gathering).map(|()| gathering.set)
     }
 
@@ -168,7 +168,7 @@ impl Loader {
         Ok(file)
     }
 
-    fn gather(&mut self, path: &Path, staleness: Staleness, gathering: &mut Gathering) -> Result<()> {
+    fn gather(&mut self, path: &Path, staleness: Staleness, gathering: &mut IncludeWalk) -> Result<()> {
         let Some(file) = self.read(path)?.filter(|_| gathering.visited.insert((path.to_owned(), staleness))) else {
             return Ok(());
         };

@@ -16,12 +16,13 @@ mod syntax;
 mod target;
 #[cfg(test)]
 mod tests;
+mod token;
 
 pub use apply::Application;
 pub use draft::Draft;
 pub use edit::RuleEditor;
 pub use extent::TemplateThreshold;
 pub use load::{Loader, RuleSet, Staleness, sidecar_of};
-pub use scope::{Limit, Place, Scope};
+pub use scope::{Limit, PageAndWindow, Scope};
 pub use suggest::{SuggestedRule, as_optional, suggest_all, suggest_heading};
 pub use syntax::{Dialect, Rule, RuleIdentity};

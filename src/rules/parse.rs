@@ -5,14 +5,14 @@ use std::sync::Arc;
 use pest::Parser;
 use pest::iterators::Pair;
 
-use super::pattern::{DIGEST_PREFIX, Pattern, unescape};
+use super::pattern::{Pattern, unescape};
 use super::scope::{Limit, PageSet, Scope, parse_window};
 use super::syntax::{Heading, Include, Rule, RuleFile, Values};
 use super::target::{http_target, journey_target};
+use super::token::Token;
 use crate::diff::Verb;
 use crate::sources::patterns::user_regex;
 use crate::support::diagnostic::{Diagnostic, Location};
-use crate::support::digest::SHORT_DIGEST;
 use crate::support::wording::{cut, did_you_mean};
 
 mod grammar {
@@ -23,40 +23,6 @@ mod grammar {
 use grammar::{Grammar, Rule as Syntax};
 
 const VERBS: [&str; 5] = ["added", "removed", "changed", "moved", "ignore"];
-
-pub enum Token<'a> {
-    Word(&'a str),
-    /// In quotes, slashes or backticks; the text of a quoted one is kept.
-    Enclosed(Pattern, Option<String>),
-}
-
-impl Token<'_> {
-    pub fn is(&self, word: &str) -> bool {
-        matches!(self, Token::Word(own) if *own == word)
-    }
-
-    pub fn pattern(&self) -> Pattern {
-        match self {
-            Token::Word(word) => match word.strip_prefix(DIGEST_PREFIX).filter(|digest| digest.len() == SHORT_DIGEST) {
-                Some(digest) => Pattern::Digest(digest.to_owned()),
-                None => Pattern::glob(word),
-            },
-            Token::Enclosed(pattern, _) => pattern.clone(),
-        }
-    }
-
-    pub fn is_enclosed_or_digest(&self) -> bool {
-        matches!(self, Token::Enclosed(..)) || matches!(self.pattern(), Pattern::Digest(_))
-    }
-
-    /// The text, unless it is a regular expression.
-    pub fn text(&self) -> Option<&str> {
-        match self {
-            Token::Word(word) => Some(word),
-            Token::Enclosed(_, text) => text.as_deref(),
-        }
-    }
-}
 
 pub fn parse(text: &str, file: &str) -> (RuleFile, Vec<Diagnostic>) {
     let (mut parsed, mut errors) = (RuleFile::default(), Vec::new());

@@ -14,14 +14,14 @@ use crate::support::wording::is_unprintable;
 
 /// Where some differences were found.
 #[derive(Clone, Copy, Default)]
-pub struct Place<'a> {
+pub struct PageAndWindow<'a> {
     /// None for a journey or an `.http` file.
     pub page: Option<&'a str>,
     /// None for an `.http` file.
     pub window: Option<Window>,
 }
 
-impl Place<'_> {
+impl PageAndWindow<'_> {
     /// What goes before the headings of its reads.
     pub fn prefix(&self) -> String {
         self.page.map(|page| format!("{page}: ")).unwrap_or_default()
@@ -76,7 +76,7 @@ impl PageSet {
 }
 
 impl Scope {
-    pub fn includes(&self, place: Place) -> bool {
+    pub fn includes(&self, place: PageAndWindow) -> bool {
         let has_window = !self.is_only_in_windows || place.window.is_some_and(|it| self.windows.contains(&it));
         has_window && self.includes_page(place.page)
     }

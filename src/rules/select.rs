@@ -98,7 +98,7 @@ impl Term {
     /// `excused` is a field whose filter only names it, and so asks nothing of the node.
     fn matches(&self, node: &Node, excused: &str) -> bool {
         let passes = |filter: &Filter| match (&*filter.key, &filter.value) {
-            (key, _) if key == excused || filter.is_about_looks() || (key == "attrs" && !excused.is_empty()) => true,
+            (key, _) if key == excused || filter.is_visual() || (key == "attrs" && !excused.is_empty()) => true,
             ("digest", Some(digest)) => digest.matches(&stored_node_digest(node)),
             (key, value) => {
                 node.field(key).is_some_and(|actual| value.as_ref().is_none_or(|value| value.matches(actual)))
@@ -127,10 +127,10 @@ impl Term {
     }
 
     fn looks(&self) -> impl Iterator<Item = &Filter> {
-        self.filters.iter().filter(|filter| filter.is_about_looks())
+        self.filters.iter().filter(|filter| filter.is_visual())
     }
 
-    fn names_look(&self, name: &str) -> bool {
+    fn names_visual_aspect(&self, name: &str) -> bool {
         self.looks().any(|filter| Pattern::glob(&filter.key).matches(name))
     }
 }
@@ -160,7 +160,7 @@ impl Selector {
     /// For `ignore`: the node itself, or anything above it.
     fn covers(&self, it: &NodeSubject) -> bool {
         let is_in_scope = self.subject().looks().next().is_none()
-            || matches!(&it.aspect, Aspect::Look { name, .. } if self.subject().names_look(name));
+            || matches!(&it.aspect, Aspect::Visual { name, .. } if self.subject().names_visual_aspect(name));
         let within = |ancestors: &[Arc<Node>], node: &Node| {
             self.matches(ancestors, node, "")
                 || (0..ancestors.len()).any(|depth| self.matches(&ancestors[..depth], &ancestors[depth], ""))
@@ -171,17 +171,17 @@ impl Selector {
                     let keeps_role = it.node.role == counterpart.role;
                     within(&it.ancestors, &it.node) || (keeps_role && self.matches(&it.ancestors, counterpart, ""))
                 }
-                Aspect::Rehomed(now) => within(&it.ancestors, &it.node) && within(now, &it.node),
-                Aspect::Whole | Aspect::Look { .. } => within(&it.ancestors, &it.node),
+                Aspect::Reparented(now) => within(&it.ancestors, &it.node) && within(now, &it.node),
+                Aspect::Whole | Aspect::Visual { .. } => within(&it.ancestors, &it.node),
             }
     }
 
     fn selects(&self, NodeSubject { ancestors, node, aspect }: &NodeSubject, verb: Verb) -> bool {
         let term = self.subject();
         match aspect {
-            Aspect::Look { name, .. } => self.matches(ancestors, node, "") && term.names_look(name),
+            Aspect::Visual { name, .. } => self.matches(ancestors, node, "") && term.names_visual_aspect(name),
             _ if term.looks().next().is_some() => false,
-            Aspect::Whole | Aspect::Rehomed(_) => self.matches(ancestors, node, ""),
+            Aspect::Whole | Aspect::Reparented(_) => self.matches(ancestors, node, ""),
             Aspect::Field { name, counterpart, .. } if verb == Verb::Changed => {
                 let mut named = term.filters.iter().filter(|filter| filter.value.is_none()).peekable();
                 let is_this_field = named.peek().is_none() || named.any(|filter| filter.key == *name);

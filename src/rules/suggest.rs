@@ -26,11 +26,11 @@ const FEWEST_FOR_ANY_INDEX: usize = 3;
 pub struct SuggestedRule {
     /// One line; two for an edited line of text.
     pub rule: String,
-    pub style: Option<StyleChange>,
+    pub style: Option<StyleRuleParts>,
 }
 
 #[derive(Clone, Debug)]
-pub struct StyleChange {
+pub struct StyleRuleParts {
     /// The role of the element.
     pub role: String,
     /// The rule's end, such as `[style:color] "#000000" -> "#333333"`, which is the same for any element.
@@ -70,7 +70,7 @@ pub fn suggest_heading(heading: &str) -> String {
 }
 
 fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
-    let writer = Writer { difference, varying: difference.varying_words.iter().map(String::as_str).collect() };
+    let writer = RuleWriter { difference, varying: difference.varying_words.iter().map(String::as_str).collect() };
     let verb = difference.verb.word();
     let keyed = |key: &str| format!("{verb} {key}{}", writer.values());
     let [old_text, new_text] = &difference.section.texts;
@@ -113,10 +113,10 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
             ))
         }
         Subject::Node(subject) => {
-            if let Aspect::Look { name, .. } = &subject.aspect
+            if let Aspect::Visual { name, .. } = &subject.aspect
                 && name.starts_with("style:")
             {
-                style = Some(StyleChange {
+                style = Some(StyleRuleParts {
                     role: role_word(&subject.node),
                     ending: format!("[{name}]{}", writer.values()),
                 });
@@ -127,12 +127,12 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
     SuggestedRule { rule, style }
 }
 
-struct Writer<'a> {
+struct RuleWriter<'a> {
     difference: &'a Difference,
     varying: HashSet<&'a str>,
 }
 
-impl Writer<'_> {
+impl RuleWriter<'_> {
     fn varying_in(&self, text: &str) -> Vec<Range<usize>> {
         if self.varying.is_empty() {
             return Vec::new();
@@ -210,7 +210,7 @@ impl Writer<'_> {
         let place: String = subject.place().iter().map(|node| outer(node) + " ").collect();
         let node = &*subject.node;
         let rule = match &subject.aspect {
-            Aspect::Whole | Aspect::Rehomed(_) => {
+            Aspect::Whole | Aspect::Reparented(_) => {
                 self.whole(node, matches!(subject.aspect, Aspect::Whole)) + &self.values()
             }
             Aspect::Field { name, .. } if name == "name" && self.difference.verb == Verb::Changed => {
@@ -218,7 +218,7 @@ impl Writer<'_> {
                 let field = if node.value.is_empty() && node.attrs.is_empty() { "" } else { " [name]" };
                 format!("{}{field}{}", role_word(node), self.values())
             }
-            Aspect::Field { name, .. } | Aspect::Look { name, .. } => {
+            Aspect::Field { name, .. } | Aspect::Visual { name, .. } => {
                 format!("{} [{name}]{}", self.term(node), self.values())
             }
         };

@@ -111,7 +111,7 @@ pub struct Filter {
 
 impl Filter {
     /// It names something that only a screenshot shows.
-    pub fn is_about_looks(&self) -> bool {
+    pub fn is_visual(&self) -> bool {
         matches!(&*self.key, "pixels" | "size" | "text") || self.key.starts_with("style:")
     }
 }
@@ -153,7 +153,7 @@ impl Rule {
 
     pub fn names_a_look(&self) -> bool {
         let Ok(Target::Nodes(Selector(terms))) = &self.journey_target else { return false };
-        terms.iter().flat_map(|term| &term.filters).any(Filter::is_about_looks)
+        terms.iter().flat_map(|term| &term.filters).any(Filter::is_visual)
     }
 
     /// Whether it may be there for a screenshot's sake alone.

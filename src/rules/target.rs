@@ -1,8 +1,8 @@
 //! Reads a rule's target, once as a journey's and once as an `.http` file's.
 
-use super::parse::Token;
 use super::pattern::Pattern;
 use super::syntax::{Filter, Selector, Target, Term};
+use super::token::Token;
 use crate::support::json::parse_path;
 
 pub fn journey_target(tokens: &[Token]) -> Result<Target, String> {
@@ -66,8 +66,8 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
         }
     }
     let mut of_ancestors = terms.iter().rev().skip(1).flat_map(|term| &term.filters);
-    match of_ancestors.find(|filter| filter.is_about_looks()) {
-        Some(look) => Err(format!("[{}] belongs to the last role of a selector", look.key)),
+    match of_ancestors.find(|filter| filter.is_visual()) {
+        Some(visual) => Err(format!("[{}] belongs to the last role of a selector", visual.key)),
         None => Ok(Selector(terms)),
     }
 }
@@ -80,7 +80,7 @@ fn filter(word: &str) -> Result<Filter, String> {
         return Err("[] needs an attribute in it, as in [level=2]".into());
     }
     let filter = Filter { key: key.to_owned(), value };
-    if filter.is_about_looks() && filter.value.is_some() {
+    if filter.is_visual() && filter.value.is_some() {
         return Err(format!("[{key}] takes no value; write [{key}] OLD -> NEW"));
     }
     Ok(filter)

@@ -3,7 +3,7 @@
 use super::model::{RuleLine, Standing, Status};
 use super::unjudged::{ImageMode, UnjudgedResult};
 use crate::diff::Difference;
-use crate::rules::{Application, Dialect, Place, RuleSet, SuggestedRule, suggest_all};
+use crate::rules::{Application, Dialect, PageAndWindow, RuleSet, SuggestedRule, suggest_all};
 
 pub struct Judged<'a> {
     pub unjudged: &'a UnjudgedResult,
@@ -16,7 +16,7 @@ pub struct Judged<'a> {
 impl<'a> Judged<'a> {
     pub fn new(unjudged: &'a UnjudgedResult, rules: Option<&'a RuleSet>) -> Judged<'a> {
         let differences: Vec<&Difference> = unjudged.differences.iter().collect();
-        let place = Place { page: unjudged.page.as_deref(), window: unjudged.window };
+        let place = PageAndWindow { page: unjudged.page.as_deref(), window: unjudged.window };
         let no_rules = RuleSet::new(Dialect::Journey, Vec::new());
         let applied = rules.unwrap_or(&no_rules).apply(&differences, place);
         let mut standings = Vec::new();

@@ -1,5 +1,6 @@
 //! Turns differences and rules into a result.
 
+mod change_group;
 pub mod findings;
 mod grouping;
 pub mod judge;
@@ -12,6 +13,7 @@ pub mod suggesting;
 mod tests;
 pub mod unjudged;
 
-pub use grouping::{EVERY_STEP, conclude, group};
+pub use change_group::EVERY_STEP;
+pub use grouping::{conclude, group};
 pub use placeholders::{shared_interstitial, summarize_page};
 pub use soundness::{check_both_answered, shared_errors};

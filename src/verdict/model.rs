@@ -32,7 +32,7 @@ pub struct Report {
     pub exit_code: u8,
     /// One for each journey, `.http` file or page, ordered by id.
     pub outcomes: Vec<Outcome>,
-    /// Every distinct change, told once; those that fail come first.
+    /// Every distinct change, listed once; those that fail come first.
     pub changes: Vec<Change>,
     /// Rules that explained nothing.
     pub stale_rules: Vec<RuleLine>,
@@ -189,6 +189,10 @@ pub struct Occurrence {
     pub outcome: String,
     /// The line of the step that read it, or 0 for a page.
     pub line: usize,
+    /// The steps that had acted on the target's page when it was read, such as `click #menu`, the latest last. Empty
+    /// for a page as it loaded, and for a request.
+    #[serde(default)]
+    pub actions: Vec<String>,
     /// How often it occurs there.
     pub count: usize,
     /// An index into [`Outcome::images`], if the change shows in a screenshot.

@@ -34,8 +34,8 @@ fn has_faults(capture: &Capture) -> bool {
         || capture.notes.iter().any(|note| note.kind == NoteKind::RefusedHost)
 }
 
-fn pages_read(unjudged: &[UnjudgedResult]) -> impl Iterator<Item = &UnjudgedResult> {
-    unjudged.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped)
+fn pages_read(results: &[UnjudgedResult]) -> impl Iterator<Item = &UnjudgedResult> {
+    results.iter().filter(|it| it.page.is_some() && it.outcome.status != Status::Skipped)
 }
 
 pub fn shared_interstitial([baseline, target]: [&Capture; 2]) -> Option<Interstitial> {
@@ -43,22 +43,22 @@ pub fn shared_interstitial([baseline, target]: [&Capture; 2]) -> Option<Intersti
 }
 
 /// Names the pages that were equal only because neither site showed them.
-pub fn placeholder_notes(unjudged: &[UnjudgedResult]) -> Vec<Note> {
+pub fn placeholder_notes(results: &[UnjudgedResult]) -> Vec<Note> {
     let mut behind: BTreeMap<Interstitial, BTreeSet<String>> = BTreeMap::new();
-    for one in unjudged {
-        if let Some(interstitial) = one.interstitial {
-            behind.entry(interstitial).or_default().insert(one.page.clone().unwrap_or(one.outcome.id.clone()));
+    for result in results {
+        if let Some(interstitial) = result.interstitial {
+            behind.entry(interstitial).or_default().insert(result.page.clone().unwrap_or(result.outcome.id.clone()));
         }
     }
     let notes = behind.into_iter().filter_map(|(kind, pages)| Note::naming(&format!("pages behind {kind}"), pages));
-    notes.chain(one_page_note(unjudged)).collect()
+    notes.chain(one_page_note(results)).collect()
 }
 
 /// As with an age gate or a notice of maintenance. A site may also have one page under many addresses.
-fn one_page_note(unjudged: &[UnjudgedResult]) -> Option<Note> {
-    let first = pages_read(unjudged).next()?.summary.filter(|it| matches!(it, PageSummary::Words { .. }));
-    let pages: BTreeSet<_> = pages_read(unjudged).map(|it| &it.page).collect();
-    (first.is_some() && pages.len() >= FEWEST_ALIKE && pages_read(unjudged).all(|it| it.summary == first)).then(|| {
+fn one_page_note(results: &[UnjudgedResult]) -> Option<Note> {
+    let first = pages_read(results).next()?.summary.filter(|it| matches!(it, PageSummary::Words { .. }));
+    let pages: BTreeSet<_> = pages_read(results).map(|it| &it.page).collect();
+    (first.is_some() && pages.len() >= FEWEST_ALIKE && pages_read(results).all(|it| it.summary == first)).then(|| {
         Note::new(
             NoteKind::NotCompared,
             format!("what lies behind the one page that all {} addresses show", pages.len()),
@@ -67,8 +67,8 @@ fn one_page_note(unjudged: &[UnjudgedResult]) -> Option<Note> {
 }
 
 /// Without its first page, nothing leads into the site.
-pub fn base_url_problem(unjudged: &[UnjudgedResult]) -> Option<String> {
-    let interstitial = unjudged.iter().filter(|it| it.page.as_deref() == Some("/")).find_map(|it| it.interstitial)?;
+pub fn base_url_problem(results: &[UnjudgedResult]) -> Option<String> {
+    let interstitial = results.iter().filter(|it| it.page.as_deref() == Some("/")).find_map(|it| it.interstitial)?;
     let remedy = match interstitial {
         Interstitial::SignInForm => "Give the sites a `login` journey in journeys.toml",
         Interstitial::BotChallenge => {
@@ -78,8 +78,8 @@ pub fn base_url_problem(unjudged: &[UnjudgedResult]) -> Option<String> {
     Some(format!("the base URL shows {interstitial} on both sites, so what lies behind it is not compared. {remedy}"))
 }
 
-pub fn placeholder_problem(unjudged: &[UnjudgedResult]) -> Option<&'static str> {
-    let read = || pages_read(unjudged);
+pub fn placeholder_problem(results: &[UnjudgedResult]) -> Option<&'static str> {
+    let read = || pages_read(results);
     let is_dead = |it: &UnjudgedResult| {
         it.summary == Some(PageSummary::Blank { has_faults: true }) && it.is_complete() && it.differences.is_empty()
     };
@@ -90,9 +90,9 @@ pub fn placeholder_problem(unjudged: &[UnjudgedResult]) -> Option<&'static str> 
     }
     let pages: BTreeSet<&String> = read().filter_map(|it| it.page.as_ref()).collect();
     let mut by_form: HashMap<u64, BTreeSet<&String>> = HashMap::new();
-    for one in read() {
-        if let Some(PageSummary::Words { hash, asks_for_password: true }) = one.summary {
-            by_form.entry(hash).or_default().extend(one.page.iter().filter(|page| !is_sign_in(page)));
+    for result in read() {
+        if let Some(PageSummary::Words { hash, asks_for_password: true }) = result.summary {
+            by_form.entry(hash).or_default().extend(result.page.iter().filter(|page| !is_sign_in(page)));
         }
     }
     by_form.values().any(|behind| behind.len() > 1 && behind.len() * 2 >= pages.len()).then_some(

@@ -14,7 +14,7 @@ const FEWEST_REFUSALS: usize = 3;
 pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: bool) -> Option<Failure> {
     let broken = |at: &Section, message: String| Failure { line: at.line, ..Failure::broken(&at.heading, message) };
     let both_erred = baseline.sections.iter().zip(&target.sections).find_map(|(old, new)| {
-        let (statuses, advice) = match (&old.content, &new.content) {
+        let ([old_status, new_status], advice) = match (&old.content, &new.content) {
             (Content::Status(old @ 400..), Content::Status(new @ 400..)) if !may_be_errors => {
                 ([*old, *new], "an `expect` in a journey")
             }
@@ -25,11 +25,8 @@ pub fn check_both_answered([baseline, target]: [&Capture; 2], may_be_errors: boo
             }
             _ => return None,
         };
-        let answers = if statuses[0] == statuses[1] {
-            statuses[0].to_string()
-        } else {
-            format!("{} and {}", statuses[0], statuses[1])
-        };
+        let answers =
+            if old_status == new_status { old_status.to_string() } else { format!("{old_status} and {new_status}") };
         let message =
             format!("both sites answer {answers}, so nothing is compared. If that is meant, say so with {advice}");
         Some(broken(new, message))
@@ -82,8 +79,8 @@ pub fn problems(run: &UnjudgedRun) -> Vec<(String, u8)> {
             1,
         ));
     }
-    let landing = Side::BOTH.into_iter().find_map(|side| redirect_problem(run, side));
-    let unseen = landing.or_else(|| placeholder_problem(&run.results).map(str::to_owned));
+    let redirected = Side::BOTH.into_iter().find_map(|side| redirect_problem(run, side));
+    let unseen = redirected.or_else(|| placeholder_problem(&run.results).map(str::to_owned));
     problems.extend(unseen.or_else(|| base_url_problem(&run.results)).map(|problem| (problem, 3)));
     problems
 }

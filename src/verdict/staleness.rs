@@ -23,10 +23,10 @@ pub struct RuleUsage<'a> {
 }
 
 pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a ComparedFile, RuleUsage<'a>> {
-    let mut compared_files = BTreeMap::new();
-    for Judged { unjudged, rules, applied, .. } in judged {
-        let (Some(compared_file), Some(rules)) = (&unjudged.compared_file, rules) else { continue };
-        let usage = compared_files.entry(compared_file).or_insert_with(|| RuleUsage {
+    let mut usages = BTreeMap::new();
+    for Judged { unjudged: result, rules, applied, .. } in judged {
+        let (Some(file), Some(rules)) = (&result.compared_file, rules) else { continue };
+        let usage = usages.entry(file).or_insert_with(|| RuleUsage {
             rules,
             used: BTreeSet::new(),
             exceeded: BTreeSet::new(),
@@ -34,21 +34,20 @@ pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&
             is_complete: run.problems.is_empty() && run.shard.is_none() && !run.stopped_early,
             pages: BTreeSet::new(),
             windows: Vec::new(),
-            has_only_some_pages: unjudged.page.is_some() && run.has_only_some_pages,
+            has_only_some_pages: result.page.is_some() && run.has_only_some_pages,
             lacks_pixels: false,
         });
         usage.used.extend(&applied.used);
         usage.exceeded.extend(&applied.exceeded);
-        let prefix = unjudged.prefix();
-        usage.headings.extend(unjudged.headings.iter().map(|heading| format!("{prefix}{heading}")));
-        usage.pages.extend(unjudged.page.as_deref());
-        usage.windows.extend(unjudged.window.filter(|window| !usage.windows.contains(window)));
+        let prefix = result.prefix();
+        usage.headings.extend(result.headings.iter().map(|heading| format!("{prefix}{heading}")));
+        usage.pages.extend(result.page.as_deref());
+        usage.windows.extend(result.window.filter(|window| !usage.windows.contains(window)));
         // A page that both sites lack has nothing for a rule to explain.
-        usage.is_complete &=
-            unjudged.is_complete() || (unjudged.page.is_some() && unjudged.outcome.skip_reason.is_some());
-        usage.lacks_pixels |= unjudged.takes_screenshots && unjudged.image_mode == ImageMode::Off;
+        usage.is_complete &= result.is_complete() || (result.page.is_some() && result.outcome.skip_reason.is_some());
+        usage.lacks_pixels |= result.takes_screenshots && result.image_mode == ImageMode::Off;
     }
-    compared_files
+    usages
 }
 
 impl RuleUsage<'_> {

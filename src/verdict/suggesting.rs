@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::grouping::{EVERY_STEP, Group};
+use super::change_group::{ChangeGroup, EVERY_STEP};
 use super::judge::Judged;
 use super::model::{Standing, Suggestion};
 use super::unjudged::{ComparedFile, UnjudgedResult};
@@ -30,7 +30,7 @@ impl NewRule {
 }
 
 /// One line of a change's rule.
-struct Line {
+struct DraftLine {
     text: String,
     /// None if the line gets no limit.
     draft: Option<Draft>,
@@ -48,7 +48,7 @@ struct Suggester<'j, 'a> {
 
 /// Sets the suggestion of each change, and returns for each file the rules that would explain what fails in it.
 pub fn suggest<'a>(
-    groups: &mut [Group<'a>],
+    groups: &mut [ChangeGroup<'a>],
     judged: &[Judged<'a>],
     has_only_some_pages: bool,
 ) -> BTreeMap<&'a ComparedFile, Vec<NewRule>> {
@@ -58,7 +58,7 @@ pub fn suggest<'a>(
     let compared_pages = compared_pages.into_iter().collect();
     let suggester = Suggester { judged, compared_pages, windows: windows_of(all()), has_only_some_pages };
 
-    let mut lines: Vec<Vec<Line>> = groups.par_iter().map(|group| suggester.lines_of(group)).collect();
+    let mut lines: Vec<Vec<DraftLine>> = groups.par_iter().map(|group| suggester.lines_of(group)).collect();
     suggester.count(groups, &mut lines);
     let mut to_record: BTreeMap<&ComparedFile, Vec<NewRule>> = BTreeMap::new();
     for (group, lines) in groups.iter_mut().zip(&lines).filter(|(_, lines)| !lines.is_empty()) {
@@ -66,8 +66,8 @@ pub fn suggest<'a>(
         let rule = rules.iter().map(|rule| &*rule.line).collect::<Vec<_>>().join("\n");
         group.change.suggestion = Some(Suggestion { heading: rules[0].full_heading(), rule });
         if group.change.standing == Standing::Unexplained {
-            for (compared_file, found_in) in suggester.by_owner(&group.found_in) {
-                to_record.entry(compared_file).or_default().extend(suggester.rules_for(group, lines, &found_in));
+            for (file, found_in) in suggester.by_file(&group.found_in) {
+                to_record.entry(file).or_default().extend(suggester.rules_for(group, lines, &found_in));
             }
         }
     }
@@ -75,7 +75,7 @@ pub fn suggest<'a>(
 }
 
 /// A response has one status, one value for each header, and one for each path without a wildcard.
-fn may_recur_in_http_file(group: &Group) -> bool {
+fn may_recur_in_http_file(group: &ChangeGroup) -> bool {
     let may_recur_in_response = match group.first.subject {
         Subject::Line => !group.rule.starts_with("changed"),
         Subject::Body(_) => group.rule.contains("[*]"),
@@ -85,13 +85,13 @@ fn may_recur_in_http_file(group: &Group) -> bool {
     group.change.step != EVERY_STEP && (may_recur_in_response || has_recurred)
 }
 
-fn is_on_both_sites(unjudged: &UnjudgedResult) -> bool {
-    unjudged.is_complete() && !unjudged.differences.iter().any(|it| matches!(it.subject, Subject::Status))
+fn is_on_both_sites(result: &UnjudgedResult) -> bool {
+    result.is_complete() && !result.differences.iter().any(|it| matches!(it.subject, Subject::Status))
 }
 
 fn windows_of<'a>(results: impl Iterator<Item = &'a UnjudgedResult>) -> Vec<Window> {
     let mut windows = Vec::new();
-    for window in results.filter_map(|unjudged| unjudged.window) {
+    for window in results.filter_map(|result| result.window) {
         if !windows.contains(&window) {
             windows.push(window);
         }
@@ -100,24 +100,24 @@ fn windows_of<'a>(results: impl Iterator<Item = &'a UnjudgedResult>) -> Vec<Wind
 }
 
 impl<'a> Suggester<'_, 'a> {
-    fn unjudged(&self, index: usize) -> &'a UnjudgedResult {
+    fn result(&self, index: usize) -> &'a UnjudgedResult {
         self.judged[index].unjudged
     }
 
-    fn by_owner(&self, found_in: &[usize]) -> BTreeMap<&'a ComparedFile, Vec<usize>> {
-        let mut by_owner: BTreeMap<&ComparedFile, Vec<usize>> = BTreeMap::new();
+    fn by_file(&self, found_in: &[usize]) -> BTreeMap<&'a ComparedFile, Vec<usize>> {
+        let mut by_file: BTreeMap<&ComparedFile, Vec<usize>> = BTreeMap::new();
         for &index in found_in {
-            if let Some(compared_file) = &self.unjudged(index).compared_file {
-                by_owner.entry(compared_file).or_default().push(index);
+            if let Some(file) = &self.result(index).compared_file {
+                by_file.entry(file).or_default().push(index);
             }
         }
-        by_owner
+        by_file
     }
 
     /// None for a change that needs no rule, or can have none.
-    fn lines_of(&self, group: &Group) -> Vec<Line> {
-        let first = self.unjudged(group.found_in[0]);
-        let line = |text: &str, draft| Line { text: text.to_owned(), draft, counts: HashMap::new() };
+    fn lines_of(&self, group: &ChangeGroup) -> Vec<DraftLine> {
+        let first = self.result(group.found_in[0]);
+        let line = |text: &str, draft| DraftLine { text: text.to_owned(), draft, counts: HashMap::new() };
         let needs_limit = first.window.is_some() || may_recur_in_http_file(group);
         let draft = |text: &str| needs_limit.then(|| Draft::new(&group.change.step, text)).flatten();
         match group.change.standing {
@@ -129,7 +129,7 @@ impl<'a> Suggester<'_, 'a> {
     }
 
     /// A rule may fit more than the differences that it was written for, so it is tried on them all.
-    fn count(&self, groups: &[Group], lines: &mut [Vec<Line>]) {
+    fn count(&self, groups: &[ChangeGroup], lines: &mut [Vec<DraftLine>]) {
         let mut drafts: Vec<Vec<&Draft>> = vec![Vec::new(); self.judged.len()];
         for (group, lines) in groups.iter().zip(&*lines) {
             for &index in &group.found_in {
@@ -137,9 +137,7 @@ impl<'a> Suggester<'_, 'a> {
             }
         }
         let count_in = |(one, drafts): (&Judged, &Vec<&Draft>)| match &one.unjudged.compared_file {
-            Some(compared_file) if !drafts.is_empty() => {
-                Draft::count_all(drafts, &one.counted_differences(), compared_file.dialect)
-            }
+            Some(file) if !drafts.is_empty() => Draft::count_all(drafts, &one.counted_differences(), file.dialect),
             _ => Vec::new(),
         };
         let mut counts: Vec<_> = self.judged.par_iter().zip(&drafts).map(count_in).map(Vec::into_iter).collect();
@@ -153,9 +151,9 @@ impl<'a> Suggester<'_, 'a> {
         }
     }
 
-    fn rules_for(&self, group: &Group, lines: &[Line], found_in: &[usize]) -> Vec<NewRule> {
-        let results = || found_in.iter().map(|index| self.unjudged(*index));
-        let pages: BTreeSet<&str> = results().filter_map(|unjudged| unjudged.page.as_deref()).collect();
+    fn rules_for(&self, group: &ChangeGroup, lines: &[DraftLine], found_in: &[usize]) -> Vec<NewRule> {
+        let results = || found_in.iter().map(|index| self.result(*index));
+        let pages: BTreeSet<&str> = results().filter_map(|result| result.page.as_deref()).collect();
         let pages: Vec<&str> = pages.into_iter().collect();
         let step = &group.change.step;
         let heading = match pages[..] {
@@ -179,7 +177,7 @@ impl<'a> Suggester<'_, 'a> {
         }
 
         let scope = scope.to_string();
-        let new_rule = |line: &Line| {
+        let new_rule = |line: &DraftLine| {
             let (text, pattern) = match &line.draft {
                 Some(draft) => (draft.with_limit(&self.limit_of(line, found_in, group.is_style)), draft.text()),
                 None => (line.text.clone(), &*line.text),
@@ -189,10 +187,10 @@ impl<'a> Suggester<'_, 'a> {
         lines.iter().map(new_rule).collect()
     }
 
-    fn limit_of(&self, line: &Line, found_in: &[usize], is_style: bool) -> Limit {
+    fn limit_of(&self, line: &DraftLine, found_in: &[usize], is_style: bool) -> Limit {
         let mut by_page = BTreeMap::new();
         for index in found_in {
-            let highest = by_page.entry(self.unjudged(*index).page.as_deref()).or_insert(1);
+            let highest = by_page.entry(self.result(*index).page.as_deref()).or_insert(1);
             *highest = line.counts.get(index).map_or(*highest, |times| usize::max(*highest, *times));
         }
         Limit::of_counts(&by_page, is_style)

@@ -17,12 +17,12 @@ pub struct ComparedFile {
     pub dialect: Dialect,
 }
 
-/// What a page may be showing in place of itself.
+/// Enough of a page to tell whether it is only a placeholder, such as a blank page or a login form.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PageSummary {
     /// `has_faults` if a script threw an error, or a request failed or was refused.
     Blank { has_faults: bool },
-    /// A hash of its words, which make it a facade only if the other pages have them too.
+    /// A hash of its words, which make it a placeholder only if the other pages have them too.
     Words { hash: u64, asks_for_password: bool },
 }
 
@@ -44,6 +44,7 @@ pub struct UnjudgedResult {
     pub takes_screenshots: bool,
     /// On the baseline and on the target, if it only opens and reads.
     pub navigations: [Vec<Navigation>; 2],
+    /// For finding placeholders among the pages.
     pub summary: Option<PageSummary>,
     /// What both sites showed in place of the page.
     pub interstitial: Option<Interstitial>,

@@ -12,7 +12,7 @@ use crate::diff::difference::{Difference, Verb};
 
 static NOTHING_VARIES: LazyLock<SectionVariation> = LazyLock::new(SectionVariation::default);
 
-pub struct Evidence<'a> {
+pub struct NoiseEvidence<'a> {
     pub difference: &'a Difference,
     /// `None` if the difference is about a whole member of a list.
     pub value_name: Option<String>,
@@ -28,12 +28,12 @@ pub struct SideEvidence<'a> {
     is_about_a_value: bool,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn gather(difference: &'a Difference, variations: [&'a Variation; 2]) -> Evidence<'a> {
+impl<'a> NoiseEvidence<'a> {
+    pub fn gather(difference: &'a Difference, variations: [&'a Variation; 2]) -> NoiseEvidence<'a> {
         let value_name = value_name(difference);
         let sides = Side::BOTH.map(|side| {
             let section = variations[side].of_section(difference.section.indexes[side]).unwrap_or(&NOTHING_VARIES);
-            let path = &difference.spots[side];
+            let path = &difference.tree_paths[side];
             let is_only_on_the_other = difference.verb == Verb::only_on(side.other()) && !is_move(difference);
             SideEvidence {
                 section,
@@ -43,7 +43,7 @@ impl<'a> Evidence<'a> {
                 is_about_a_value: value_name.is_some(),
             }
         });
-        Evidence { difference, value_name, sides }
+        NoiseEvidence { difference, value_name, sides }
     }
 
     /// The value as it varied on each site, if it did on both.

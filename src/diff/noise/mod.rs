@@ -1,8 +1,8 @@
 //! Tells noise from change, by comparing each site with later readings of itself.
 //!
 //! Noise must be earned. A later reading counts only if it is the [same page](same_page). What the readings show is
-//! kept in two models, a [varying value](value) and a [varying list](list), and each has named tests that give the
-//! reason why a difference is noise:
+//! kept in two models, a [varying value](value) and a [varying list](list). Each has named tests, in
+//! [`value_reasons`] and [`list_reasons`], that give the reason why a difference is noise:
 //!
 //! ```text
 //! baseline  "took 3 ms"  "took 5 ms"  "took 1 ms"       noise: the same word keeps changing on both sites
@@ -16,14 +16,16 @@
 
 mod evidence;
 mod list;
+mod list_reasons;
 mod same_page;
 mod subject;
 mod value;
+mod value_reasons;
 mod variation;
 
 use super::difference::{Difference, Subject};
 use crate::capture::model::Side;
-use evidence::Evidence;
+use evidence::NoiseEvidence;
 pub use variation::Variation;
 
 /// A value that takes turns among a few may well be the same twice, so a site that is not static is read thrice.
@@ -32,18 +34,18 @@ const FEWEST_LIVE_READINGS: u32 = 2;
 pub const MOST_READINGS: u32 = 8;
 
 /// Gives the reason why a difference is noise, if it finds one.
-type NoiseTest = fn(&Evidence) -> Option<String>;
+type NoiseTest = fn(&NoiseEvidence) -> Option<String>;
 
 const TESTS: [NoiseTest; 9] = [
-    value::varies_in_the_same_words,
-    value::takes_turns_among_the_same_values,
-    value::pixels_vary_as_widely,
-    value::image_was_rescaled,
-    value::minute_turned,
-    list::members_come_and_go,
-    list::member_comes_from_one_pool,
-    list::content_is_shown_by_both,
-    list::members_are_shuffled,
+    value_reasons::varies_in_the_same_words,
+    value_reasons::takes_turns_among_the_same_values,
+    value_reasons::pixels_vary_as_widely,
+    value_reasons::image_was_rescaled,
+    value_reasons::minute_turned,
+    list_reasons::members_come_and_go,
+    list_reasons::member_comes_from_one_pool,
+    list_reasons::content_is_shown_by_both,
+    list_reasons::members_are_shuffled,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,13 +59,13 @@ pub enum Judgement {
 
 /// Notes in `difference` why it is noise, and which of its words vary, so that its suggested rule can leave them open.
 pub fn judge(difference: &mut Difference, variations: [&Variation; 2]) -> Judgement {
-    let evidence = Evidence::gather(difference, variations);
+    let evidence = NoiseEvidence::gather(difference, variations);
     let may_be_noise = !matches!(difference.subject, Subject::Status | Subject::Section);
     let reason = TESTS.iter().filter(|_| may_be_noise).find_map(|test| test(&evidence));
     let judgement = match reason {
         Some(_) => Judgement::Noise,
         None if Side::BOTH.iter().any(|side| evidence.sides[*side].varies_here()) => Judgement::Unclear,
-        None if list::may_yet_explain(&evidence) => Judgement::Unclear,
+        None if list_reasons::may_yet_explain(&evidence) => Judgement::Unclear,
         None => Judgement::Steady,
     };
     difference.varying_words = evidence.varying_words(judgement);

@@ -10,8 +10,8 @@ pub fn value_name(difference: &Difference) -> Option<String> {
     let is_edit = difference.verb == Verb::Changed;
     match &difference.subject {
         Subject::Node(subject) => match &subject.aspect {
-            Aspect::Field { name, .. } | Aspect::Look { name, .. } => Some(name.clone()),
-            Aspect::Whole | Aspect::Rehomed(_) => None,
+            Aspect::Field { name, .. } | Aspect::Visual { name, .. } => Some(name.clone()),
+            Aspect::Whole | Aspect::Reparented(_) => None,
         },
         Subject::Line | Subject::Body(_) => is_edit.then(String::new),
         Subject::Header(name) => Some(format!("header {name}")),
@@ -26,7 +26,7 @@ pub fn text(value: &Option<Value>) -> &str {
 pub fn is_move(difference: &Difference) -> bool {
     let is_half_of_a_move = matches!(difference.subject, Subject::Line)
         && difference.verb != Verb::Changed
-        && difference.spots.iter().all(|spot| !spot.is_empty());
+        && difference.tree_paths.iter().all(|tree_path| !tree_path.is_empty());
     difference.verb == Verb::Moved || is_half_of_a_move
 }
 
@@ -72,6 +72,6 @@ pub fn parent(path: &[u32]) -> &[u32] {
 
 /// How many pixels of a screenshot it covers.
 pub fn shown_area(difference: &Difference) -> u64 {
-    let regions = difference.shown_in.iter().flat_map(|sighting| &sighting.regions);
+    let regions = difference.shown_in.iter().flat_map(|shown| &shown.regions);
     regions.map(|region| region.width as u64 * region.height as u64).sum()
 }

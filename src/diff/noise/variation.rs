@@ -9,7 +9,7 @@ use super::same_page::{sections_of_the_same_page, words_of};
 use super::subject::{contents, is_move, parent, value_name};
 use super::value::VaryingValue;
 use crate::capture::model::{Capture, Section, Side};
-use crate::diff::difference::{Aspect, Difference, Spot, Subject, Verb};
+use crate::diff::difference::{Aspect, Difference, Subject, TreePath, Verb};
 use crate::diff::words::hash_with;
 use crate::diff::{DiffOptions, diff_captures};
 
@@ -27,9 +27,9 @@ pub(super) struct SectionVariation {
     /// How many later readings had this section, on the same page.
     pub readings: u32,
     /// By path, and by which of the values there.
-    pub values: HashMap<(Spot, String), VaryingValue>,
+    pub values: HashMap<(TreePath, String), VaryingValue>,
     /// Every path with something varying at or below it. A node is the list of its children.
-    pub lists: HashMap<Spot, VaryingList>,
+    pub lists: HashMap<TreePath, VaryingList>,
     /// Hashes of the [`contents`] of all that came or went.
     pub shown: HashSet<u64>,
 }
@@ -67,7 +67,7 @@ impl SectionVariation {
         let known_words = if differences.is_empty() { HashSet::new() } else { words_of(first) };
         let mut states: HashMap<&[u32], ListState> = HashMap::new();
         for difference in differences {
-            let path = &difference.spots[Side::Baseline];
+            let path = &difference.tree_paths[Side::Baseline];
             let varied_words = self.learn_one(difference, path);
             let change = ListState::of(difference, &known_words);
             for depth in 0..=path.len() {
@@ -81,7 +81,7 @@ impl SectionVariation {
     }
 
     /// Gives the words of the first reading that varied.
-    fn learn_one(&mut self, difference: &Difference, path: &Spot) -> Vec<String> {
+    fn learn_one(&mut self, difference: &Difference, path: &TreePath) -> Vec<String> {
         if !is_move(difference) {
             let contents = Side::BOTH.into_iter().flat_map(|side| contents(difference, side));
             self.shown.extend(contents.map(|text| hash_with(0, &text)));
@@ -89,7 +89,8 @@ impl SectionVariation {
         if let Some(name) = value_name(difference) {
             return self.values.entry((path.clone(), name)).or_default().add(difference);
         }
-        let has_left_its_list = difference.node().is_some_and(|subject| matches!(subject.aspect, Aspect::Rehomed(_)));
+        let has_left_its_list =
+            difference.node().is_some_and(|subject| matches!(subject.aspect, Aspect::Reparented(_)));
         if is_move(difference) && !has_left_its_list {
             self.list_at(parent(path)).add_move(difference);
         } else if difference.verb == Verb::Added {

@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use crate::capture::model::Side;
+
 /// How often a stretch between anchors is searched for anchors of its own.
 const MAX_DEPTH: usize = 6;
 /// Fewer anchors in a row with one shift are taken for chance.
@@ -64,14 +66,16 @@ fn divide(baseline: &[u64], target: &[u64], stretch: Stretch, depth: usize, unma
     let (mut old_start, mut new_start) = (stretch.baseline.start, stretch.target.start);
     for (old, new) in anchors.into_iter().chain([(stretch.baseline.end, stretch.target.end)]) {
         divide(baseline, target, Stretch { baseline: old_start..old, target: new_start..new }, depth + 1, unmatched);
-        (old_start, new_start) = (old + 1, new + 1);
+        old_start = old + 1;
+        new_start = new + 1;
     }
 }
 
 /// Pairs of equal rows, in order on both sides: unique rows if those will do, else any that occur equally often.
 fn anchors(baseline: &[u64], target: &[u64], stretch: &Stretch) -> Vec<(usize, usize)> {
     let mut places = HashMap::<u64, [Vec<usize>; 2]>::new();
-    for (side, (hashes, rows)) in [(baseline, &stretch.baseline), (target, &stretch.target)].into_iter().enumerate() {
+    for (side, hashes, rows) in [(Side::Baseline, baseline, &stretch.baseline), (Side::Target, target, &stretch.target)]
+    {
         // A run of equal rows counts once, so that a plain band can be unique.
         for y in rows.clone().filter(|&y| y == rows.start || hashes[y] != hashes[y - 1]) {
             places.entry(hashes[y]).or_default()[side].push(y);

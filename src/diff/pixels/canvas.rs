@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bitmap::{BLOCK, Bitmap, differing_pixels};
-use super::engine::ImageDiff;
+use super::image_diff::ImageDiff;
 use super::layout::Strip;
 use super::painter::{DiffPainter, Mark, shade};
 use super::pixel::Pixel;
@@ -14,7 +14,7 @@ const SEAM_ROWS: usize = 3;
 
 /// What one row of one strip shows.
 #[derive(Clone, Copy)]
-enum Source {
+enum RowSource {
     /// The target's row, to be compared with this row of the baseline.
     Paired(usize),
     /// The target's row, which the baseline lacks.
@@ -29,7 +29,7 @@ enum Source {
 struct Track {
     /// In pixels.
     xs: Range<usize>,
-    sources: Vec<Source>,
+    sources: Vec<RowSource>,
     seams: Vec<bool>,
 }
 
@@ -72,8 +72,8 @@ impl<P: Pixel> Canvas<'_, P> {
         let mut old_y = 0;
         for gap in &strip.gaps {
             let (removed, added) = (&gap.rows.baseline, &gap.rows.target);
-            sources.extend((old_y..removed.start).map(Source::Paired));
-            sources.resize(added.end, if gap.is_slack { Source::Slack } else { Source::Added });
+            sources.extend((old_y..removed.start).map(RowSource::Paired));
+            sources.resize(added.end, if gap.is_slack { RowSource::Slack } else { RowSource::Added });
             old_y = removed.end;
             if gap.is_slack {
                 continue;
@@ -81,7 +81,7 @@ impl<P: Pixel> Canvas<'_, P> {
             diff.added += added.len() as u64 * new_width;
             diff.removed += removed.len() as u64 * old_width;
             if old_y == self.baseline.height() && added.end == self.target.height() {
-                sources.extend(removed.clone().map(Source::Removed));
+                sources.extend(removed.clone().map(RowSource::Removed));
             }
             if !removed.is_empty() {
                 let thickness = SEAM_ROWS.min(removed.len());
@@ -89,10 +89,10 @@ impl<P: Pixel> Canvas<'_, P> {
                 seams[top..top + thickness].fill(true);
             }
         }
-        sources.extend((old_y..self.baseline.height()).map(Source::Paired));
-        sources.resize(self.height, Source::Slack);
+        sources.extend((old_y..self.baseline.height()).map(RowSource::Paired));
+        sources.resize(self.height, RowSource::Slack);
         for (y, source) in sources.iter().enumerate() {
-            if let Source::Paired(old_y) = *source {
+            if let RowSource::Paired(old_y) = *source {
                 diff.added += new_width - shared_width;
                 diff.removed += old_width - shared_width;
                 diff.moved += if old_y == y { 0 } else { shared_width };
@@ -105,12 +105,12 @@ impl<P: Pixel> Canvas<'_, P> {
     fn one_sided(&self, track: &Track, y: usize) -> (Range<usize>, Mark) {
         let overhang = track.xs.start.max(self.shared_width())..track.xs.end.max(self.shared_width());
         match track.sources[y] {
-            Source::Removed(_) => (within(&track.xs, self.baseline.width), Mark::Removed),
+            RowSource::Removed(_) => (within(&track.xs, self.baseline.width), Mark::Removed),
             _ if track.seams[y] => (track.xs.clone(), Mark::Removed),
-            Source::Added => (within(&track.xs, self.target.width), Mark::Added),
-            Source::Paired(_) if self.baseline.width > self.target.width => (overhang, Mark::Removed),
-            Source::Paired(_) => (overhang, Mark::Added),
-            Source::Slack => (0..0, Mark::Same),
+            RowSource::Added => (within(&track.xs, self.target.width), Mark::Added),
+            RowSource::Paired(_) if self.baseline.width > self.target.width => (overhang, Mark::Removed),
+            RowSource::Paired(_) => (overhang, Mark::Added),
+            RowSource::Slack => (0..0, Mark::Same),
         }
     }
 
@@ -123,7 +123,7 @@ impl<P: Pixel> Canvas<'_, P> {
             for (y, &source) in track.sources.iter().enumerate() {
                 let mut note = |run: Range<usize>| finder.add(y as u32, run.start as u32..run.end as u32);
                 note(self.one_sided(track, y).0);
-                let Source::Paired(old_y) = source else { continue };
+                let RowSource::Paired(old_y) = source else { continue };
                 let (old, new) = (self.baseline.cells(old_y), self.target.cells(y));
                 let mut run = 0..0;
                 for left in xs.clone().step_by(BLOCK) {
@@ -177,11 +177,11 @@ impl<P: Pixel> Canvas<'_, P> {
 
     fn mark_track(&self, track: &Track, y: usize, indexes: &mut [u8]) {
         let source = track.sources[y];
-        if !matches!(source, Source::Paired(old_y) if old_y == y) {
+        if !matches!(source, RowSource::Paired(old_y) if old_y == y) {
             indexes[track.xs.clone()].iter_mut().for_each(|index| *index = Mark::Moved.colour(*index));
         }
         let (xs, mark) = self.one_sided(track, y);
-        if let Source::Paired(old_y) | Source::Removed(old_y) = source {
+        if let RowSource::Paired(old_y) | RowSource::Removed(old_y) = source {
             let cells = self.baseline.cells(old_y);
             let target_width = if y < self.target.height() { self.target.width } else { 0 };
             for x in xs.start.max(target_width)..xs.end.min(self.baseline.width) {

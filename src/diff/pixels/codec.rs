@@ -1,6 +1,5 @@
 //! Reading and writing PNG.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::io::{self, Cursor, Write};
 use std::rc::Rc;
@@ -9,7 +8,6 @@ use png::{BitDepth, ColorType, DecodingError};
 
 use super::bitmap::Bitmap;
 use super::pixel::Pixel;
-use super::rows::Rows;
 use crate::capture::model::{Picture, Tile};
 use crate::support::geometry::Rect;
 
@@ -19,7 +17,7 @@ const MAX_PIXELS: u64 = 400_000_000;
 const MAX_SIDE: u32 = 1_000_000;
 const END_CHUNK: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
-type Reader<'a> = png::Reader<Cursor<&'a [u8]>>;
+type PngReader<'a> = png::Reader<Cursor<&'a [u8]>>;
 
 /// Wraps a PNG file without decoding its pixels.
 ///
@@ -33,23 +31,6 @@ pub fn picture_from_png(bytes: Vec<u8>) -> Result<Picture, String> {
     }
     let area = Rect { x: 0, y: 0, width: width as i32, height: height as i32 };
     Ok(Picture { width, height, tiles: vec![Tile { area, png: bytes }] })
-}
-
-/// The picture as one PNG file.
-///
-/// # Errors
-/// If it has several tiles and one does not decode.
-pub fn to_png(picture: &Picture) -> Result<Cow<'_, [u8]>, String> {
-    if let Some(tile) = only_tile(picture) {
-        return Ok(Cow::Borrowed(&tile.png));
-    }
-    check_size(picture.width, picture.height)?;
-    let mut rows = Rows::new(picture);
-    let mut writer = RowWriter::new(picture.width, picture.height, None);
-    for y in 0..picture.height {
-        writer.push(rows.row(y)?.as_flattened());
-    }
-    Ok(Cow::Owned(writer.finish()))
 }
 
 /// The tile that is the whole picture, if there is one.
@@ -76,7 +57,7 @@ pub fn has_16_bit_samples(picture: &Picture) -> bool {
     picture.tiles.iter().any(|tile| open(&tile.png).is_ok_and(|png| png.info().bit_depth == BitDepth::Sixteen))
 }
 
-fn open(bytes: &[u8]) -> Result<Reader<'_>, String> {
+fn open(bytes: &[u8]) -> Result<PngReader<'_>, String> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
@@ -119,7 +100,7 @@ pub fn decode<P: Pixel>(bytes: &[u8]) -> Result<Bitmap<P>, String> {
 }
 
 fn read_rows<const BYTES: usize, P: Pixel>(
-    mut reader: Reader,
+    mut reader: PngReader,
     convert: impl Fn([u8; BYTES]) -> P,
 ) -> Result<Bitmap<P>, DecodingError> {
     let (width, height) = (reader.info().width as usize, reader.info().height as usize);
@@ -147,15 +128,15 @@ fn read_rows<const BYTES: usize, P: Pixel>(
 
 /// Encodes rows as they come, with the fastest settings.
 pub struct RowWriter {
-    stream: png::StreamWriter<'static, Outlet>,
-    written: Outlet,
+    stream: png::StreamWriter<'static, SharedBuffer>,
+    written: SharedBuffer,
 }
 
 /// The stream owns its writer and never hands it back, so the two share the bytes.
 #[derive(Clone, Default)]
-struct Outlet(Rc<RefCell<Vec<u8>>>);
+struct SharedBuffer(Rc<RefCell<Vec<u8>>>);
 
-impl Write for Outlet {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.borrow_mut().write(bytes)
     }
@@ -168,7 +149,7 @@ impl Write for Outlet {
 impl RowWriter {
     /// Takes exactly `height` rows of palette indexes, or of RGBA if there is no palette. Neither side may be zero.
     pub fn new(width: u32, height: u32, palette: Option<Vec<u8>>) -> Self {
-        let written = Outlet::default();
+        let written = SharedBuffer::default();
         let mut encoder = png::Encoder::new(written.clone(), width, height);
         encoder.set_color(if palette.is_some() { ColorType::Indexed } else { ColorType::Rgba });
         if let Some(palette) = palette {

@@ -3,33 +3,11 @@
 use super::bitmap::{Bitmap, differing_pixels};
 use super::canvas::draw;
 use super::codec::{check_size, has_16_bit_samples};
+use super::image_diff::ImageDiff;
 use super::layout::find_strips;
 use super::pixel::{Pixel, Rgba8, Rgba16};
 use super::rows::bitmap_of;
-use crate::capture::model::Picture;
-use crate::support::geometry::Rect;
-
-/// How two pictures differ. At least one pixel is added, removed or changed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ImageDiff {
-    /// The diff image, as wide and as tall as the larger of the two: the target faded to grey, with what was added in
-    /// green, changed in red and moved in faint blue. Orange shows what was removed, or a line where it was.
-    pub png: Vec<u8>,
-    /// Width and height.
-    pub baseline_size: (u32, u32),
-    /// Width and height.
-    pub target_size: (u32, u32),
-    /// Pixels in rows or columns that only the target has.
-    pub added: u64,
-    /// Pixels in rows or columns that only the baseline has.
-    pub removed: u64,
-    /// Pixels that both have, in different colours.
-    pub changed: u64,
-    /// Pixels that are the same, but higher or lower.
-    pub moved: u64,
-    /// Where the diff image shows added, removed or changed pixels: at most 200 rectangles, from the top.
-    pub regions: Vec<Rect>,
-}
+use crate::capture::model::{Picture, Side};
 
 /// Compares two pictures pixel by pixel, seeing through vertical shifts of the whole page or of one of its columns.
 ///
@@ -59,7 +37,7 @@ pub fn diff_named(sides: [(&Picture, &str); 2], threshold: u8) -> Result<Option<
 
 fn diff_at_depth<P: Pixel>(sides: [(&Picture, &str); 2], threshold: u8) -> Result<Option<ImageDiff>, String> {
     let decode = |(picture, name)| bitmap_of::<P>(picture).map_err(|cause| format!("cannot read {name}: {cause}"));
-    let (baseline, target) = rayon::join(|| decode(sides[0]), || decode(sides[1]));
+    let (baseline, target) = rayon::join(|| decode(sides[Side::Baseline]), || decode(sides[Side::Target]));
     let (baseline, target) = (baseline?, target?);
     if are_equal(&baseline, &target, threshold) {
         return Ok(None);

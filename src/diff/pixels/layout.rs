@@ -15,11 +15,11 @@ use super::pixel::Pixel;
 pub struct Strip {
     pub columns: Range<usize>,
     /// From the top. The rows between gaps are paired one to one.
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<RowGap>,
 }
 
 /// Rows that only one side has; the other side's range is empty and says where they would be.
-pub struct Gap {
+pub struct RowGap {
     pub rows: Stretch,
     /// Only background, which makes up for what another strip gained or lost. It is no change of its own.
     pub is_slack: bool,
@@ -34,7 +34,7 @@ pub fn find_strips<P: Pixel>(baseline: &Bitmap<P>, target: &Bitmap<P>) -> Vec<St
         .trimmed(|old, new| whole.hashes(baseline, old).eq(whole.hashes(target, new)));
 
     let ((in_place, by_rows), by_strips) = rayon::join(
-        || (whole.read(vec![band.clone()]), whole.align(&band)),
+        || (whole.score(vec![band.clone()]), whole.align(&band)),
         || {
             let changes = (edge_changes(baseline, band.baseline.clone()), edge_changes(target, band.target.clone()));
             let strips = split_at_gutters(&changes.0, &changes.1, columns);
@@ -44,9 +44,10 @@ pub fn find_strips<P: Pixel>(baseline: &Bitmap<P>, target: &Bitmap<P>) -> Vec<St
     );
     let unsplit = if by_rows.cost < in_place.cost { by_rows } else { in_place };
     // Strips always fit a little better, so they have to be clearly better.
-    let is_better = |strips: &Vec<Reading>| strips.iter().map(|strip| strip.cost).sum::<usize>() * 4 < unsplit.cost * 3;
+    let is_better =
+        |strips: &Vec<ScoredStrip>| strips.iter().map(|strip| strip.cost).sum::<usize>() * 4 < unsplit.cost * 3;
     let mut strips: Vec<_> =
-        by_strips.filter(is_better).unwrap_or(vec![unsplit]).into_iter().map(|reading| reading.strip).collect();
+        by_strips.filter(is_better).unwrap_or(vec![unsplit]).into_iter().map(|scored| scored.strip).collect();
 
     let has_content_gap = |strip: &Strip| strip.gaps.iter().any(|gap| !gap.is_slack);
     if strips.len() == 1 || !strips.iter().any(has_content_gap) {
@@ -62,8 +63,8 @@ fn lowered(rows: Range<usize>, by: usize) -> Range<usize> {
     rows.start + by..rows.end + by
 }
 
-/// One way to read a lane, and how many blocks it leaves unexplained.
-struct Reading {
+/// One way to align a lane, and how many blocks it leaves unexplained.
+struct ScoredStrip {
     strip: Strip,
     cost: usize,
 }
@@ -98,30 +99,30 @@ impl<P: Pixel> Lane<'_, P> {
         self.hashes(first, first_y).zip(self.hashes(second, second_y)).filter(|(left, right)| left != right).count()
     }
 
-    fn align(&self, band: &Stretch) -> Reading {
+    fn align(&self, band: &Stretch) -> ScoredStrip {
         let old = self.row_hashes(self.baseline, band.baseline.clone());
         let new = self.row_hashes(self.target, band.target.clone());
         let unmatched = unmatched_stretches(&old, &new).into_iter().map(|stretch| Stretch {
             baseline: lowered(stretch.baseline, band.baseline.start),
             target: lowered(stretch.target, band.target.start),
         });
-        self.read(unmatched.collect())
+        self.score(unmatched.collect())
     }
 
-    fn read(&self, unmatched: Vec<Stretch>) -> Reading {
-        let mut reading = Reading { strip: Strip { columns: self.columns.clone(), gaps: Vec::new() }, cost: 0 };
+    fn score(&self, unmatched: Vec<Stretch>) -> ScoredStrip {
+        let mut scored = ScoredStrip { strip: Strip { columns: self.columns.clone(), gaps: Vec::new() }, cost: 0 };
         for (index, stretch) in unmatched.iter().enumerate() {
             let (rows, cost) = self.place_gap(stretch);
-            reading.cost += cost;
+            scored.cost += cost;
             if !rows.is_empty() {
                 let content = self.content(self.baseline, &rows.baseline) + self.content(self.target, &rows.target);
-                reading.cost += content + 1;
+                scored.cost += content + 1;
                 let next = unmatched.get(index + 1).map_or(self.baseline.height(), |next| next.baseline.start);
                 let rows = if content == 0 { self.sink(rows, next) } else { rows };
-                reading.strip.gaps.push(Gap { rows, is_slack: content == 0 });
+                scored.strip.gaps.push(RowGap { rows, is_slack: content == 0 });
             }
         }
-        reading
+        scored
     }
 
     /// Pairs some rows from the top and the others from the bottom, so that the fewest blocks differ. Gives the rows
@@ -138,7 +139,8 @@ impl<P: Pixel> Lane<'_, P> {
             for (row, from_top) in distances(baseline.start, target.start).enumerate() {
                 cost = cost + from_top - from_bottom[row];
                 if cost <= least {
-                    (least, top_rows) = (cost, row + 1);
+                    least = cost;
+                    top_rows = row + 1;
                 }
             }
         }

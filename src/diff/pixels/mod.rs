@@ -9,6 +9,7 @@ mod codec;
 mod engine;
 mod equality;
 mod gutters;
+mod image_diff;
 mod layout;
 mod painter;
 mod pixel;
@@ -18,10 +19,11 @@ mod similarity;
 #[cfg(test)]
 mod tests;
 
-pub use codec::{picture_from_png, to_png};
-pub use engine::{ImageDiff, diff_named, diff_pictures};
+pub use codec::picture_from_png;
+pub use engine::{diff_named, diff_pictures};
 pub use equality::{differs, is_of_one_colour};
+pub use image_diff::ImageDiff;
 pub use painter::{DiffPainter, Mark};
 pub use regions::RegionFinder;
-pub use rows::Rows;
+pub use rows::{Rows, to_png};
 pub use similarity::similarity;

@@ -1,7 +1,9 @@
 //! Rows of a tiled picture, in any order and in bounded memory.
 
+use std::borrow::Cow;
+
 use super::bitmap::Bitmap;
-use super::codec::{check_size, decode, only_tile};
+use super::codec::{RowWriter, check_size, decode, only_tile};
 use super::pixel::{Pixel, Rgba8};
 use crate::capture::model::Picture;
 
@@ -105,4 +107,21 @@ pub fn bitmap_of<P: Pixel>(picture: &Picture) -> Result<Bitmap<P>, String> {
         row.clone_into(&mut above);
     }
     Ok(bitmap)
+}
+
+/// The picture as one PNG file.
+///
+/// # Errors
+/// If it has several tiles and one does not decode.
+pub fn to_png(picture: &Picture) -> Result<Cow<'_, [u8]>, String> {
+    if let Some(tile) = only_tile(picture) {
+        return Ok(Cow::Borrowed(&tile.png));
+    }
+    check_size(picture.width, picture.height)?;
+    let mut rows = Rows::new(picture);
+    let mut writer = RowWriter::new(picture.width, picture.height, None);
+    for y in 0..picture.height {
+        writer.push(rows.row(y)?.as_flattened());
+    }
+    Ok(Cow::Owned(writer.finish()))
 }

@@ -1,6 +1,7 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::capture::model::Side;
 use crate::diff::Verb;
 use crate::diff::align::{Pairing, Traits, align};
 
@@ -10,15 +11,19 @@ fn every_item_is_accounted_for_once_and_in_order() {
         let mut rng = Rng::with_seed(seed);
         let variety = rng.u64(1..40);
         let lists = [0; 2].map(|_| (0..rng.usize(..25)).map(|_| rng.u64(..variety)).collect::<Vec<_>>());
-        let traits = |side: usize, index: usize| {
+        let traits = |side: Side, index: usize| {
             let item = lists[side][index];
             Traits { kind: item % 2, features: vec![item / 3, 100 + item / 2], identity: None }
         };
         let (mut seen, mut in_place) = ([Vec::new(), Vec::new()], Vec::new());
-        for pairing in align(&lists[0], &lists[1], traits) {
+        for pairing in align(&lists[Side::Baseline], &lists[Side::Target], traits) {
             let (old, new) = match pairing {
                 Pairing::Same(i, j) | Pairing::Edited(i, j) => {
-                    assert_eq!(lists[0][i] == lists[1][j], pairing == Pairing::Same(i, j), "seed {seed}");
+                    assert_eq!(
+                        lists[Side::Baseline][i] == lists[Side::Target][j],
+                        pairing == Pairing::Same(i, j),
+                        "seed {seed}"
+                    );
                     in_place.push(i);
                     (Some(i), Some(j))
                 }
@@ -26,10 +31,10 @@ fn every_item_is_accounted_for_once_and_in_order() {
                 Pairing::Removed(i) => (Some(i), None),
                 Pairing::Added(j) => (None, Some(j)),
             };
-            seen[0].extend(old);
-            seen[1].extend(new);
+            seen[Side::Baseline].extend(old);
+            seen[Side::Target].extend(new);
         }
-        seen[0].sort_unstable();
+        seen[Side::Baseline].sort_unstable();
         assert_eq!(seen, lists.map(|list| (0..list.len()).collect::<Vec<_>>()), "seed {seed}");
         assert!(in_place.is_sorted(), "seed {seed}");
     }
@@ -46,7 +51,7 @@ fn one_inserted_link_among_200_is_one_difference_even_among_repeats() {
         let before: Vec<usize> = (0..200).map(|number| number % variety).collect();
         let mut after = before.clone();
         after.insert(place, 999);
-        assert_eq!(told(&menu(&before), &menu(&after)), [r#"navigation > added link "Tea 999""#]);
+        assert_eq!(described(&menu(&before), &menu(&after)), [r#"navigation > added link "Tea 999""#]);
     }
 }
 
@@ -71,15 +76,15 @@ fn a_shuffle_is_nothing_but_moves_and_one_move_is_one() {
 fn a_node_under_another_parent_has_moved() {
     let (baseline, target) =
         (snapshot("banner(link 'Pay'; image); main(table)"), snapshot("banner(image); main(link 'Pay'; table)"));
-    assert_eq!(told(&baseline, &target), [r#"banner > moved link "Pay", now in main"#]);
+    assert_eq!(described(&baseline, &target), [r#"banner > moved link "Pay", now in main"#]);
 }
 
 #[test]
-fn an_insertion_beside_an_edit_is_told_as_that() {
+fn an_insertion_beside_an_edit_is_reported_as_that() {
     let baseline = json(r#"[{"id":1,"name":"Assam","cups":4}]"#);
     let target = json(r#"[{"id":0,"name":"Sencha","cups":1},{"id":1,"name":"Assam","cups":5}]"#);
     assert_eq!(
-        told(&baseline, &target),
+        described(&baseline, &target),
         [r#"added body $[0] {"id":0,"name":"Sencha","cups":1}"#, "changed body $[0].cups 4 -> 5"]
     );
 }
@@ -88,15 +93,15 @@ fn an_insertion_beside_an_edit_is_told_as_that() {
 fn minified_markup_is_split_at_its_tags_and_plain_text_is_not() {
     let page = |heading, price| read(heading, Content::Text(format!("<ul><li>Assam</li><li>{price}</li></ul>")));
     assert_eq!(
-        told(&page("get html ul", 4), &page("get html ul", 5)),
+        described(&page("get html ul", 4), &page("get html ul", 5)),
         [r#"changed text "<li>4</li>" -> "<li>5</li>""#]
     );
-    assert!(told(&page("get text ul", 4), &page("get text ul", 5))[0].contains("Assam"));
+    assert!(described(&page("get text ul", 4), &page("get text ul", 5))[0].contains("Assam"));
 }
 
 #[test]
 fn a_final_line_break_is_a_difference() {
-    assert_eq!(told(&console("a"), &console("a\n")), [r#"changed text "a" -> "a\n""#]);
+    assert_eq!(described(&console("a"), &console("a\n")), [r#"changed text "a" -> "a\n""#]);
 }
 
 #[test]
@@ -123,17 +128,17 @@ fn a_wrapper_around_old_content_is_one_difference_beside_the_changes_in_it() {
         "added main around form",
         r#"form > changed button "Undo" -> "Back""#,
     ];
-    assert_eq!(told(&bare, &wrapped), changes);
+    assert_eq!(described(&bare, &wrapped), changes);
     assert_eq!(
-        told(&wrapped, &bare)[1..],
+        described(&wrapped, &bare)[1..],
         ["removed main around form", r#"main > form > changed button "Back" -> "Undo""#]
     );
 }
 
 #[test]
-fn a_space_goes_untold_beside_a_new_node_but_not_by_itself() {
+fn a_space_goes_unreported_beside_a_new_node_but_not_by_itself() {
     let one = snapshot("navigation(link 'Teas')");
     let two = snapshot("navigation(link 'Teas'; StaticText ' '; link 'Gifts')");
-    assert_eq!(told(&one, &two), [r#"navigation > added link "Gifts""#]);
-    assert_eq!(told(&snapshot("navigation(link 'Teas'; link 'Gifts')"), &two).len(), 1);
+    assert_eq!(described(&one, &two), [r#"navigation > added link "Gifts""#]);
+    assert_eq!(described(&snapshot("navigation(link 'Teas'; link 'Gifts')"), &two).len(), 1);
 }

@@ -47,6 +47,6 @@ pub fn json(text: &str) -> Capture {
     answer(Response { status: 200, body: Body::Json(text.into()), ..Response::default() })
 }
 
-fn told(baseline: &Capture, target: &Capture) -> Vec<String> {
+fn described(baseline: &Capture, target: &Capture) -> Vec<String> {
     differences_of(baseline, target).iter().map(ToString::to_string).collect()
 }

@@ -78,7 +78,7 @@ fn an_error_between_the_usual_links_makes_no_noise_of_a_lost_member() {
 }
 
 #[test]
-fn a_reading_that_is_another_page_is_told_from_one_with_other_values() {
+fn a_reading_that_is_another_page_is_distinguished_from_one_with_other_values() {
     let shop =
         snapshot("navigation(link 'Home' [url=/]); main(heading 'Teas' [level=1]; paragraph(StaticText 'Sencha'))");
     let why = |later: &str| why_another_page(&shop, &snapshot(later));

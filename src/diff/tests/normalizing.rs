@@ -56,7 +56,7 @@ fn are_alike(heading: &str, logs: [&str; 2]) -> bool {
         tidy_logs(&mut capture);
         capture
     });
-    told(&baseline, &target).is_empty()
+    described(&baseline, &target).is_empty()
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn headers_that_list_a_set_have_no_order() {
     let with = |name: &str, value: &str| {
         answer(Response { headers: [(name.to_owned(), value.to_owned())].into(), ..Response::default() })
     };
-    assert_eq!(told(&with("allow", "GET, HEAD"), &with("allow", "HEAD,GET")).len(), 0);
-    assert_eq!(told(&with("allow", "GET, HEAD"), &with("allow", "HEAD")).len(), 1);
-    assert_eq!(told(&with("content-language", "de, en"), &with("content-language", "en, de")).len(), 1);
+    assert_eq!(described(&with("allow", "GET, HEAD"), &with("allow", "HEAD,GET")).len(), 0);
+    assert_eq!(described(&with("allow", "GET, HEAD"), &with("allow", "HEAD")).len(), 1);
+    assert_eq!(described(&with("content-language", "de, en"), &with("content-language", "en, de")).len(), 1);
 }

@@ -9,9 +9,9 @@ use super::box_tree::BoxTree;
 use super::causes::{Cause, Reason};
 use super::naming::DifferenceBuilder;
 use super::rounding::SCALING_ERROR;
-use super::{BASELINE, TARGET};
 use crate::capture::model::Node;
-use crate::diff::difference::{Aspect, Difference, SectionName, Sighting, Verb};
+use crate::capture::model::Side::{self, Baseline, Target};
+use crate::diff::difference::{Aspect, Difference, ImageRegions, SectionName, Verb};
 use crate::diff::tree::diff_trees;
 
 /// A change of state, such as `expanded`, restyles the parts of a control, but not a whole region.
@@ -48,14 +48,14 @@ pub fn report_causes(
     let builder = DifferenceBuilder::new(pages);
     let causes: Vec<&Cause> = causes.iter().filter(|cause| !matches!(cause.reason, Reason::Harmless)).collect();
     let in_snapshot = |difference: &Difference| {
-        !difference.section.is_screenshot && snapshots.contains(&difference.section.indexes[1])
+        !difference.section.is_screenshot && snapshots.contains(&difference.section.indexes[Target])
     };
     let (unattributed, _) = attribute(pages, &builder, causes, differences, in_snapshot);
     if unattributed.is_empty() {
         return;
     }
     // The journey may have no snapshot of this part of the page; the screenshot has one of its own.
-    let mut own = diff_trees(section, &pages[0].layout.tree, &pages[1].layout.tree);
+    let mut own = diff_trees(section, &pages[Baseline].layout.tree, &pages[Target].layout.tree);
     let (unattributed, used) = attribute(pages, &builder, unattributed, &mut own, |_| true);
     differences.extend(
         own.into_iter().enumerate().filter(|(number, _)| used.contains(number)).map(|(_, difference)| difference),
@@ -94,10 +94,10 @@ fn without_spaces(text: &str) -> String {
 
 fn show_in(difference: &mut Difference, cause: &Cause) {
     let Some(image) = cause.evidence.image else { return };
-    let sighting = difference.shown_in.get_or_insert(Sighting { image, regions: Vec::new(), is_faint: true });
-    sighting.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= SCALING_ERROR;
-    if sighting.image == image {
-        sighting.regions.extend(&cause.evidence.regions);
+    let shown = difference.shown_in.get_or_insert(ImageRegions { image, regions: Vec::new(), is_faint: true });
+    shown.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= SCALING_ERROR;
+    if shown.image == image {
+        shown.regions.extend(&cause.evidence.regions);
     }
 }
 
@@ -106,7 +106,7 @@ impl<'a> TreeChangeIndex<'a> {
         let mut changes = TreeChangeIndex::default();
         for (number, difference) in differences {
             let Some(subject) = difference.node() else { continue };
-            let mut note = |side: usize, node: &'a Node, change: NodeChange| {
+            let mut note = |side: Side, node: &'a Node, change: NodeChange| {
                 let index = pages[side].index_of(node.dom);
                 index.iter().for_each(|index| changes.by_box[side].entry(*index).or_default().push((number, change)));
                 if change == NodeChange::Wording {
@@ -122,25 +122,25 @@ impl<'a> TreeChangeIndex<'a> {
                 (Aspect::Field { name, counterpart, .. }, _) => {
                     let change =
                         if name == "name" || name == "value" { NodeChange::Wording } else { NodeChange::State };
-                    note(0, &subject.node, change);
-                    note(1, counterpart, change);
+                    note(Baseline, &subject.node, change);
+                    note(Target, counterpart, change);
                 }
-                (Aspect::Look { .. }, _) => {}
-                (Aspect::Rehomed(_), _) => {
-                    subject.node.descendants().for_each(|node| note(0, node, NodeChange::Presence));
-                    changes.by_text[1].extend(subject.node.descendants().map(|node| (node.name.trim(), number)));
+                (Aspect::Visual { .. }, _) => {}
+                (Aspect::Reparented(_), _) => {
+                    subject.node.descendants().for_each(|node| note(Baseline, node, NodeChange::Presence));
+                    changes.by_text[Target].extend(subject.node.descendants().map(|node| (node.name.trim(), number)));
                 }
                 (Aspect::Whole, Verb::Moved) => {
                     changes.moves.extend(
                         subject
                             .node
                             .descendants()
-                            .find_map(|node| pages[0].index_of(node.dom))
+                            .find_map(|node| pages[Baseline].index_of(node.dom))
                             .map(|index| (index, number)),
                     );
                 }
                 (Aspect::Whole, verb) => {
-                    let side = if verb == Verb::Added { TARGET } else { BASELINE };
+                    let side = if verb == Verb::Added { Target } else { Baseline };
                     subject.node.descendants().for_each(|node| note(side, node, NodeChange::Presence));
                 }
             }
@@ -148,7 +148,7 @@ impl<'a> TreeChangeIndex<'a> {
         changes
     }
 
-    fn on(&self, side: usize, index: usize, wanted: &[NodeChange]) -> BTreeSet<usize> {
+    fn on(&self, side: Side, index: usize, wanted: &[NodeChange]) -> BTreeSet<usize> {
         self.by_box[side]
             .get(&index)
             .into_iter()
@@ -159,7 +159,7 @@ impl<'a> TreeChangeIndex<'a> {
     }
 
     /// The differences that tell of the box's content: on itself, on the nearest node around it, or with its words.
-    fn covering(&self, page: &BoxTree, builder: &DifferenceBuilder, side: usize, index: usize) -> BTreeSet<usize> {
+    fn covering(&self, page: &BoxTree, builder: &DifferenceBuilder, side: Side, index: usize) -> BTreeSet<usize> {
         let text = without_spaces(&page.at(index).text);
         let wanted = |outer: usize| match outer == index
             || self.wording[side].get(&outer).is_some_and(|said| said.contains(&text))
@@ -183,15 +183,15 @@ impl<'a> TreeChangeIndex<'a> {
     }
 
     fn about(&self, pages: &[BoxTree; 2], builder: &DifferenceBuilder, cause: &Cause) -> BTreeSet<usize> {
-        let sides = || (0..2).filter_map(|side| Some((side, cause.boxes[side]?)));
-        let by_state = |side: usize, index: usize| {
+        let sides = || Side::BOTH.into_iter().filter_map(|side| Some((side, cause.boxes[side]?)));
+        let by_state = |side: Side, index: usize| {
             let control = pages[side]
                 .self_and_ancestors(index)
                 .take_while(|outer| *outer == index || pages[side].end[*outer] - outer <= MAX_BOXES_IN_CONTROL);
             control.flat_map(move |outer| self.on(side, outer, &[NodeChange::State])).collect::<Vec<_>>()
         };
         match &cause.reason {
-            Reason::Harmless | Reason::Place | Reason::Occludes { .. } => BTreeSet::new(),
+            Reason::Harmless | Reason::Position | Reason::Occludes { .. } => BTreeSet::new(),
             Reason::Text => {
                 sides().flat_map(|(side, index)| self.covering(&pages[side], builder, side, index)).collect()
             }
@@ -199,9 +199,9 @@ impl<'a> TreeChangeIndex<'a> {
                 sides().flat_map(|(side, index)| self.on(side, index, &[NodeChange::Presence])).collect()
             }
             Reason::Style(_) => {
-                // Boxes may pair where their nodes do not; a node that is told as new may look as it likes.
+                // Boxes may pair where their nodes do not; a node that is reported as new may look as it likes.
                 let is_new = sides().flat_map(|(side, index)| {
-                    self.on(side, index, &[NodeChange::Presence]).into_iter().filter(move |_| side == 1)
+                    self.on(side, index, &[NodeChange::Presence]).into_iter().filter(move |_| side == Target)
                 });
                 sides().flat_map(|(side, index)| by_state(side, index)).chain(is_new).collect()
             }
@@ -213,10 +213,10 @@ impl<'a> TreeChangeIndex<'a> {
                 })
                 .collect(),
             Reason::Reordered => {
-                let parent = pages[0].at(cause.boxes[0].unwrap_or(0)).parent;
+                let parent = pages[Baseline].at(cause.boxes[Baseline].unwrap_or(0)).parent;
                 self.moves
                     .iter()
-                    .filter(|(index, _)| (parent..pages[0].end[parent]).contains(index))
+                    .filter(|(index, _)| (parent..pages[Baseline].end[parent]).contains(index))
                     .map(|(_, number)| *number)
                     .collect()
             }

@@ -2,8 +2,8 @@
 
 use super::causes::Reason;
 use super::display_list::{Layer, Paint};
-use super::pixel_scan::{MOVED_TOLERANCE, Pixel, PixelScan, Segment};
-use super::{BASELINE, TARGET};
+use super::scan_state::{MOVED_TOLERANCE, Pixel, PixelScan, Segment};
+use crate::capture::model::Side::{self, Baseline, Target};
 
 /// How far a layer moved, and whether its pixels should have come along unchanged.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,15 +22,15 @@ pub enum Blame {
 
 impl PixelScan<'_> {
     pub fn motion(&self, layer: &Layer) -> Option<Motion> {
-        let pair = [self.pages[1].partner[layer.index]?, layer.index];
-        let [old, new] = [0, 1].map(|side| self.pages[side].at(pair[side]));
+        let pair = [self.pages[Target].partner[layer.index]?, layer.index];
+        let [old, new] = Side::BOTH.map(|side| self.pages[side].at(pair[side]));
         let is_line = layer.paint == Paint::Text && old.fragments.len() == new.fragments.len();
         let bounds = [old, new].map(|it| if is_line { it.fragments[layer.part] } else { it.bounds });
-        let [from, to] = [0, 1].map(|side| self.display_lists[side].rect(bounds[side]));
-        let [exact_from, exact_to] = [0, 1].map(|side| self.display_lists[side].place(bounds[side]));
+        let [from, to] = Side::BOTH.map(|side| self.display_lists[side].rect(bounds[side]));
+        let [exact_from, exact_to] = Side::BOTH.map(|side| self.display_lists[side].place(bounds[side]));
         let is_integer = |distance: f32| (distance.abs() + 0.005).fract() < 0.01;
         let is_whole = |axis: usize| {
-            is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[1][axis] - bounds[0][axis])
+            is_integer(exact_to[axis] - exact_from[axis]) && is_integer(bounds[Target][axis] - bounds[Baseline][axis])
         };
         let wraps_alike = || old.fragments.iter().zip(&new.fragments).all(|(old, new)| (old[2] - new[2]).abs() < 0.01);
         let is_rigid = (from.width, from.height) == (to.width, to.height)
@@ -51,15 +51,16 @@ impl PixelScan<'_> {
         pairs: &[(Option<Pixel>, Pixel)],
         beside: impl Fn(i32) -> Option<[Pixel; 2]>,
     ) -> Blame {
-        let stacks = [self.display_lists[0].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
+        let stacks = [self.display_lists[Baseline].stack_at(x - segment.by.0, y - segment.by.1), segment.stack.clone()];
         let points = [(x - segment.by.0, y - segment.by.1), (x, y)];
-        let causes_in = |side: usize, layers: &[&Layer]| {
+        let causes_in = |side: Side, layers: &[&Layer]| {
             layers.iter().map(|layer| self.causes_of(side, layer, points[side])).find(|it| !it.is_empty())
         };
         // What is drawn, as the target's boxes; fills count by their colour alone.
-        let drawn = |side: usize, layers: &[&Layer]| -> Vec<_> {
-            let identity =
-                |layer: &Layer| if side == 0 { self.pages[0].partner[layer.index] } else { Some(layer.index) };
+        let drawn = |side: Side, layers: &[&Layer]| -> Vec<_> {
+            let identity = |layer: &Layer| {
+                if side == Baseline { self.pages[Baseline].partner[layer.index] } else { Some(layer.index) }
+            };
             let is_solid = |layer: &Layer| layer.flat.contains(points[side].0, points[side].1);
             layers
                 .iter()
@@ -77,47 +78,48 @@ impl PixelScan<'_> {
 
         let restacked = self.restacked_boxes(&stacks, points);
         let mut rearranging = restacked.map(|boxes| self.stacking_causes(boxes)).unwrap_or_default();
-        for side in [BASELINE, TARGET] {
+        for side in Side::BOTH {
             rearranging.extend(self.clip_causes(side, &stacks[side], points[side]));
         }
         if !rearranging.is_empty() {
-            rearranging.extend(causes_in(TARGET, &stacks[TARGET]).unwrap_or_default());
+            rearranging.extend(causes_in(Target, &stacks[Target]).unwrap_or_default());
             rearranging.sort_unstable();
             rearranging.dedup();
             return Blame::Causes(rearranging);
         }
 
         // Nothing but its pixels is known of a picture, so what lies under it excuses only what can show through.
-        let depths = [0, 1].map(|side| stacks[side].iter().position(|layer| layer.paint == Paint::Picture));
+        let depths = Side::BOTH.map(|side| stacks[side].iter().position(|layer| layer.paint == Paint::Picture));
         if let [Some(old), Some(new)] = depths {
-            let [over_old, over_new] = [&stacks[0][..=old], &stacks[1][..=new]];
-            let is_same_picture =
-                causes_in(1, over_new).or(causes_in(0, over_old)).is_none() && drawn(0, over_old) == drawn(1, over_new);
-            let under = [&stacks[0][old + 1..], &stacks[1][new + 1..]];
-            let is_on_the_same =
-                causes_in(1, under[1]).is_none() && drawn(0, under[0]) == drawn(1, under[1]) && came_along(under[1]);
+            let [over_old, over_new] = [&stacks[Baseline][..=old], &stacks[Target][..=new]];
+            let is_same_picture = causes_in(Target, over_new).or(causes_in(Baseline, over_old)).is_none()
+                && drawn(Baseline, over_old) == drawn(Target, over_new);
+            let under = [&stacks[Baseline][old + 1..], &stacks[Target][new + 1..]];
+            let is_on_the_same = causes_in(Target, under[Target]).is_none()
+                && drawn(Baseline, under[Baseline]) == drawn(Target, under[Target])
+                && came_along(under[Target]);
             let fills = match under.map(|layers| layers.first().and_then(|layer| layer.opaque)) {
                 _ if is_on_the_same => None,
                 [Some(old), Some(new)] => Some([old, new]).filter(|_| old != new),
                 // A gradient or a photograph under it has changed as much as it has next to it.
-                _ => beside(stacks[1][new].ink.x - 1)
-                    .or_else(|| beside(stacks[1][new].ink.right()))
+                _ => beside(stacks[Target][new].ink.x - 1)
+                    .or_else(|| beside(stacks[Target][new].ink.right()))
                     .map(|it| it.map(|[r, g, b, _]| [r, g, b])),
             };
             if is_same_picture && came_along(over_new) && !fills.is_some_and(|fills| shows_through(fills, pairs)) {
-                return Blame::Element(self.whole_picture(stacks[1][new].index));
+                return Blame::Element(self.whole_picture(stacks[Target][new].index));
             }
         }
-        if let Some(causes) = causes_in(1, &stacks[1]).or_else(|| causes_in(0, &stacks[0])) {
+        if let Some(causes) = causes_in(Target, &stacks[Target]).or_else(|| causes_in(Baseline, &stacks[Baseline])) {
             return Blame::Causes(causes);
         }
-        if drawn(0, &stacks[0]) == drawn(1, &stacks[1]) && came_along(&stacks[1]) {
-            return Blame::Element(stacks[1][0].index);
+        if drawn(Baseline, &stacks[Baseline]) == drawn(Target, &stacks[Target]) && came_along(&stacks[Target]) {
+            return Blame::Element(stacks[Target][0].index);
         }
         restacked.map_or(Blame::Shift, |[risen, _]| Blame::Element(risen))
     }
 
-    fn causes_of(&self, side: usize, layer: &Layer, (x, y): (i32, i32)) -> Vec<usize> {
+    fn causes_of(&self, side: Side, layer: &Layer, (x, y): (i32, i32)) -> Vec<usize> {
         let page = &self.pages[side];
         let is_bitmap = layer.paint == Paint::Picture
             && page.self_and_ancestors(layer.index).all(|outer| page.at(outer).tag != "svg");
@@ -131,11 +133,11 @@ impl PixelScan<'_> {
         self.causes.painting[side][layer.index].iter().copied().filter(can_show).collect()
     }
 
-    /// The shapes of a drawing are told as one picture.
+    /// The shapes of a drawing are reported as one picture.
     fn whole_picture(&self, index: usize) -> usize {
-        self.pages[1]
+        self.pages[Target]
             .self_and_ancestors(index)
-            .filter(|outer| self.pages[1].at(*outer).tag == "svg")
+            .filter(|outer| self.pages[Target].at(*outer).tag == "svg")
             .last()
             .unwrap_or(index)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{BASELINE, TARGET};
+use crate::capture::model::Side::{Baseline, Target};
 use crate::capture::model::{ImageFiles, Layout, LayoutBox};
 use crate::diff::words::{combine, hash_with};
 
@@ -102,9 +102,9 @@ impl<'a> BoxTree<'a> {
 
 /// Whether the target's box `new` is known to draw the same image files as its partner.
 pub fn have_same_image_files(pages: &[BoxTree; 2], new: usize) -> bool {
-    let images = pages[TARGET].at(new).images;
-    let old_images = pages[TARGET].partner[new].map(|old| pages[BASELINE].at(old).images);
+    let images = pages[Target].at(new).images;
+    let old_images = pages[Target].partner[new].map(|old| pages[Baseline].at(old).images);
     // A canvas or a video draws more than its background.
-    let draws_only_files = pages[TARGET].at(new).tag == "img" || !pages[TARGET].is_replaced(new);
+    let draws_only_files = pages[Target].at(new).tag == "img" || !pages[Target].is_replaced(new);
     draws_only_files && matches!(images, ImageFiles::Hash(_)) && old_images == Some(images)
 }

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 
 use super::box_tree::BoxTree;
 use super::styles::{StyleChange, sizing, style_changes};
-use super::{BASELINE, TARGET};
 use crate::capture::model::Pane;
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::pixels::RegionFinder;
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
@@ -23,7 +23,7 @@ pub enum Reason {
     /// A picture or a line of text takes another amount of room, and nothing in its styles says why.
     Size,
     /// It has another place or size in its parent, and nothing says why.
-    Place,
+    Position,
     /// It makes the target's boxes in `content` unreadable, and no style of either says why.
     Occludes {
         how: Occlusion,
@@ -90,7 +90,7 @@ pub struct Causes {
 
 impl Causes {
     pub fn find(pages: &[BoxTree; 2], reordered: &[usize]) -> Causes {
-        let painting = [0, 1].map(|side| vec![Vec::new(); pages[side].partner.len()]);
+        let painting = Side::BOTH.map(|side| vec![Vec::new(); pages[side].partner.len()]);
         let mut causes = Causes {
             all: Vec::new(),
             on_box: painting.clone(),
@@ -98,15 +98,17 @@ impl Causes {
             unexplained: HashMap::new(),
             occlusions: HashMap::new(),
         };
-        (0..2).for_each(|side| causes.find_one_sided(&pages[side], side));
+        for side in Side::BOTH {
+            causes.find_one_sided(&pages[side], side);
+        }
         for new in reordered {
-            causes.add(Reason::Reordered, [pages[1].partner[*new], Some(*new)], true);
+            causes.add(Reason::Reordered, [pages[Target].partner[*new], Some(*new)], true);
         }
         // What each box hands down to its children: causes, each with the change as that box has it.
-        let mut handed_down: Vec<Vec<(usize, StyleChange)>> = vec![Vec::new(); pages[1].partner.len()];
+        let mut handed_down: Vec<Vec<(usize, StyleChange)>> = vec![Vec::new(); pages[Target].partner.len()];
         for new in 1..handed_down.len() {
-            let inherited = handed_down[pages[1].at(new).parent].clone();
-            handed_down[new] = match pages[1].partner[new] {
+            let inherited = handed_down[pages[Target].at(new).parent].clone();
+            handed_down[new] = match pages[Target].partner[new] {
                 Some(old) => causes.compare(pages, [old, new], inherited),
                 None => inherited,
             };
@@ -117,12 +119,14 @@ impl Causes {
 
     /// Boxes that moved or grew inside a parent in which nothing else has changed. No shift accounts for those.
     fn find_unexplained_moves(&mut self, pages: &[BoxTree; 2], handed_down: &[Vec<(usize, StyleChange)>]) {
-        let page = &pages[1];
+        let page = &pages[Target];
         let mut is_disturbed = vec![false; page.partner.len()];
         for Cause { boxes: [old, new], .. } in
             self.all.iter().filter(|cause| cause.displaces || !matches!(cause.reason, Reason::Style(_)))
         {
-            let place = new.or_else(|| pages[0].self_and_ancestors((*old)?).find_map(|outer| pages[0].partner[outer]));
+            let place = new.or_else(|| {
+                pages[Baseline].self_and_ancestors((*old)?).find_map(|outer| pages[Baseline].partner[outer])
+            });
             page.self_and_ancestors(place.unwrap_or(0)).for_each(|outer| is_disturbed[outer] = true);
         }
         for (new, inherited) in handed_down.iter().enumerate().skip(1) {
@@ -133,7 +137,7 @@ impl Causes {
                 && !inherits_a_change
                 && moved_within_parent(pages, [old, new], [old_parent, parent])
             {
-                let cause = self.add(Reason::Place, [Some(old), Some(new)], true);
+                let cause = self.add(Reason::Position, [Some(old), Some(new)], true);
                 self.paints([old, new], cause);
                 is_disturbed[parent] = true;
             }
@@ -143,7 +147,7 @@ impl Causes {
     fn add(&mut self, reason: Reason, boxes: [Option<usize>; 2], displaces: bool) -> usize {
         let cause = self.all.len();
         self.all.push(Cause { reason, boxes, displaces, evidence: PixelEvidence::default() });
-        for side in [BASELINE, TARGET] {
+        for side in Side::BOTH {
             if let Some(index) = boxes[side] {
                 self.on_box[side][index].push(cause);
             }
@@ -152,10 +156,12 @@ impl Causes {
     }
 
     fn paints(&mut self, pair: [usize; 2], cause: usize) {
-        (0..2).for_each(|side| self.painting[side][pair[side]].push(cause));
+        for side in Side::BOTH {
+            self.painting[side][pair[side]].push(cause);
+        }
     }
 
-    fn find_one_sided(&mut self, page: &BoxTree, side: usize) {
+    fn find_one_sided(&mut self, page: &BoxTree, side: Side) {
         let mut pending = vec![0];
         while let Some(index) = pending.pop() {
             if page.partner[index].is_some() {
@@ -185,11 +191,11 @@ impl Causes {
         pair: [usize; 2],
         inherited: Vec<(usize, StyleChange)>,
     ) -> Vec<(usize, StyleChange)> {
-        let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
+        let [old, new] = Side::BOTH.map(|side| pages[side].at(pair[side]));
         let boxes = pair.map(Some);
         let mut handed_down: Vec<_> = inherited.iter().filter(|(_, change)| change.reaches_inside()).cloned().collect();
         handed_down.iter().for_each(|(cause, _)| self.paints(pair, *cause));
-        let is_text = pages[1].is_text(pair[1]);
+        let is_text = pages[Target].is_text(pair[Target]);
         for change in style_changes(pages, pair).into_iter().filter(|change| !is_text || change.is_inherited()) {
             let source = inherited
                 .iter()
@@ -199,7 +205,7 @@ impl Causes {
                 .unwrap_or_else(|| self.add(Reason::Style(change.clone()), boxes, displaces(pages, pair, &change)));
             // A container's own fill owes nothing to the colour or font of its text.
             let shows_itself = !change.is_inherited()
-                || pages[1].children[pair[1]].is_empty()
+                || pages[Target].children[pair[Target]].is_empty()
                 || change.name == "color"
                 || change.name == "visibility";
             if !change.only_places() && shows_itself {
@@ -234,14 +240,14 @@ impl Causes {
         if let Some(cause) = self.unexplained.get(&new) {
             return *cause;
         }
-        let cause = self.add(Reason::Pixels, [pages[1].partner[new], Some(new)], false);
+        let cause = self.add(Reason::Pixels, [pages[Target].partner[new], Some(new)], false);
         *self.unexplained.entry(new).or_insert(cause)
     }
 
     /// The cause that stands for all the content that the target's box `by` occludes in this way.
     pub fn occlusion_by(&mut self, pages: &[BoxTree; 2], by: usize, how: Occlusion, occluded: usize) -> usize {
         let cause = self.occlusions.get(&(by, how)).copied().unwrap_or_else(|| {
-            self.add(Reason::Occludes { how, content: Vec::new() }, [pages[TARGET].partner[by], Some(by)], false)
+            self.add(Reason::Occludes { how, content: Vec::new() }, [pages[Target].partner[by], Some(by)], false)
         });
         self.occlusions.insert((by, how), cause);
         if let Reason::Occludes { content, .. } = &mut self.all[cause].reason {
@@ -252,11 +258,11 @@ impl Causes {
 
     /// The causes on two of the target's boxes and on their ancestors, but for those that hold both.
     pub fn apart_from_shared(&self, pages: &[BoxTree; 2], boxes: [usize; 2]) -> Vec<usize> {
-        pages[TARGET].unshared_ancestors(boxes).flat_map(|outer| &self.on_box[TARGET][outer]).copied().collect()
+        pages[Target].unshared_ancestors(boxes).flat_map(|outer| &self.on_box[Target][outer]).copied().collect()
     }
 
     /// Content that can be scrolled to on one side only is a change, even where the page's own pixels are equal.
-    pub fn note_scrolling(&mut self, page: &BoxTree, side: usize, pane: &Pane) {
+    pub fn note_scrolling(&mut self, page: &BoxTree, side: Side, pane: &Pane) {
         let Some(scroller) = page.index_of(pane.scroller) else { return };
         let [.., width, height] = page.at(scroller).bounds;
         let scrolls = |overflow: &str| matches!(overflow, "auto" | "scroll");
@@ -284,9 +290,10 @@ impl PixelEvidence {
 
 /// Where spaces collapse, source that was only wrapped anew reads the same.
 fn is_respaced(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
-    let [old, new] = [0, 1].map(|side| &pages[side].at(pair[side]).text);
+    let [old, new] = Side::BOTH.map(|side| &pages[side].at(pair[side]).text);
     let is_space = |c: char| c.is_ascii_whitespace();
-    let collapses = pages[1].is_text(pair[1]) && matches!(pages[1].style(pair[1], "white-space"), "normal" | "nowrap");
+    let collapses = pages[Target].is_text(pair[Target])
+        && matches!(pages[Target].style(pair[Target], "white-space"), "normal" | "nowrap");
     let collapsed = |text: &'_ str| {
         (
             text.starts_with(is_space),
@@ -298,7 +305,7 @@ fn is_respaced(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
 }
 
 fn is_resized(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
-    let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]).bounds);
+    let [old, new] = Side::BOTH.map(|side| pages[side].at(pair[side]).bounds);
     (old[2] - new[2]).abs() > 0.01 || (old[3] - new[3]).abs() > 0.01
 }
 
@@ -314,7 +321,7 @@ fn displaces(pages: &[BoxTree; 2], pair: [usize; 2], change: &StyleChange) -> bo
 /// A box that clips holds its children's margins and floats, keeps clear of floats beside it, may shrink below its
 /// content, and has its baseline at its bottom. Those are the only ways in which `overflow` moves anything.
 fn fits_its_content_differently(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
-    let measure = |side: usize| {
+    let measure = |side: Side| {
         let (page, it) = (&pages[side], pages[side].at(pair[side]));
         let [_, top, width, height] = it.bounds;
         let children = page.children[pair[side]].iter().filter(|child| page.is_in_flow(**child));
@@ -323,69 +330,77 @@ fn fits_its_content_differently(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool 
             edges.reduce(|all, one| (all.0.min(one.0), all.1.max(one.1))).unwrap_or((top, top));
         [content_top - top, top + height - content_bottom, height, width, page.at(it.parent).bounds[2] - width]
     };
-    let (old, new) = (measure(BASELINE), measure(TARGET));
+    let (old, new) = (measure(Baseline), measure(Target));
     let [gap_above, gap_below, height, width, room_beside] = std::array::from_fn(|at| (old[at] - new[at]).abs() > 0.01);
-    let sits_on_a_line = pages[TARGET].style(pair[TARGET], "display").starts_with("inline-");
+    let sits_on_a_line = pages[Target].style(pair[Target], "display").starts_with("inline-");
     gap_above || (height && gap_below) || (width && room_beside) || sits_on_a_line
 }
 
 /// Whether the box, or one that touches it, is not where or as large as it was among the others.
 fn geometry_differs(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
     let shift = |new: usize| {
-        let (old, new) = (pages[0].at(pages[1].partner[new]?).bounds, pages[1].at(new).bounds);
+        let (old, new) = (pages[Baseline].at(pages[Target].partner[new]?).bounds, pages[Target].at(new).bounds);
         Some([new[0] - old[0], new[1] - old[1]].map(|distance| (distance * 16.0).round() as i32))
     };
-    let parents = [0, 1].map(|side| pages[side].at(pair[side]).parent);
-    let following = (pages[1].end[pair[1]]..pages[1].end.len()).find(|index| pages[1].partner[*index].is_some());
-    let inside = (pair[1] + 1..pages[1].end[pair[1]]).take(1000);
-    let is_shifted =
-        inside.chain(following).chain([parents[1], 0]).filter_map(shift).any(|other| Some(other) != shift(pair[1]));
+    let parents = Side::BOTH.map(|side| pages[side].at(pair[side]).parent);
+    let following = (pages[Target].end[pair[Target]]..pages[Target].end.len())
+        .find(|index| pages[Target].partner[*index].is_some());
+    let inside = (pair[Target] + 1..pages[Target].end[pair[Target]]).take(1000);
+    let is_shifted = inside
+        .chain(following)
+        .chain([parents[Target], 0])
+        .filter_map(shift)
+        .any(|other| Some(other) != shift(pair[Target]));
     is_shifted || is_resized(pages, pair) || is_resized(pages, parents)
 }
 
 fn resized_by_itself(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
-    let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
+    let [old, new] = Side::BOTH.map(|side| pages[side].at(pair[side]));
     let grew = |axis: usize| (old.bounds[axis] - new.bounds[axis]).abs() > 1.0;
-    if pages[1].is_text(pair[1]) {
+    if pages[Target].is_text(pair[Target]) {
         // A space at either end is dropped or kept according to what stands beside it.
         let is_one_line = old.fragments.len() == 1 && new.fragments.len() == 1 && new.text.trim() == new.text;
         return is_one_line
             && grew(2)
-            && pages[1].style(pair[1], "text-align") != "justify"
+            && pages[Target].style(pair[Target], "text-align") != "justify"
             && !new.text.contains('\t');
     }
     let follows_its_parent = new.sizing.contains('%')
-        && pages[1].self_and_ancestors(pair[1]).skip(1).take(4).any(|outer| {
-            pages[1].partner[outer]
-                .is_some_and(|old| (pages[0].at(old).bounds[2] - pages[1].at(outer).bounds[2]).abs() > 0.01)
+        && pages[Target].self_and_ancestors(pair[Target]).skip(1).take(4).any(|outer| {
+            pages[Target].partner[outer]
+                .is_some_and(|old| (pages[Baseline].at(old).bounds[2] - pages[Target].at(outer).bounds[2]).abs() > 0.01)
         });
-    pages[1].is_replaced(pair[1]) && (grew(2) || grew(3)) && !follows_its_parent
+    pages[Target].is_replaced(pair[Target]) && (grew(2) || grew(3)) && !follows_its_parent
 }
 
 fn moved_within_parent(pages: &[BoxTree; 2], pair: [usize; 2], parents: [usize; 2]) -> bool {
-    let page = &pages[1];
+    let page = &pages[Target];
     let offset =
-        |side: usize, axis: usize| pages[side].at(pair[side]).bounds[axis] - pages[side].at(parents[side]).bounds[axis];
+        |side: Side, axis: usize| pages[side].at(pair[side]).bounds[axis] - pages[side].at(parents[side]).bounds[axis];
     // The others are placed by what lies outside their parent too.
     let follows_its_parent = || {
-        let holds_its_own =
-            matches!(page.style(parents[1], "display"), "block" | "flex" | "grid" | "inline-block" | "inline-flex");
-        let is_block = !page.is_text(pair[1]) && page.style(pair[1], "display") != "inline";
+        let holds_its_own = matches!(
+            page.style(parents[Target], "display"),
+            "block" | "flex" | "grid" | "inline-block" | "inline-flex"
+        );
+        let is_block = !page.is_text(pair[Target]) && page.style(pair[Target], "display") != "inline";
         holds_its_own
             && is_block
-            && matches!(page.style(pair[1], "position"), "static" | "relative")
-            && page.has_area(pair[1])
+            && matches!(page.style(pair[Target], "position"), "static" | "relative")
+            && page.has_area(pair[Target])
     };
-    let length = |side: usize, axis: usize| pages[side].at(pair[side]).bounds[axis + 2];
-    let differs =
-        |axis: usize| (offset(0, axis) - offset(1, axis)).abs().max((length(0, axis) - length(1, axis)).abs()) > 1.5;
+    let length = |side: Side, axis: usize| pages[side].at(pair[side]).bounds[axis + 2];
+    let differs = |axis: usize| {
+        (offset(Baseline, axis) - offset(Target, axis)).abs().max((length(Baseline, axis) - length(Target, axis)).abs())
+            > 1.5
+    };
     (0..2).any(differs) && !is_resized(pages, parents) && follows_its_parent()
 }
 
 fn is_renumbered(pages: &[BoxTree; 2], markers: [usize; 2]) -> bool {
-    let place = |side: usize| {
+    let place = |side: Side| {
         let item = pages[side].at(markers[side]).parent;
         pages[side].children[pages[side].at(item).parent].binary_search(&item)
     };
-    place(0) != place(1)
+    place(Baseline) != place(Target)
 }

@@ -4,9 +4,9 @@ use sha2::Digest;
 
 use super::causes::{Cause, Reason};
 use super::display_list::DisplayList;
-use super::pixel_scan::PixelScan;
-use super::{BASELINE, TARGET};
+use super::scan_state::PixelScan;
 use crate::capture::model::Picture;
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::pixels::{DiffPainter, Mark, RegionFinder, Rows, similarity};
 use crate::support::geometry::Rect;
 use crate::support::wording::count;
@@ -24,7 +24,7 @@ impl PixelScan<'_> {
     /// Boxes that came or went, and causes that show only in what they moved.
     pub fn add_whole_boxes(&mut self, rows: &mut [Rows; 2]) -> Result<(), String> {
         let mut inks = vec![Rect::default(); self.causes.all.len()];
-        for (side, list) in self.display_lists.iter().enumerate() {
+        for (side, list) in Side::BOTH.into_iter().zip(self.display_lists) {
             for layer in &list.layers {
                 self.causes.painting[side][layer.index]
                     .iter()
@@ -34,7 +34,7 @@ impl PixelScan<'_> {
         let painted = self.display_lists.each_ref().map(DisplayList::painted_subtrees);
         for (number, ink) in inks.into_iter().enumerate() {
             let cause = &self.causes.all[number];
-            let side = if cause.boxes[TARGET].is_some() { TARGET } else { BASELINE };
+            let side = if cause.boxes[Target].is_some() { Target } else { Baseline };
             let (list, index) = (&self.display_lists[side], cause.boxes[side].expect("a cause has a box"));
             let bounds = list.rect(self.pages[side].at(index).bounds);
             let is_one_sided = matches!(cause.reason, Reason::OneSided);
@@ -47,9 +47,10 @@ impl PixelScan<'_> {
                 continue;
             }
             let area = if is_one_sided && !ink.is_empty() { ink } else { bounds.intersection(list.canvas) };
-            let shown = if side == 1 { area } else { self.where_it_was(index, area) };
+            let shown = if side == Target { area } else { self.where_it_was(index, area) };
             let evidence = &mut self.causes.all[number].evidence;
-            (evidence.is_seen, evidence.image) = (true, Some(self.image));
+            evidence.is_seen = true;
+            evidence.image = Some(self.image);
             (shown.y..shown.bottom()).for_each(|y| evidence.finder.add(y as u32, shown.x as u32..shown.right() as u32));
             evidence.fingerprints[side].update([bounds.width, bounds.height].map(i32::to_le_bytes).as_flattened());
             if is_one_sided {
@@ -59,7 +60,7 @@ impl PixelScan<'_> {
                     evidence.fingerprints[side]
                         .update(rows[side].row(y as u32)?[own.x as usize..own.right() as usize].as_flattened());
                 }
-                let mark = if side == TARGET { Mark::Added } else { Mark::Removed };
+                let mark = if side == Target { Mark::Added } else { Mark::Removed };
                 for y in shown.y..shown.bottom() {
                     self.marks[y as usize].push((shown.x..shown.right(), mark));
                 }
@@ -71,29 +72,29 @@ impl PixelScan<'_> {
     /// What happens inside a positioned box moves nothing outside it, so one that paints nothing shows no shift. It can
     /// still make the page larger.
     fn can_show_a_shift(&self, cause: &Cause, painted: &[Vec<bool>; 2]) -> bool {
-        let is_in_sight = |side: usize| {
+        let is_in_sight = |side: Side| {
             let page = &self.pages[side];
             let Some(index) = cause.boxes[side] else { return false };
             let positioned = page.self_and_ancestors(index).find(|outer| !page.is_in_flow(*outer));
             positioned.is_none_or(|outer| painted[side][outer])
         };
-        is_in_sight(BASELINE)
-            || is_in_sight(TARGET)
-            || self.display_lists[BASELINE].canvas != self.display_lists[TARGET].canvas
+        is_in_sight(Baseline)
+            || is_in_sight(Target)
+            || self.display_lists[Baseline].canvas != self.display_lists[Target].canvas
     }
 
     /// The place in the target of a box that has gone: the hole that it left, or a line where the gap closed.
     pub fn where_it_was(&self, index: usize, area: Rect) -> Rect {
         let shift = |old: usize| {
-            let [from, to] = [(0, old), (1, self.pages[0].partner[old]?)]
+            let [from, to] = [(Baseline, old), (Target, self.pages[Baseline].partner[old]?)]
                 .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
             Some((to.x - from.x, to.y - from.y))
         };
         let before = (0..index).rev().find_map(shift).unwrap_or((0, 0));
-        let after = (self.pages[0].end[index]..self.pages[0].end.len()).find_map(shift).unwrap_or(before);
+        let after = (self.pages[Baseline].end[index]..self.pages[Baseline].end.len()).find_map(shift).unwrap_or(before);
         let height = if after.1 < before.1 { REMOVAL_MARK_ROWS } else { area.height };
         Rect { height, ..area.shifted(before.0, before.1) }
-            .intersection(self.display_lists[0].canvas.union(self.display_lists[1].canvas))
+            .intersection(self.display_lists[Baseline].canvas.union(self.display_lists[Target].canvas))
     }
 
     pub fn draw(mut self, rows: &mut [Rows; 2], canvas: Rect) -> Result<DiffImage, String> {
@@ -107,7 +108,7 @@ impl PixelScan<'_> {
             let evidence = &mut cause.evidence;
             evidence.regions = std::mem::take(&mut evidence.finder).finish();
             if let (Reason::Pixels, [Some(old), Some(new)]) = (&cause.reason, cause.boxes) {
-                let [from, to] = [(0, old), (1, new)]
+                let [from, to] = [(Baseline, old), (Target, new)]
                     .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
                 let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
                 let [baseline, target] = rows;
@@ -121,7 +122,7 @@ impl PixelScan<'_> {
         let mut painter = DiffPainter::new(canvas.width as u32, canvas.height as u32, regions.clone());
         let mut marks = vec![Mark::Same; canvas.width as usize];
         for (y, runs) in self.marks.iter().enumerate() {
-            let is_past_the_end = y as i32 >= self.display_lists[1].canvas.height;
+            let is_past_the_end = y as i32 >= self.display_lists[Target].canvas.height;
             marks.fill(if is_past_the_end { Mark::Moved } else { Mark::Same });
             runs.iter().for_each(|(xs, mark)| marks[xs.start as usize..xs.end as usize].fill(*mark));
             if runs.iter().any(|(_, mark)| *mark != Mark::Moved) {
@@ -129,14 +130,14 @@ impl PixelScan<'_> {
                     marks.iter().filter(|mark| matches!(mark, Mark::Added | Mark::Removed | Mark::Changed)).count()
                         as u64;
             }
-            painter.push_row(if is_past_the_end { &[] } else { rows[1].row(y as u32)? }, &marks);
+            painter.push_row(if is_past_the_end { &[] } else { rows[Target].row(y as u32)? }, &marks);
         }
         Ok(DiffImage { png: painter.finish(), changed_pixels, regions, anything_moved: self.anything_moved })
     }
 }
 
-pub fn likeness([baseline, target]: [&Picture; 2], areas: [Rect; 2]) -> Option<f64> {
-    similarity(&mut Rows::new(baseline), &mut Rows::new(target), areas[0], areas[1])
+pub fn likeness([baseline, target]: [&Picture; 2], [old_area, new_area]: [Rect; 2]) -> Option<f64> {
+    similarity(&mut Rows::new(baseline), &mut Rows::new(target), old_area, new_area)
 }
 
 pub fn describe_pixels(pixels: u64, area: Rect, likeness: Option<f64>) -> String {

@@ -1,6 +1,7 @@
 //! Pairs the boxes of two layouts.
 
 use super::box_tree::BoxTree;
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::align::{Pairing, Traits, align};
 use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 
@@ -12,10 +13,11 @@ pub fn pair_boxes(pages: &mut [BoxTree; 2]) -> Vec<usize> {
     let mut reordered = Vec::new();
     let mut pending = vec![(0, 0)];
     while let Some((old, new)) = pending.pop() {
-        (pages[0].partner[old], pages[1].partner[new]) = (Some(new), Some(old));
-        let lists = [pages[0].children[old].clone(), pages[1].children[new].clone()];
-        if pages[0].hash[old] == pages[1].hash[new] && lists[0].len() == lists[1].len() {
-            pending.extend(lists[0].iter().copied().zip(lists[1].iter().copied()));
+        pages[Baseline].partner[old] = Some(new);
+        pages[Target].partner[new] = Some(old);
+        let lists = [pages[Baseline].children[old].clone(), pages[Target].children[new].clone()];
+        if pages[Baseline].hash[old] == pages[Target].hash[new] && lists[Baseline].len() == lists[Target].len() {
+            pending.extend(lists[Baseline].iter().copied().zip(lists[Target].iter().copied()));
         } else {
             pair_lists(pages, lists, 0, &mut pending, &mut reordered);
         }
@@ -31,7 +33,7 @@ fn pair_lists(
     reordered: &mut Vec<usize>,
 ) {
     // Among boxes with no text, such as spacers and pictures, the class is all that tells one from the next.
-    let hash = |side: usize, index: usize| {
+    let hash = |side: Side, index: usize| {
         let page = &pages[side];
         if page.children[index].is_empty() {
             combine(page.hash[index], hash_with(0, &page.at(index).label))
@@ -39,20 +41,22 @@ fn pair_lists(
             page.hash[index]
         }
     };
-    let [old, new] = [0, 1].map(|side| lists[side].iter().map(|index| hash(side, *index)).collect::<Vec<_>>());
+    let [old, new] = Side::BOTH.map(|side| lists[side].iter().map(|index| hash(side, *index)).collect::<Vec<_>>());
     let mut gap: [Vec<usize>; 2] = Default::default();
     let mut gaps = Vec::new();
     for pairing in align(&old, &new, |side, place| traits(&pages[side], lists[side][place])) {
         match pairing {
-            Pairing::Removed(i) => gap[0].push(lists[0][i]),
-            Pairing::Added(j) => gap[1].push(lists[1][j]),
-            Pairing::Edited(i, j) if depth < MAX_UNWRAPPING && is_wrapping(pages, [lists[0][i], lists[1][j]]) => {
-                gap[0].push(lists[0][i]);
-                gap[1].push(lists[1][j]);
+            Pairing::Removed(i) => gap[Baseline].push(lists[Baseline][i]),
+            Pairing::Added(j) => gap[Target].push(lists[Target][j]),
+            Pairing::Edited(i, j)
+                if depth < MAX_UNWRAPPING && is_wrapping(pages, [lists[Baseline][i], lists[Target][j]]) =>
+            {
+                gap[Baseline].push(lists[Baseline][i]);
+                gap[Target].push(lists[Target][j]);
             }
             Pairing::Same(i, j) | Pairing::Edited(i, j) | Pairing::Moved(i, j) => {
-                pairs.push((lists[0][i], lists[1][j]));
-                reordered.extend(matches!(pairing, Pairing::Moved(..)).then_some(lists[1][j]));
+                pairs.push((lists[Baseline][i], lists[Target][j]));
+                reordered.extend(matches!(pairing, Pairing::Moved(..)).then_some(lists[Target][j]));
                 gaps.push(std::mem::take(&mut gap));
             }
         }
@@ -60,21 +64,23 @@ fn pair_lists(
     for gap in
         gaps.into_iter().chain([gap]).filter(|gap| depth < MAX_UNWRAPPING && gap.iter().all(|side| !side.is_empty()))
     {
-        let opened = [0, 1].map(|side| {
-            gap[side].iter().flat_map(|index| unwrap(pages, side, *index, &gap[1 - side])).collect::<Vec<_>>()
+        let opened = Side::BOTH.map(|side| {
+            gap[side].iter().flat_map(|index| unwrap(pages, side, *index, &gap[side.other()])).collect::<Vec<_>>()
         });
         if opened != gap {
             pair_lists(pages, opened, depth + 1, pairs, reordered);
-        } else if gap.iter().all(|side| side.len() == 1) && is_wrapping(pages, [gap[0][0], gap[1][0]]) {
-            pairs.push((gap[0][0], gap[1][0]));
+        } else if gap.iter().all(|side| side.len() == 1) && is_wrapping(pages, [gap[Baseline][0], gap[Target][0]]) {
+            pairs.push((gap[Baseline][0], gap[Target][0]));
         }
     }
 }
 
 /// Whether one of the two holds the other's like, and so is a wrapper around it and not the same element.
 fn is_wrapping(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
-    (0..2).any(|side| {
-        let (page, other_page, other) = (&pages[side], &pages[1 - side], pair[1 - side]);
+    Side::BOTH.into_iter().any(|side| {
+        let page = &pages[side];
+        let other_page = &pages[side.other()];
+        let other = pair[side.other()];
         let has_another_tag = page.at(pair[side]).tag != other_page.at(other).tag;
         let is_like = |inner: usize| {
             page.hash[inner] == other_page.hash[other]
@@ -85,8 +91,8 @@ fn is_wrapping(pages: &[BoxTree; 2], pair: [usize; 2]) -> bool {
 }
 
 /// The box's children if it wraps something that the other side has bare; else the box.
-fn unwrap(pages: &[BoxTree; 2], side: usize, index: usize, others: &[usize]) -> Vec<usize> {
-    let (page, other) = (&pages[side], &pages[1 - side]);
+fn unwrap(pages: &[BoxTree; 2], side: Side, index: usize, others: &[usize]) -> Vec<usize> {
+    let (page, other) = (&pages[side], &pages[side.other()]);
     let is_bare = |inner: usize| {
         others
             .iter()

@@ -21,24 +21,22 @@ mod naming;
 mod occlusion;
 mod pixel_scan;
 mod rounding;
+mod scan_state;
 mod smoothing;
 mod stacking;
 mod styles;
 
 use std::sync::Arc;
 
-use super::difference::{Aspect, Difference, NodeSubject, SectionName, Sighting, Subject, Value, Verb};
+use super::capture_diff::{CaptureDiff, ChangedImage};
+use super::difference::{Aspect, Difference, ImageRegions, NodeSubject, SectionName, Subject, Value, Verb};
 use super::pixels::{diff_pictures, differs};
-use super::sections::{CaptureDiff, ChangedImage};
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Layout, Node, Pane, Shot};
 use crate::support::digest::short_digest;
 use box_tree::BoxTree;
 use causes::{Cause, Causes};
-use pixel_scan::PixelScan;
-
-/// Indexes into a pair that holds one value for each site.
-const BASELINE: usize = 0;
-const TARGET: usize = 1;
+use scan_state::PixelScan;
 
 /// Adds to `diff` what the screenshots show. `snapshots` are the target's sections with a tree of the same document.
 pub fn diff_shots(
@@ -48,14 +46,14 @@ pub fn diff_shots(
     threshold: u8,
     diff: &mut CaptureDiff,
 ) -> Result<(), String> {
-    let mut are_equal = shots[0].panes.len() == shots[1].panes.len();
-    for (old, new) in shots[0].panes.iter().zip(&shots[1].panes) {
+    let mut are_equal = shots[Baseline].panes.len() == shots[Target].panes.len();
+    for (old, new) in shots[Baseline].panes.iter().zip(&shots[Target].panes) {
         are_equal = are_equal && !differs(&old.picture, &new.picture, threshold)?;
     }
     if are_equal {
         return Ok(());
     }
-    if let (Some(old), Some(new)) = (&shots[0].layout, &shots[1].layout)
+    if let (Some(old), Some(new)) = (&shots[Baseline].layout, &shots[Target].layout)
         && [old, new].iter().all(|layout| !layout.boxes.is_empty())
         && explain(section, shots, [old, new], snapshots, threshold, diff)?
     {
@@ -82,9 +80,9 @@ fn explain(
     let reordered = matching::pair_boxes(&mut pages);
     let mut causes = Causes::find(&pages, &reordered);
     let first_image = diff.images.len();
-    let mut are_all_paired = shots[BASELINE].panes.len() == shots[TARGET].panes.len();
+    let mut are_all_paired = shots[Baseline].panes.len() == shots[Target].panes.len();
     let mut anything_moved = false;
-    for (index, new) in shots[TARGET].panes.iter().enumerate() {
+    for (index, new) in shots[Target].panes.iter().enumerate() {
         let Some(old) = counterpart(&pages, shots, index) else {
             are_all_paired = false;
             continue;
@@ -93,7 +91,7 @@ fn explain(
             let image = PixelScan::run(&pages, [old, new], &mut causes, threshold, diff.images.len())?;
             anything_moved |= image.anything_moved;
             diff.images.push(ChangedImage {
-                name: image_name(shots[TARGET], index),
+                name: image_name(shots[Target], index),
                 pictures: [old.picture.clone(), new.picture.clone()],
                 diff_png: image.png,
                 changed_pixels: image.changed_pixels,
@@ -101,7 +99,7 @@ fn explain(
             });
         }
     }
-    for side in [BASELINE, TARGET] {
+    for side in Side::BOTH {
         for pane in &shots[side].panes {
             causes.note_scrolling(&pages[side], side, pane);
         }
@@ -117,11 +115,11 @@ fn explain(
 
 /// The baseline's picture of what the target's pane number `index` shows.
 fn counterpart<'s>(pages: &[BoxTree; 2], shots: [&'s Shot; 2], index: usize) -> Option<&'s Pane> {
-    let Some(scroller) = pages[TARGET].index_of(shots[TARGET].panes[index].scroller) else {
-        return shots[BASELINE].panes.get(index);
+    let Some(scroller) = pages[Target].index_of(shots[Target].panes[index].scroller) else {
+        return shots[Baseline].panes.get(index);
     };
-    let old = pages[TARGET].partner[scroller]?;
-    shots[BASELINE].panes.iter().find(|pane| pages[BASELINE].index_of(pane.scroller) == Some(old))
+    let old = pages[Target].partner[scroller]?;
+    shots[Baseline].panes.iter().find(|pane| pages[Baseline].index_of(pane.scroller) == Some(old))
 }
 
 /// With no cause to name, the difference is the pictures themselves.
@@ -132,7 +130,7 @@ fn unexplained(
     diff: &mut CaptureDiff,
 ) -> Result<(), String> {
     let mut report = |detail: String, pixels: [u64; 2], shown_in| {
-        let aspect = Aspect::Look { name: "pixels".into(), label: String::new(), detail };
+        let aspect = Aspect::Visual { name: "pixels".into(), label: String::new(), detail };
         let subject = NodeSubject { ancestors: Vec::new(), node: Arc::new(Node::new("page", "")), aspect };
         let [old, new] = pixels.map(|hash| Some(Value::text(short_digest(hash.to_le_bytes()))));
         diff.differences.push(Difference {
@@ -143,18 +141,21 @@ fn unexplained(
         });
     };
     let fingerprints = shots.map(Shot::quick_hash);
-    if shots[0].panes.len() != shots[1].panes.len() {
+    if shots[Baseline].panes.len() != shots[Target].panes.len() {
         let [old, new] = shots.map(|shot| shot.panes.len() - 1);
         report(format!("the areas that scroll inside it went from {old} to {new}"), fingerprints, None);
     }
-    for (index, (old, new)) in shots[0].panes.iter().zip(&shots[1].panes).enumerate() {
+    for (index, (old, new)) in shots[Baseline].panes.iter().zip(&shots[Target].panes).enumerate() {
         let Some(drawn) = diff_pictures(&old.picture, &new.picture, threshold)? else { continue };
-        let image =
-            ChangedImage::from_plain(image_name(shots[1], index), [old.picture.clone(), new.picture.clone()], drawn);
+        let image = ChangedImage::from_plain(
+            image_name(shots[Target], index),
+            [old.picture.clone(), new.picture.clone()],
+            drawn,
+        );
         let area = image.regions.iter().copied().reduce(|all, region| all.union(region)).unwrap_or_default();
         let alike = drawing::likeness([&old.picture, &new.picture], [area; 2]);
-        let sighting = Sighting { image: diff.images.len(), regions: image.regions.clone(), is_faint: false };
-        report(drawing::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(sighting));
+        let shown = ImageRegions { image: diff.images.len(), regions: image.regions.clone(), is_faint: false };
+        report(drawing::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(shown));
         diff.images.push(image);
     }
     Ok(())

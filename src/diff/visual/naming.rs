@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::box_tree::{BoxTree, have_same_image_files};
 use super::causes::{Cause, Occlusion, Reason};
 use super::drawing::{describe_pixels, no_cause_found};
-use super::{BASELINE, TARGET};
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Node, TEXT_ROLE, quoted};
 use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
 use crate::support::digest::short_digest;
@@ -21,25 +21,25 @@ pub struct DifferenceBuilder<'a> {
 
 impl<'a> DifferenceBuilder<'a> {
     pub fn new(pages: &'a [BoxTree<'a>; 2]) -> DifferenceBuilder<'a> {
-        let nodes = [0, 1].map(|side| {
+        let nodes = Side::BOTH.map(|side| {
             pages[side].layout.tree.iter().flat_map(Node::descendants).map(|node| (node.dom, node)).collect()
         });
         DifferenceBuilder { pages, nodes }
     }
 
-    pub fn is_in_the_tree(&self, side: usize, index: usize) -> bool {
+    pub fn is_in_the_tree(&self, side: Side, index: usize) -> bool {
         self.nodes[side].contains_key(&self.pages[side].at(index).dom)
     }
 
     pub fn difference(&self, section: &Arc<SectionName>, cause: &Cause) -> Difference {
-        let side = if cause.boxes[BASELINE].is_some() { BASELINE } else { TARGET };
+        let side = if cause.boxes[Baseline].is_some() { Baseline } else { Target };
         let (page, index) = (&self.pages[side], cause.boxes[side].expect("a cause has a box"));
-        let both = |value_of: &dyn Fn(usize, usize) -> String| {
-            [0, 1].map(|side| cause.boxes[side].map(|index| Value::text(value_of(side, index))))
+        let both = |value_of: &dyn Fn(Side, usize) -> String| {
+            Side::BOTH.map(|side| cause.boxes[side].map(|index| Value::text(value_of(side, index))))
         };
         let evidence = &cause.evidence;
         let area = evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
-        let verb = Verb::between(&cause.boxes[0], &cause.boxes[1]);
+        let verb = Verb::between(&cause.boxes[Baseline], &cause.boxes[Target]);
         let pixels = |detail: String, digests: [String; 2]| {
             ("pixels".to_owned(), detail, both(&|side, _| digests[side].clone()))
         };
@@ -60,20 +60,20 @@ impl<'a> DifferenceBuilder<'a> {
                     format!("{width:.0}x{height:.0}")
                 }),
             ),
-            Reason::Place => {
-                let offsets = [0, 1].map(|side| {
+            Reason::Position => {
+                let offsets = Side::BOTH.map(|side| {
                     let it = self.pages[side].at(cause.boxes[side].unwrap_or(0));
                     let around = self.pages[side].at(it.parent).bounds;
                     let [x, y, width, height] = it.bounds;
                     format!("{width:.0}x{height:.0} at {:.0},{:.0}", x - around[0], y - around[1])
                 });
                 pixels(
-                    format!("{} -> {} in its parent, for no cause that was found", offsets[0], offsets[1]),
+                    format!("{} -> {} in its parent, for no cause that was found", offsets[Baseline], offsets[Target]),
                     offsets.map(short_digest),
                 )
             }
             Reason::Reordered => {
-                let digests = [0, 1].map(|side| {
+                let digests = Side::BOTH.map(|side| {
                     let (page, index) = (&self.pages[side], cause.boxes[side].unwrap_or(0));
                     let place = page.children[page.at(index).parent].binary_search(&index).unwrap_or(0);
                     short_digest(format!("{place} {}", self.text_inside(side, index)))
@@ -87,7 +87,7 @@ impl<'a> DifferenceBuilder<'a> {
             }
             Reason::Occludes { how, content } => {
                 // The words may vary from one reading to the next, so the rule holds the elements.
-                let target = &self.pages[TARGET];
+                let target = &self.pages[Target];
                 let element =
                     |index: &usize| target.at(if target.is_text(*index) { target.at(*index).parent } else { *index });
                 let elements: BTreeSet<String> =
@@ -98,11 +98,11 @@ impl<'a> DifferenceBuilder<'a> {
                 };
                 let digests =
                     [short_digest(""), short_digest(format!("{action} {}", Vec::from_iter(elements).join(" ")))];
-                let words = self.text_inside(TARGET, content[0]);
+                let words = self.text_inside(Target, content[0]);
                 let what = if words.is_empty() { "a picture".to_owned() } else { quoted(&cut(&words, 60)) };
                 pixels(format!("{action} {what}, {}", describe_pixels(evidence.pixels, area, None)), digests)
             }
-            Reason::Pixels if cause.boxes[TARGET].is_some_and(|new| have_same_image_files(self.pages, new)) => pixels(
+            Reason::Pixels if cause.boxes[Target].is_some_and(|new| have_same_image_files(self.pages, new)) => pixels(
                 format!(
                     "the same image drawn differently, {}",
                     describe_pixels(evidence.pixels, area, evidence.likeness)
@@ -131,17 +131,17 @@ impl<'a> DifferenceBuilder<'a> {
             None if element == 0 => (Node::new("page", ""), String::new()),
             None => (Node::new(&page.at(element).tag, ""), page.at(element).label.clone()),
         };
-        let subject = NodeSubject { ancestors, node: Arc::new(node), aspect: Aspect::Look { name, label, detail } };
-        let spot = |side: usize| {
+        let subject = NodeSubject { ancestors, node: Arc::new(node), aspect: Aspect::Visual { name, label, detail } };
+        let tree_paths = Side::BOTH.map(|side| {
             let own =
                 cause.boxes[side].or_else(|| page.self_and_ancestors(index).find_map(|outer| page.partner[outer]));
-            // Apart from the spots of the screenshot's own tree.
+            // Apart from the paths of the screenshot's own tree.
             vec![u32::MAX, own.unwrap_or(0) as u32]
-        };
-        Difference { old, new, spots: [spot(0), spot(1)], ..Difference::new(section, verb, Subject::Node(subject)) }
+        });
+        Difference { old, new, tree_paths, ..Difference::new(section, verb, Subject::Node(subject)) }
     }
 
-    fn text_inside(&self, side: usize, index: usize) -> String {
+    fn text_inside(&self, side: Side, index: usize) -> String {
         let page = &self.pages[side];
         (index..page.end[index])
             .flat_map(|inner| page.at(inner).text.split_whitespace())

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::box_tree::BoxTree;
 use super::causes::{Occlusion, Reason};
 use super::display_list::{DisplayList, Layer, Paint};
-use super::pixel_scan::PixelScan;
-use super::{BASELINE, TARGET};
+use super::scan_state::PixelScan;
 use crate::capture::model::Bounds;
+use crate::capture::model::Side::{Baseline, Target};
 use crate::support::geometry::Rect;
 
 /// In CSS pixels. Boxes that share less than this in either direction only touch.
@@ -20,7 +20,7 @@ const READABLE_SHARE: f32 = 0.75;
 
 /// A line of text, or a picture, in one screenshot.
 #[derive(Default)]
-struct Content {
+struct VisibleContent {
     /// Around all of it that is not clipped.
     area: Rect,
     unclipped_pixels: f32,
@@ -32,9 +32,9 @@ impl PixelScan<'_> {
     pub fn charge_occluded_content(&mut self) {
         let [before, after] = self.display_lists.each_ref().map(contents);
         let overlays: HashSet<usize> = before.values().flat_map(|it| &it.covers).map(|(cover, _)| *cover).collect();
-        let nothing = Content::default();
+        let nothing = VisibleContent::default();
         for (&old, was) in before.iter().filter(|(_, was)| was.covers.is_empty()) {
-            let Some(new) = self.pages[BASELINE].partner[old] else { continue };
+            let Some(new) = self.pages[Baseline].partner[old] else { continue };
             let is = after.get(&new).unwrap_or(&nothing);
             if is.unclipped_pixels < was.unclipped_pixels * READABLE_SHARE {
                 self.charge_if_cut_off([old, new], was.area);
@@ -51,10 +51,10 @@ impl PixelScan<'_> {
 
     /// Whether the target's box `cover` was there before, apart from the content, and is no overlay.
     fn has_run_into(&self, cover: usize, [old, new]: [usize; 2], overlays: &HashSet<usize>) -> bool {
-        let Some(old_cover) = self.pages[TARGET].partner[cover].filter(|_| cover != new) else { return false };
-        let page = &self.pages[BASELINE];
+        let Some(old_cover) = self.pages[Target].partner[cover].filter(|_| cover != new) else { return false };
+        let page = &self.pages[Baseline];
         let is_pinned = |index: usize| matches!(page.style(index, "position"), "fixed" | "sticky");
-        let list = &self.display_lists[BASELINE];
+        let list = &self.display_lists[Baseline];
         let cover_parts = solid_parts(list, old_cover);
         let was_apart = solid_parts(list, old)
             .iter()
@@ -70,7 +70,7 @@ impl PixelScan<'_> {
         }
         let Some(clipper) = cutting_box(target, new) else { return };
         let inside_clipper = target.self_and_ancestors(new).take_while(|outer| *outer >= clipper);
-        let mut causes: Vec<usize> = inside_clipper.flat_map(|it| self.causes.on_box[TARGET][it].clone()).collect();
+        let mut causes: Vec<usize> = inside_clipper.flat_map(|it| self.causes.on_box[Target][it].clone()).collect();
         causes.retain(|cause| {
             let cause = &self.causes.all[*cause];
             cause.is_displacing_style() || matches!(&cause.reason, Reason::Style(it) if it.toggles_clipping())
@@ -93,8 +93,8 @@ impl PixelScan<'_> {
 }
 
 /// By box.
-fn contents(list: &DisplayList) -> BTreeMap<usize, Content> {
-    let mut found: BTreeMap<usize, Content> = BTreeMap::new();
+fn contents(list: &DisplayList) -> BTreeMap<usize, VisibleContent> {
+    let mut found: BTreeMap<usize, VisibleContent> = BTreeMap::new();
     for (depth, layer) in list.layers.iter().enumerate().filter(|(_, layer)| layer.paint != Paint::Decoration) {
         let area = solid_part(list, layer);
         if !is_overlap(list, area) {

@@ -2,52 +2,16 @@
 
 use std::ops::Range;
 
-use sha2::Digest;
-
 use super::blame::Blame;
 use super::box_tree::BoxTree;
-use super::causes::{Causes, Reason};
-use super::display_list::{DisplayList, Layer, Paint};
+use super::causes::Causes;
+use super::display_list::{DisplayList, Paint};
 use super::drawing::DiffImage;
+use super::scan_state::{MOVED_TOLERANCE, MovedRun, Pixel, PixelScan, Segment, largest_step};
 use super::smoothing::Neighbourhood;
 use crate::capture::model::Pane;
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::pixels::{Mark, Rows};
-use crate::support::geometry::Rect;
-
-pub type Pixel = [u8; 4];
-
-/// Gradients are dithered by their place on the page.
-pub const MOVED_TOLERANCE: u8 = 3;
-
-/// A stretch of a row that the same layers cover.
-pub struct Segment<'a> {
-    xs: Range<i32>,
-    pub stack: Vec<&'a Layer>,
-    pub by: (i32, i32),
-}
-
-/// Pixels of a box that moved, which may differ only in how its edges were smoothed.
-struct MovedRun {
-    index: usize,
-    xs: Range<i32>,
-    y: i32,
-    by: (i32, i32),
-    rounding_error: u8,
-}
-
-pub struct PixelScan<'a> {
-    pub pages: &'a [BoxTree<'a>; 2],
-    pub display_lists: &'a [DisplayList<'a>; 2],
-    pub causes: &'a mut Causes,
-    threshold: u8,
-    pub image: usize,
-    /// For each row, what is not the same.
-    pub marks: Vec<Vec<(Range<i32>, Mark)>>,
-    pub anything_moved: bool,
-    moved_runs: Vec<MovedRun>,
-    /// Each with its cause and row. They are marked last, once it is known which causes are only rounding.
-    pub unexplained_runs: Vec<(usize, i32, Range<i32>)>,
-}
 
 impl<'a> PixelScan<'a> {
     /// Gives `causes` their evidence, and draws diff image number `image`.
@@ -58,10 +22,10 @@ impl<'a> PixelScan<'a> {
         threshold: u8,
         image: usize,
     ) -> Result<DiffImage, String> {
-        let display_lists = [0, 1].map(|side| DisplayList::new(&pages[side], panes[side], &causes.painting[side]));
-        let canvas = display_lists[0].canvas.union(display_lists[1].canvas);
+        let display_lists = Side::BOTH.map(|side| DisplayList::new(&pages[side], panes[side], &causes.painting[side]));
+        let canvas = display_lists[Baseline].canvas.union(display_lists[Target].canvas);
         let marks = vec![Vec::new(); canvas.height as usize];
-        let anything_moved = display_lists[0].canvas != display_lists[1].canvas;
+        let anything_moved = display_lists[Baseline].canvas != display_lists[Target].canvas;
         let mut scan = PixelScan {
             pages,
             display_lists: &display_lists,
@@ -83,25 +47,25 @@ impl<'a> PixelScan<'a> {
 
     /// The segments of row `y`, and the row at which they no longer hold.
     fn segments(&self, y: i32) -> (Vec<Segment<'a>>, i32) {
-        let list: &'a DisplayList = &self.display_lists[1];
+        let list: &'a DisplayList = &self.display_lists[Target];
         let mut edges: Vec<i32> =
             list.layers_on(y).flat_map(|it| [it.ink.x, it.ink.right(), it.flat.x, it.flat.right()]).collect();
         edges.retain(|x| (0..=list.canvas.width).contains(x));
         edges.sort_unstable();
         edges.dedup();
-        let segment = |pair: &[i32]| {
-            let stack = list.stack_at(pair[0], y);
+        let segment = |ends: &[i32]| {
+            let stack = list.stack_at(ends[0], y);
             // A single colour looks the same wherever it is, so what is drawn on or under it decides.
-            let leader = stack.iter().find(|layer| !layer.flat.contains(pair[0], y)).or(stack.first());
+            let leader = stack.iter().find(|layer| !layer.flat.contains(ends[0], y)).or(stack.first());
             let by = leader.and_then(|layer| self.motion(layer)).map_or((0, 0), |motion| motion.by);
-            Segment { xs: pair[0]..pair[1], stack, by }
+            Segment { xs: ends[0]..ends[1], stack, by }
         };
         (edges.windows(2).map(segment).collect(), list.next_edge_below(y))
     }
 
     fn compare_rows(&mut self, [baseline, target]: &mut [Rows; 2]) -> Result<(), String> {
         let (mut segments, mut valid_until) = (Vec::new(), 0);
-        for y in 0..self.display_lists[1].canvas.height {
+        for y in 0..self.display_lists[Target].canvas.height {
             if y >= valid_until {
                 (segments, valid_until) = self.segments(y);
                 // Fetching a row of the baseline costs, so segments that want the same one go together.
@@ -110,7 +74,7 @@ impl<'a> PixelScan<'a> {
             let row = target.row(y as u32)?;
             for segment in &segments {
                 let (dx, dy) = segment.by;
-                let is_inside = (0..self.display_lists[0].canvas.height).contains(&(y - dy));
+                let is_inside = (0..self.display_lists[Baseline].canvas.height).contains(&(y - dy));
                 let source = if is_inside { baseline.row((y - dy) as u32)? } else { &[] };
                 self.compare_segment(segment, y, row, source);
                 if (dx, dy) != (0, 0)
@@ -138,7 +102,7 @@ impl<'a> PixelScan<'a> {
         let mut x = start;
         while let Some(first) = (x..end).find(differs) {
             // The layers under the source change along the row too, so a run ends at their next edge.
-            let limit = end.min(self.display_lists[0].next_edge_after(first - dx, y - segment.by.1) + dx);
+            let limit = end.min(self.display_lists[Baseline].next_edge_after(first - dx, y - segment.by.1) + dx);
             x = (first + 1..limit).find(|x| !differs(x)).unwrap_or(limit.max(first + 1));
             let pairs: Vec<_> = (first..x).map(|x| (was(x), row[x as usize])).collect();
             let beside = |x: i32| Some([was(x)?, *row.get(usize::try_from(x).ok()?)?]);
@@ -152,7 +116,7 @@ impl<'a> PixelScan<'a> {
                 }
                 Blame::Element(index) => {
                     let rounding_error = self.rounding_error(&segment.stack, (first, y));
-                    if segment.by != (0, 0) && self.pages[1].at(index).tag != "canvas" {
+                    if segment.by != (0, 0) && self.pages[Target].at(index).tag != "canvas" {
                         self.moved_runs.push(MovedRun { index, xs: first..x, y, by: segment.by, rounding_error });
                     } else {
                         self.charge_element(index, (first, y), &pairs, rounding_error);
@@ -172,61 +136,4 @@ impl<'a> PixelScan<'a> {
         }
         Ok(())
     }
-
-    /// Puts a run of pixels down to the target's box `index`, for want of a cause.
-    fn charge_element(
-        &mut self,
-        index: usize,
-        (x, y): (i32, i32),
-        pairs: &[(Option<Pixel>, Pixel)],
-        rounding_error: u8,
-    ) {
-        let cause = self.causes.unexplained_in(self.pages, index);
-        self.charge(cause, x..x + pairs.len() as i32, y);
-        self.fingerprint(cause, (x, y), pairs);
-        let contrast = pairs.iter().map(|(old, new)| largest_step(old.unwrap_or_default(), *new)).max().unwrap_or(0);
-        let evidence = &mut self.causes.all[cause].evidence;
-        evidence.contrast = evidence.contrast.max(contrast);
-        evidence.exceeds_rounding |= contrast > rounding_error;
-    }
-
-    pub fn charge(&mut self, number: usize, xs: Range<i32>, y: i32) {
-        let cause = &mut self.causes.all[number];
-        let evidence = &mut cause.evidence;
-        evidence.is_seen = true;
-        match cause.reason {
-            // These are marked, and measured, as whole boxes.
-            Reason::OneSided => return,
-            Reason::Pixels => self.unexplained_runs.push((number, y, xs.clone())),
-            Reason::Harmless => self.marks[y as usize].push((xs.clone(), Mark::Excused)),
-            _ => self.marks[y as usize].push((xs.clone(), Mark::Changed)),
-        }
-        if *evidence.image.get_or_insert(self.image) == self.image {
-            evidence.pixels += xs.len() as u64;
-            evidence.finder.add(y as u32, xs.start as u32..xs.end as u32);
-        }
-    }
-
-    /// A rule can name a cause that has no value of its own only by its pixels.
-    fn fingerprint(&mut self, cause: usize, (x, y): (i32, i32), pairs: &[(Option<Pixel>, Pixel)]) {
-        let cause = &mut self.causes.all[cause];
-        if !matches!(cause.reason, Reason::Pixels | Reason::Wrapper) {
-            return;
-        }
-        let corner =
-            cause.boxes[1].map_or(Rect::default(), |new| self.display_lists[1].rect(self.pages[1].at(new).bounds));
-        let [baseline, target] = &mut cause.evidence.fingerprints;
-        let place = [x - corner.x, y - corner.y].map(i32::to_le_bytes);
-        baseline.update(place.as_flattened());
-        target.update(place.as_flattened());
-        for (old, new) in pairs {
-            baseline.update(old.unwrap_or_default());
-            target.update(new);
-        }
-    }
-}
-
-/// The most that a channel differs by.
-fn largest_step(old: Pixel, new: Pixel) -> u8 {
-    old.into_iter().zip(new).map(|(old, new)| old.abs_diff(new)).max().unwrap_or(0)
 }

@@ -5,11 +5,11 @@
 //! only where all that is drawn is known to be the same: equal styles and text, and images with equal bytes. A canvas,
 //! a video, an inline SVG and an image with other bytes are compared exactly.
 
-use super::TARGET;
 use super::box_tree::have_same_image_files;
 use super::display_list::{Layer, Paint};
-use super::pixel_scan::PixelScan;
+use super::scan_state::PixelScan;
 use crate::capture::model::ImageFiles;
+use crate::capture::model::Side::Target;
 
 /// How far blending in another order takes a channel.
 const BLENDING_ERROR: u8 = 3;
@@ -31,6 +31,6 @@ impl PixelScan<'_> {
     }
 
     fn has_picture(&self, layer: &Layer) -> bool {
-        layer.paint == Paint::Picture || self.pages[TARGET].at(layer.index).images != ImageFiles::None
+        layer.paint == Paint::Picture || self.pages[Target].at(layer.index).images != ImageFiles::None
     }
 }

@@ -1,11 +1,11 @@
-//! NodeChange another smoothing of the same edge from a change.
+//! Tells another smoothing of the same edge from a change.
 //!
 //! Chrome smooths a curve by where it falls among its raster tiles, so a shape that moves comes out a little different
 //! along its edges. Only boxes that moved get this allowance.
 
 use std::ops::Range;
 
-use super::pixel_scan::{MOVED_TOLERANCE, Pixel};
+use super::scan_state::{MOVED_TOLERANCE, Pixel};
 use crate::diff::pixels::Rows;
 
 /// A run of pixels with one more on every side. Past the picture's edge, the nearest pixel repeats.
@@ -34,10 +34,10 @@ impl Neighbourhood {
     pub fn is_smoothed_into(&self, other: &Neighbourhood, offset: usize) -> bool {
         (0..3).all(|channel| {
             let [ours, theirs] = [self, other].map(|it| it.span(offset, channel));
-            let contrasts = [ours, theirs].map(|(least, greatest)| greatest - least);
+            let [our_contrast, their_contrast] = [ours, theirs].map(|(least, greatest)| greatest - least);
             // A speck is let off if it is faint, but an area of another colour is not, however faint.
             let speck = if ours.0 <= theirs.1 && theirs.0 <= ours.1 { MOVED_TOLERANCE } else { 0 };
-            let allowed = contrasts[0].min(contrasts[1]).max(speck);
+            let allowed = our_contrast.min(their_contrast).max(speck);
             self.pixel(offset)[channel].abs_diff(other.pixel(offset)[channel]) <= allowed
         })
     }

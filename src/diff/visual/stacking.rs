@@ -5,16 +5,16 @@
 
 use super::causes::Reason;
 use super::display_list::{Layer, Paint};
-use super::pixel_scan::PixelScan;
+use super::scan_state::PixelScan;
 use super::styles::StyleChange;
-use super::{BASELINE, TARGET};
+use crate::capture::model::Side::{self, Target};
 
 /// A layer by the target's box, so that it is the same on both sides.
 type LayerId = (usize, usize, Paint);
 
 impl PixelScan<'_> {
     /// The changed clips that reach one of `layers` at this point of `side`'s picture.
-    pub fn clip_causes(&self, side: usize, layers: &[&Layer], point: (i32, i32)) -> Vec<usize> {
+    pub fn clip_causes(&self, side: Side, layers: &[&Layer], point: (i32, i32)) -> Vec<usize> {
         let mut found = Vec::new();
         for layer in layers {
             for outer in self.pages[side].self_and_ancestors(layer.index).skip(1) {
@@ -30,7 +30,7 @@ impl PixelScan<'_> {
         found
     }
 
-    fn clips_at(&self, side: usize, index: usize, change: &StyleChange, layer: &Layer, (x, y): (i32, i32)) -> bool {
+    fn clips_at(&self, side: Side, index: usize, change: &StyleChange, layer: &Layer, (x, y): (i32, i32)) -> bool {
         let (page, list) = (&self.pages[side], &self.display_lists[side]);
         let is_rounded_anew = change.name == "border-radius" && page.style(index, "overflow-x") != "visible";
         if !change.toggles_clipping() && !is_rounded_anew {
@@ -50,12 +50,12 @@ impl PixelScan<'_> {
 
     /// Two of the target's boxes that lie at these points in the other order than before, if that shows.
     pub fn restacked_boxes(&self, visible: &[Vec<&Layer>; 2], points: [(i32, i32); 2]) -> Option<[usize; 2]> {
-        let [was_visible, is_visible] = [BASELINE, TARGET].map(|side| self.ids(side, visible[side].iter().copied()));
+        let [was_visible, is_visible] = Side::BOTH.map(|side| self.ids(side, visible[side].iter().copied()));
         if was_visible == is_visible {
             return None;
         }
         let [old_order, new_order] =
-            [BASELINE, TARGET].map(|side| self.ids(side, self.display_lists[side].layers_at(points[side])));
+            Side::BOTH.map(|side| self.ids(side, self.display_lists[side].layers_at(points[side])));
         let is_above = |order: &[LayerId], upper: &LayerId, lower: &LayerId| {
             let depth = |id: &LayerId| order.iter().position(|other| other == id);
             depth(upper).zip(depth(lower)).is_some_and(|(upper, lower)| upper < lower)
@@ -70,9 +70,9 @@ impl PixelScan<'_> {
         None
     }
 
-    fn ids<'l>(&self, side: usize, layers: impl Iterator<Item = &'l Layer>) -> Vec<LayerId> {
+    fn ids<'l>(&self, side: Side, layers: impl Iterator<Item = &'l Layer>) -> Vec<LayerId> {
         let id = |layer: &Layer| {
-            let index = if side == TARGET { layer.index } else { self.pages[side].partner[layer.index]? };
+            let index = if side == Target { layer.index } else { self.pages[side].partner[layer.index]? };
             Some((index, layer.part, layer.paint))
         };
         layers.filter(|layer| !layer.is_backdrop).filter_map(id).collect()

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::box_tree::BoxTree;
 use crate::capture::model::STYLE_NAMES;
+use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::colour::with_hex_colours;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -157,7 +158,7 @@ pub fn sizing<'a>(page: &BoxTree<'a>, index: usize) -> BTreeMap<&'a str, &'a str
 }
 
 pub fn style_changes(pages: &[BoxTree; 2], pair: [usize; 2]) -> Vec<StyleChange> {
-    let [old, new] = [0, 1].map(|side| pages[side].at(pair[side]));
+    let [old, new] = Side::BOTH.map(|side| pages[side].at(pair[side]));
     let mut changes = Vec::new();
     let mut note = |name: &str, old: &str, new: &str| {
         // An image at another address may be the same image; its pixels will tell.
@@ -165,15 +166,15 @@ pub fn style_changes(pages: &[BoxTree; 2], pair: [usize; 2]) -> Vec<StyleChange>
             changes.push(StyleChange { name: name.to_owned(), old: with_hex_colours(old), new: with_hex_colours(new) });
         }
     };
-    if pages[0].layout.styles[old.style] != pages[1].layout.styles[new.style] {
+    if pages[Baseline].layout.styles[old.style] != pages[Target].layout.styles[new.style] {
         for name in STYLE_NAMES {
-            if let [Some(old), Some(new)] = [0, 1].map(|side| effective(&pages[side], pair[side], name)) {
+            if let [Some(old), Some(new)] = Side::BOTH.map(|side| effective(&pages[side], pair[side], name)) {
                 note(name, old, new);
             }
         }
     }
     if old.sizing != new.sizing {
-        let [old, new] = [0, 1].map(|side| sizing(&pages[side], pair[side]));
+        let [old, new] = Side::BOTH.map(|side| sizing(&pages[side], pair[side]));
         for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
             let unset = if name.starts_with("margin") || name.starts_with("padding") { "0px" } else { "auto" };
             note(name, old.get(name).unwrap_or(&unset), new.get(name).unwrap_or(&unset));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use askama::Template;
 
-use super::word_diff::{self, Row};
+use super::word_diff::{self, DiffRow};
 use crate::capture::model::{Event, EventKind};
 use crate::reports::phrases;
 use crate::support::geometry::Rect;
@@ -24,9 +24,11 @@ pub type OutcomesById<'a> = HashMap<&'a str, &'a Outcome>;
 /// A journey or page, with the screenshots that the viewer shows for it.
 #[derive(Template)]
 #[template(path = "place.html")]
-struct Place<'a> {
+struct PlaceLabel<'a> {
     name: &'a str,
     times: usize,
+    /// The steps that led to the change there.
+    actions: &'a [String],
     images: Option<&'a ImageSet>,
     regions: &'a [Rect],
 }
@@ -36,15 +38,16 @@ struct Place<'a> {
 pub struct ChangeBody<'a> {
     change: &'a Change,
     extent: String,
-    rows: Vec<Row>,
-    places: Vec<Place<'a>>,
+    rows: Vec<DiffRow>,
+    places: Vec<PlaceLabel<'a>>,
 }
 
 impl<'a> ChangeBody<'a> {
     pub fn new(change: &'a Change, outcomes: &OutcomesById<'a>) -> Self {
-        let places = change.occurrences.iter().take(MAX_PLACES).map(|occurrence| Place {
+        let places = change.occurrences.iter().take(MAX_PLACES).map(|occurrence| PlaceLabel {
             name: &occurrence.outcome,
             times: occurrence.count,
+            actions: &occurrence.actions,
             images: occurrence.image.and_then(|index| outcomes.get(occurrence.outcome.as_str())?.images.get(index)),
             regions: &occurrence.regions,
         });
@@ -101,9 +104,15 @@ impl OutcomeBody<'_> {
         phrases::compared(std::slice::from_ref(self.outcome))
     }
 
-    fn places(&self) -> impl Iterator<Item = Place<'_>> {
+    fn places(&self) -> impl Iterator<Item = PlaceLabel<'_>> {
         let images = self.outcome.images.iter();
-        images.map(|set| Place { name: &set.name, times: 1, images: Some(set), regions: &set.regions })
+        images.map(|set| PlaceLabel {
+            name: &set.name,
+            times: 1,
+            actions: &[],
+            images: Some(set),
+            regions: &set.regions,
+        })
     }
 
     fn findings(&self) -> Vec<&Finding> {

@@ -8,13 +8,13 @@ use crate::reports::phrases;
 use crate::support::wording::{count, cut};
 use crate::verdict::model::{Change, Outcome, Report, RuleLine, Standing, Status};
 
-/// Pages with an entry of their own. A crawl's changes are told once each, so more would only repeat them.
+/// Pages with an entry of their own. A crawl's changes are listed once each, so more would only repeat them.
 const MAX_PAGES: usize = 50;
 /// Those that fail come first. An entry takes a kilobyte, and no browser opens a hundred megabytes.
 const MAX_CHANGES: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 160;
 
-pub struct Group {
+pub struct EntryGroup {
     pub title: &'static str,
     pub folds: Vec<Fold>,
     /// Those that have no entry.
@@ -24,10 +24,10 @@ pub struct Group {
 /// Entries that are folded under their rules, or that simply show if there are none.
 pub struct Fold {
     pub rules: Vec<RuleLine>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ListEntry>,
 }
 
-pub struct Entry {
+pub struct ListEntry {
     /// The fragment that selects it.
     pub id: String,
     /// A class that colours its dot: a status or a severity.
@@ -39,9 +39,9 @@ pub struct Entry {
     pub body: String,
 }
 
-impl Group {
-    fn flat(title: &'static str, entries: impl Iterator<Item = Entry>) -> Group {
-        Group { title, folds: vec![Fold { rules: Vec::new(), entries: entries.collect() }], unlisted: 0 }
+impl EntryGroup {
+    fn flat(title: &'static str, entries: impl Iterator<Item = ListEntry>) -> EntryGroup {
+        EntryGroup { title, folds: vec![Fold { rules: Vec::new(), entries: entries.collect() }], unlisted: 0 }
     }
 
     pub fn total(&self) -> usize {
@@ -49,19 +49,19 @@ impl Group {
     }
 }
 
-impl Entry {
-    fn new(id: String, tone: &str, title: &str, subtitle: &str, body: &impl ToString) -> Entry {
+impl ListEntry {
+    fn new(id: String, tone: &str, title: &str, subtitle: &str, body: &impl ToString) -> ListEntry {
         let [title, subtitle] = [title, subtitle].map(|text| cut(text, MAX_TITLE_CHARS));
-        Entry { id, tone: tone.into(), title, subtitle, badge: String::new(), body: body.to_string() }
+        ListEntry { id, tone: tone.into(), title, subtitle, badge: String::new(), body: body.to_string() }
     }
 }
 
-pub fn of(report: &Report) -> Vec<Group> {
+pub fn of(report: &Report) -> Vec<EntryGroup> {
     let outcomes: OutcomesById = report.outcomes.iter().map(|outcome| (outcome.id.as_str(), outcome)).collect();
     let changes = |title, standing| {
         let listed = listed_changes(report).filter(|(_, change)| change.standing == standing);
-        let group = Group::flat(title, listed.map(|(index, change)| change_entry(index, change, &outcomes)));
-        Group { unlisted: unlisted_changes(report, standing), ..group }
+        let group = EntryGroup::flat(title, listed.map(|(index, change)| change_entry(index, change, &outcomes)));
+        EntryGroup { unlisted: unlisted_changes(report, standing), ..group }
     };
     let groups = [
         assessment(report),
@@ -85,7 +85,7 @@ fn unlisted_changes(report: &Report, standing: Standing) -> usize {
     report.changes.iter().skip(MAX_CHANGES).filter(|change| change.standing == standing).count()
 }
 
-fn change_entry(index: usize, change: &Change, outcomes: &OutcomesById) -> Entry {
+fn change_entry(index: usize, change: &Change, outcomes: &OutcomesById) -> ListEntry {
     let tone = match change.standing {
         Standing::Unexplained => "fail",
         Standing::Reported => "warn",
@@ -93,11 +93,11 @@ fn change_entry(index: usize, change: &Change, outcomes: &OutcomesById) -> Entry
         Standing::Explained => "passed",
     };
     let body = ChangeBody::new(change, outcomes);
-    let entry = Entry::new(format!("change-{index}"), tone, &change.summary, &change.step, &body);
-    Entry { badge: body.extent().into(), ..entry }
+    let entry = ListEntry::new(format!("change-{index}"), tone, &change.summary, &change.step, &body);
+    ListEntry { badge: body.extent().into(), ..entry }
 }
 
-fn explained(report: &Report, outcomes: &OutcomesById) -> Group {
+fn explained(report: &Report, outcomes: &OutcomesById) -> EntryGroup {
     let mut by_rules = BTreeMap::<_, Vec<_>>::new();
     for (index, change) in listed_changes(report) {
         if change.standing == Standing::Explained {
@@ -105,38 +105,38 @@ fn explained(report: &Report, outcomes: &OutcomesById) -> Group {
         }
     }
     let folds = by_rules.into_iter().map(|(rules, entries)| Fold { rules: rules.clone(), entries });
-    Group {
+    EntryGroup {
         title: "Explained by rules",
         folds: folds.collect(),
         unlisted: unlisted_changes(report, Standing::Explained),
     }
 }
 
-fn assessment(report: &Report) -> Group {
+fn assessment(report: &Report) -> EntryGroup {
     let entries = report.assessment.iter().map(|assessment| {
         let body = AssessmentBody { assessment };
-        Entry::new("assessment".into(), &assessment.verdict, &assessment.goal, &assessment.verdict, &body)
+        ListEntry::new("assessment".into(), &assessment.verdict, &assessment.goal, &assessment.verdict, &body)
     });
-    Group::flat("Agent's assessment", entries)
+    EntryGroup::flat("Agent's assessment", entries)
 }
 
-fn failures(report: &Report) -> Group {
+fn failures(report: &Report) -> EntryGroup {
     let failures = report.outcomes.iter().flat_map(|outcome| outcome.failures.iter().map(move |one| (outcome, one)));
     let entries = failures.enumerate().map(|(index, (outcome, failed))| {
         let body = FailureBody { outcome, failed };
-        Entry::new(format!("failure-{index}"), "fail", &failed.failure.step, &outcome.id, &body)
+        ListEntry::new(format!("failure-{index}"), "fail", &failed.failure.step, &outcome.id, &body)
     });
-    Group::flat("Failed steps", entries)
+    EntryGroup::flat("Failed steps", entries)
 }
 
-fn stale_rules(report: &Report) -> Group {
+fn stale_rules(report: &Report) -> EntryGroup {
     let entries = report.stale_rules.iter().enumerate().map(|(index, rule)| {
-        Entry::new(format!("stale-{index}"), "fail", &rule.text, &rule.location.to_string(), &StaleBody { rule })
+        ListEntry::new(format!("stale-{index}"), "fail", &rule.text, &rule.location.to_string(), &StaleBody { rule })
     });
-    Group::flat("Stale rules", entries)
+    EntryGroup::flat("Stale rules", entries)
 }
 
-fn journeys_and_pages(report: &Report) -> Group {
+fn journeys_and_pages(report: &Report) -> EntryGroup {
     let mut listed: Vec<_> = report.outcomes.iter().enumerate().filter(|(_, outcome)| has_news(outcome)).collect();
     listed.sort_by_key(|(_, outcome)| (outcome.failures.is_empty(), Reverse(outcome.status)));
     let mut pages = 0;
@@ -158,15 +158,15 @@ fn journeys_and_pages(report: &Report) -> Group {
         let changes = &changes[outcome.id.as_str()];
         let subtitle = phrases::result(outcome);
         let entry =
-            Entry::new(format!("outcome-{index}"), tone, &outcome.id, &subtitle, &OutcomeBody { outcome, changes });
-        Entry { badge: phrases::counts([(changes.len(), "change"), (outcome.findings.len(), "finding")]), ..entry }
+            ListEntry::new(format!("outcome-{index}"), tone, &outcome.id, &subtitle, &OutcomeBody { outcome, changes });
+        ListEntry { badge: phrases::counts([(changes.len(), "change"), (outcome.findings.len(), "finding")]), ..entry }
     });
     let title = match report.outcomes.iter().filter(|outcome| outcome.file.is_some()).count() {
         0 => "Pages",
         journeys if journeys == report.outcomes.len() => "Journeys",
         _ => "Journeys and pages",
     };
-    Group { unlisted: report.outcomes.len() - listed.len(), ..Group::flat(title, entries) }
+    EntryGroup { unlisted: report.outcomes.len() - listed.len(), ..EntryGroup::flat(title, entries) }
 }
 
 /// A page that simply passed is only counted.
@@ -177,15 +177,15 @@ fn has_news(outcome: &Outcome) -> bool {
         || !(outcome.images.is_empty() && outcome.timeline.is_empty() && outcome.checkpoints.is_empty())
 }
 
-fn not_covered(report: &Report) -> Group {
+fn not_covered(report: &Report) -> EntryGroup {
     let mut by_kind = BTreeMap::<_, Vec<_>>::new();
     for gap in &report.not_covered {
         by_kind.entry(gap.note.kind).or_default().push(gap);
     }
     let entries = by_kind.into_iter().enumerate().map(|(index, (kind, gaps))| {
         let body = GapsBody { label: kind.label(), gaps: &gaps };
-        let entry = Entry::new(format!("gap-{index}"), "info", kind.label(), &gaps[0].note.detail, &body);
-        Entry { badge: count(gaps.len(), "item"), ..entry }
+        let entry = ListEntry::new(format!("gap-{index}"), "info", kind.label(), &gaps[0].note.detail, &body);
+        ListEntry { badge: count(gaps.len(), "item"), ..entry }
     });
-    Group::flat("Not covered", entries)
+    EntryGroup::flat("Not covered", entries)
 }

@@ -15,7 +15,7 @@ use askama::Template;
 
 use crate::reports::phrases;
 use crate::verdict::model::Report;
-use groups::Group;
+use groups::EntryGroup;
 
 /// Rows of one list that show before "Show more".
 const FIRST_ROWS: usize = 100;
@@ -24,12 +24,12 @@ const SCRIPT: &str = include_str!("report.js");
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     report: &'a Report,
-    groups: Vec<Group>,
+    groups: Vec<EntryGroup>,
 }
 
 /// The whole of `report.html`, for a file in the artifacts folder.
 pub fn render(report: &Report) -> String {
-    phrases::printable_lines(&Page { report, groups: groups::of(report) }.to_string())
+    phrases::printable_lines(&ReportPage { report, groups: groups::of(report) }.to_string())
 }

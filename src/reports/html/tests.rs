@@ -27,6 +27,16 @@ fn a_change_has_its_extent_marked_words_and_rule() {
 }
 
 #[test]
+fn the_actions_that_led_to_a_change_stand_beside_its_place_as_text() {
+    let mut report = fixture::comparison();
+    assert!(!render(&report).contains("<small>after"));
+    let occurrence = &mut report.changes[0].occurrences[0];
+    occurrence.actions = vec!["click #menu".into(), "fill #search <b>".into()];
+    let place = occurrence.outcome.clone();
+    assert_in_order(&render(&report), &[&place, " <small>after click #menu, fill #search &#60;b&#62;</small>"]);
+}
+
+#[test]
 fn explained_changes_are_folded_under_their_rule() {
     let marks = ["<details><summary><code>added link &#34;Gifts&#34;", "rules/shared.differences:2", "</details>"];
     assert_in_order(&render(&fixture::comparison()), &marks);

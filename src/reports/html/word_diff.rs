@@ -19,7 +19,7 @@ const MIN_SIMILARITY: f32 = 0.3;
 const PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, PartialEq)]
-pub struct Row {
+pub struct DiffRow {
     /// `del`, `ins`, `same` or `gap`.
     pub class: &'static str,
     pub spans: Vec<Span>,
@@ -31,9 +31,9 @@ pub struct Span {
     pub marked: bool,
 }
 
-impl Row {
-    fn plain(class: &'static str, line: &str) -> Row {
-        Row { class, spans: vec![Span { text: cut(&printable(line), MAX_SPAN_CHARS), marked: false }] }
+impl DiffRow {
+    fn plain(class: &'static str, line: &str) -> DiffRow {
+        DiffRow { class, spans: vec![Span { text: cut(&printable(line), MAX_SPAN_CHARS), marked: false }] }
     }
 
     /// The row's text if that is a hex colour, and so safe in a style.
@@ -44,19 +44,19 @@ impl Row {
     }
 }
 
-pub fn rows(old: Option<&str>, new: Option<&str>) -> Vec<Row> {
+pub fn rows(old: Option<&str>, new: Option<&str>) -> Vec<DiffRow> {
     let [old, new] = [old, new].map(|text| text.into_iter().flat_map(|text| text.split('\n')).collect::<Vec<_>>());
     let deadline = Instant::now() + PATIENCE;
     let hunks = group_diff_ops(diff(&old, &new, deadline), CONTEXT_LINES);
     let mut rows = Vec::new();
     for hunk in hunks.iter().take(MAX_HUNKS) {
         if !rows.is_empty() {
-            rows.push(Row::plain("gap", "…"));
+            rows.push(DiffRow::plain("gap", "…"));
         }
         for op in hunk {
             let (old, new) = (&old[op.old_range()], &new[op.new_range()]);
             match op.tag() {
-                DiffTag::Equal => rows.extend(old.iter().map(|line| Row::plain("same", line))),
+                DiffTag::Equal => rows.extend(old.iter().map(|line| DiffRow::plain("same", line))),
                 _ => rows.extend(replacement(old, new, deadline)),
             }
         }
@@ -69,11 +69,11 @@ fn diff(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
     capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
 }
 
-fn left_out(total: usize, shown: usize, noun: &str) -> Option<Row> {
-    (total > shown).then(|| Row::plain("gap", &format!("… {} in report.json", count(total - shown, noun))))
+fn left_out(total: usize, shown: usize, noun: &str) -> Option<DiffRow> {
+    (total > shown).then(|| DiffRow::plain("gap", &format!("… {} in report.json", count(total - shown, noun))))
 }
 
-fn replacement(old: &[&str], new: &[&str], deadline: Instant) -> Vec<Row> {
+fn replacement(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffRow> {
     let [old_words, new_words] = [old, new].map(|lines| words(&lines[..lines.len().min(MAX_BLOCK_LINES)]));
     let ops = diff(&old_words, &new_words, deadline);
     let related = diff_ratio(&ops, old_words.len(), new_words.len()) >= MIN_SIMILARITY;
@@ -99,11 +99,11 @@ fn words<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     words
 }
 
-fn side<'a>(class: &'static str, runs: impl Iterator<Item = (&'a [&'a str], bool)>) -> Vec<Row> {
+fn side<'a>(class: &'static str, runs: impl Iterator<Item = (&'a [&'a str], bool)>) -> Vec<DiffRow> {
     let (mut rows, mut spans) = (Vec::new(), Vec::<Span>::new());
     for (word, marked) in runs.flat_map(|(words, marked)| words.iter().map(move |word| (*word, marked))) {
         match spans.last_mut() {
-            _ if word == "\n" => rows.push(Row { class, spans: tidy(std::mem::take(&mut spans)) }),
+            _ if word == "\n" => rows.push(DiffRow { class, spans: tidy(std::mem::take(&mut spans)) }),
             Some(last) if last.marked == marked => last.text.push_str(&printable(word)),
             _ => spans.push(Span { text: printable(word).into_owned(), marked }),
         }
@@ -137,7 +137,7 @@ mod tests {
 
     fn shown(old: Option<&str>, new: Option<&str>) -> Vec<String> {
         let span = |span: &Span| if span.marked { format!("[{}]", span.text) } else { span.text.clone() };
-        let row = |row: &Row| format!("{} {}", row.class, row.spans.iter().map(span).collect::<String>());
+        let row = |row: &DiffRow| format!("{} {}", row.class, row.spans.iter().map(span).collect::<String>());
         rows(old, new).iter().map(row).collect()
     }
 
@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn only_a_hex_colour_gets_a_swatch() {
-        assert_eq!(Row::plain("ins", "#a8481f").colour().as_deref(), Some("#a8481f"));
-        assert_eq!(Row::plain("ins", "#;url(x").colour(), None);
+        assert_eq!(DiffRow::plain("ins", "#a8481f").colour().as_deref(), Some("#a8481f"));
+        assert_eq!(DiffRow::plain("ins", "#;url(x").colour(), None);
     }
 }

@@ -142,7 +142,7 @@ fn rule_files() {
         for dialect in [Dialect::Journey, Dialect::Http] {
             let set = RuleSet::new(dialect, rules.clone());
             assert_eq!(
-                set.apply(&differences.iter().collect::<Vec<_>>(), Place::default()).explanations.len(),
+                set.apply(&differences.iter().collect::<Vec<_>>(), PageAndWindow::default()).explanations.len(),
                 differences.len()
             );
         }

@@ -7,7 +7,7 @@ mod suggestions;
 mod syntax;
 mod worked_cases;
 
-use super::{Dialect, Draft, Limit, Place, RuleSet, suggest_all, suggest_heading};
+use super::{Dialect, Draft, Limit, PageAndWindow, RuleSet, suggest_all, suggest_heading};
 use crate::capture::model::{Body, Capture, Content, Response};
 use crate::diff::Difference;
 use crate::diff::tests::{answer, console, differences_of, json, read, snapshot};
@@ -20,7 +20,7 @@ fn judge(differences: &[Difference], rules: &str, dialect: Dialect) -> Verdict {
     let set = RuleSet::from_text(rules, "rules").unwrap_or_else(|error| panic!("{error}\n{rules}"));
     let set = RuleSet::new(dialect, set.rules);
     let differences: Vec<&Difference> = differences.iter().collect();
-    let applied = set.apply(&differences, Place::default());
+    let applied = set.apply(&differences, PageAndWindow::default());
     (applied.explanations.iter().filter(|by| by.is_empty()).count(), set.unused(&applied.used).count())
 }
 

@@ -20,7 +20,7 @@ const ROUNDING: f64 = 3.0;
 pub fn low_contrast(layout: &Layout, picture: &Picture, backdrop: &Picture) -> Result<Vec<Observation>, String> {
     let (width, height) = (picture.width.min(backdrop.width) as i32, picture.height.min(backdrop.height) as i32);
     let (mut with_text, mut without_text) = (Rows::new(picture), Rows::new(backdrop));
-    let exempt = Exempt::of(layout);
+    let exempt = ExemptText::of(layout);
     // By the text's colour and ten times the ratio that it needs.
     let mut failing: BTreeMap<(String, u8), Vec<Example>> = BTreeMap::new();
     for (index, text) in layout.boxes.iter().enumerate() {
@@ -66,13 +66,13 @@ pub fn low_contrast(layout: &Layout, picture: &Picture, backdrop: &Picture) -> R
 }
 
 /// Text that is meant to be faint: in a disabled control, or under an overlay such as a dialog's backdrop.
-struct Exempt {
+struct ExemptText {
     disabled: HashSet<u32>,
     overlays: Vec<(u32, Rect)>,
 }
 
-impl Exempt {
-    fn of(layout: &Layout) -> Exempt {
+impl ExemptText {
+    fn of(layout: &Layout) -> ExemptText {
         let nodes = layout.tree.iter().flat_map(Node::descendants);
         let disabled = nodes.filter(|node| node.dom > 0 && node.attr("disabled").is_some()).map(|node| node.dom);
         let is_overlay = |at: &usize| {
@@ -88,7 +88,7 @@ impl Exempt {
             let clip = |area: Rect, outer: usize| area.intersection(rect(layout.boxes[outer].bounds));
             (layout.boxes[at].layer, layout.clipping_ancestors(at).fold(rect(layout.boxes[at].bounds), clip))
         };
-        Exempt {
+        ExemptText {
             disabled: disabled.collect(),
             overlays: (1..layout.boxes.len()).filter(is_overlay).map(overlay).collect(),
         }

@@ -2,9 +2,9 @@ use super::*;
 use crate::verdict::model::Status;
 
 fn with_status(path: &str, status: Status) -> UnjudgedResult {
-    let mut unjudged = unchanged(path);
-    unjudged.outcome.status = status;
-    unjudged
+    let mut result = unchanged(path);
+    result.outcome.status = status;
+    result
 }
 
 #[test]

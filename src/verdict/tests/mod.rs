@@ -34,17 +34,17 @@ fn lost_buttons(path: &str, lost: usize) -> UnjudgedResult {
     page(path, with_buttons[0], with_buttons[lost])
 }
 
-fn on_a_phone(mut unjudged: UnjudgedResult) -> UnjudgedResult {
-    unjudged.outcome.id += "@phone";
-    UnjudgedResult { window: Some(Window { viewport: Viewport::PHONE, ..Window::default() }), ..unjudged }
+fn on_a_phone(mut result: UnjudgedResult) -> UnjudgedResult {
+    result.outcome.id += "@phone";
+    UnjudgedResult { window: Some(Window { viewport: Viewport::PHONE, ..Window::default() }), ..result }
 }
 
-fn run_of(unjudged: impl IntoIterator<Item = UnjudgedResult>) -> UnjudgedRun {
-    UnjudgedRun { results: unjudged.into_iter().collect(), ..UnjudgedRun::default() }
+fn run_of(results: impl IntoIterator<Item = UnjudgedResult>) -> UnjudgedRun {
+    UnjudgedRun { results: results.into_iter().collect(), ..UnjudgedRun::default() }
 }
 
 fn judge_by(run: &UnjudgedRun, rules: &RuleSet) -> Report {
-    let judged: Vec<Judged> = run.results.iter().map(|unjudged| Judged::new(unjudged, Some(rules))).collect();
+    let judged: Vec<Judged> = run.results.iter().map(|result| Judged::new(result, Some(rules))).collect();
     conclude(run, &judged).report
 }
 
