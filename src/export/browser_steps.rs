@@ -4,7 +4,7 @@ use url::Url;
 
 use super::browser_expects::{expectation, glob, requests};
 use super::browser_locators::{first, press, ready, shown};
-use super::monitor::Script;
+use super::monitor_script::MonitorScript;
 use super::script::{Code, array, call, comment, object, step, string, strings, text_or_secret};
 use super::{MonitorSource, SyntheticsOptions};
 use crate::sources::journey::{
@@ -21,12 +21,13 @@ pub(super) fn script(
     source: &MonitorSource,
     options: &SyntheticsOptions,
     errors: &mut Vec<Diagnostic>,
-) -> Script {
+) -> MonitorScript {
     let asks_about_document =
         |command: &Command| matches!(command, Command::Expect(Expect { matcher: Matcher::SameDocument, .. }));
     let tracks_document = journey.steps.iter().any(|step| asks_about_document(&step.command));
     let expects = journey.steps.iter().any(|step| matches!(step.command, Command::Expect(_)));
-    let mut writer = Writer { base: &options.url, expects, tracks_document, offline: false, user_agent_is_set: false };
+    let mut writer =
+        StepWriter { base: &options.url, expects, tracks_document, offline: false, user_agent_is_set: false };
     let mut steps = Vec::new();
     for written in &journey.steps {
         let heading = &written.heading;
@@ -46,7 +47,7 @@ pub(super) fn script(
         ("allow", (!journey.allow.is_empty()).then(|| strings(journey.allow.iter().map(ToString::to_string)))),
     ]);
     let visit = call("new Visit", [Some("tools".into()), hosts]);
-    Script {
+    MonitorScript {
         extension: "journey.ts",
         support: ("browser", "Visit, containing, ready, shown"),
         opening: format!("  const {{ context, page }} = tools;\n  const visit = {visit};\n"),
@@ -54,7 +55,7 @@ pub(super) fn script(
     }
 }
 
-struct Writer<'a> {
+struct StepWriter<'a> {
     base: &'a Url,
     /// With no `expect`, nothing but its status would show that a page is an error page.
     expects: bool,
@@ -64,7 +65,7 @@ struct Writer<'a> {
     user_agent_is_set: bool,
 }
 
-impl Writer<'_> {
+impl StepWriter<'_> {
     fn statements(&mut self, command: &Command) -> Statements {
         let mark = self.tracks_document.then(|| "visit.sameDocument = true".to_owned());
         let navigation = |code: String| [code].into_iter().chain(mark.clone()).collect();

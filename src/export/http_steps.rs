@@ -1,7 +1,7 @@
 //! The requests of an `.http` file as steps on Playwright's HTTP client.
 
-use super::http_templates::{Piece, Scope, path, select};
-use super::monitor::Script;
+use super::http_templates::{TemplatePiece, TemplateScope, path, select};
+use super::monitor_script::MonitorScript;
 use super::script::{Code, array, call, if_true, object, step, string};
 use super::{MonitorSource, SyntheticsOptions};
 use crate::sources::http::environment::Environment;
@@ -15,8 +15,8 @@ pub(super) fn script(
     source: &MonitorSource,
     options: &SyntheticsOptions,
     errors: &mut Vec<Diagnostic>,
-) -> Script {
-    let mut script = Script {
+) -> MonitorScript {
+    let mut script = MonitorScript {
         extension: "http.journey.ts",
         support: ("http", "Visit, randomInt, randomUUID"),
         opening: "  const visit = new Visit(tools);\n".to_owned(),
@@ -26,7 +26,7 @@ pub(super) fn script(
         errors.push(source.error(1, "no request goes to the site: start a URL with {{host}} or /"));
     }
     let mut scope = match Environment::load(&source.folder, &options.root, options.context.env.as_deref(), false) {
-        Ok(environment) => Scope::new(file, environment),
+        Ok(environment) => TemplateScope::new(file, environment),
         Err(cause) => {
             errors.push(source.error(1, cause));
             return script;
@@ -43,7 +43,7 @@ pub(super) fn script(
     script
 }
 
-fn statements(request: &Request, scope: &Scope) -> Result<Vec<String>, String> {
+fn statements(request: &Request, scope: &TemplateScope) -> Result<Vec<String>, String> {
     if !is_safe_method(&request.method) && !request.readonly {
         return Err(format!("a monitor is read-only; if this {} changes nothing, mark it # @readonly", request.method));
     }
@@ -59,18 +59,20 @@ fn statements(request: &Request, scope: &Scope) -> Result<Vec<String>, String> {
     Ok(statements)
 }
 
-fn send(request: &Request, scope: &Scope) -> Code {
+fn send(request: &Request, scope: &TemplateScope) -> Code {
     let mut url = scope.expand(&request.url, request.line)?;
     match url.pieces.first() {
-        Some(Piece::Text(text)) if text.starts_with('/') => url.pieces.insert(0, Piece::Site),
-        Some(Piece::Text(text)) if !text.contains("://") => url.pieces.insert(0, Piece::Text("http://".into())),
+        Some(TemplatePiece::Text(text)) if text.starts_with('/') => url.pieces.insert(0, TemplatePiece::Site),
+        Some(TemplatePiece::Text(text)) if !text.contains("://") => {
+            url.pieces.insert(0, TemplatePiece::Text("http://".into()))
+        }
         _ => {}
     }
     let fields = object([
         ("name", request.name.as_deref().map(string)),
         ("method", Some(string(&request.method))),
         ("url", Some(url.code())),
-        ("headers", headers(request, scope, url.pieces.contains(&Piece::Site))?),
+        ("headers", headers(request, scope, url.pieces.contains(&TemplatePiece::Site))?),
         ("credentials", credential_names(request)),
         ("body", body(request, scope)?),
         ("timeout", request.timeout.map(|timeout| timeout.as_millis().max(1).to_string())),
@@ -80,7 +82,7 @@ fn send(request: &Request, scope: &Scope) -> Code {
     Ok(call("visit.send", [fields]))
 }
 
-fn headers(request: &Request, scope: &Scope, goes_to_site: bool) -> Result<Option<String>, String> {
+fn headers(request: &Request, scope: &TemplateScope, goes_to_site: bool) -> Result<Option<String>, String> {
     let mut pairs = Vec::new();
     for header in &request.headers {
         let value = scope.expand(&header.value, request.line)?.code();
@@ -105,7 +107,7 @@ fn credential_names(request: &Request) -> Option<String> {
     (!names.is_empty()).then(|| array(names))
 }
 
-fn body(request: &Request, scope: &Scope) -> Result<Option<String>, String> {
+fn body(request: &Request, scope: &TemplateScope) -> Result<Option<String>, String> {
     match request.body.as_slice() {
         [] => Ok(None),
         [BodyPart::Text(template)] => Ok(Some(scope.expand(template, request.line)?.code())),

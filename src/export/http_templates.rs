@@ -14,7 +14,7 @@ use crate::support::json::PathStep;
 /// Stops variables that are defined in terms of themselves, or that double at each level.
 const MAX_REFERENCES: usize = 500;
 
-pub(super) struct Scope<'a> {
+pub(super) struct TemplateScope<'a> {
     variables: Variables<'a>,
     /// The names of the requests so far.
     pub exchanges: HashSet<&'a str>,
@@ -23,7 +23,7 @@ pub(super) struct Scope<'a> {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Piece {
+pub(super) enum TemplatePiece {
     Text(String),
     Site,
     Code(String),
@@ -32,26 +32,27 @@ pub(super) enum Piece {
 /// Text that is only whole when the monitor runs.
 #[derive(Default)]
 pub(super) struct Expansion {
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<TemplatePiece>,
     references: usize,
 }
 
 impl Expansion {
     fn push_text(&mut self, text: &str) {
         match self.pieces.last_mut() {
-            Some(Piece::Text(last)) => last.push_str(text),
+            Some(TemplatePiece::Text(last)) => last.push_str(text),
             _ if text.is_empty() => {}
-            _ => self.pieces.push(Piece::Text(text.to_owned())),
+            _ => self.pieces.push(TemplatePiece::Text(text.to_owned())),
         }
     }
 
     /// The site is a whole URL, so it replaces the scheme and port in `https://{{host}}:{{port}}`.
     pub fn code(&self) -> String {
-        let is_site = |index: Option<usize>| index.and_then(|index| self.pieces.get(index)) == Some(&Piece::Site);
+        let is_site =
+            |index: Option<usize>| index.and_then(|index| self.pieces.get(index)) == Some(&TemplatePiece::Site);
         let terms = self.pieces.iter().enumerate().filter_map(|(index, piece)| match piece {
-            Piece::Site => Some("visit.site".to_owned()),
-            Piece::Code(code) => Some(code.clone()),
-            Piece::Text(text) => {
+            TemplatePiece::Site => Some("visit.site".to_owned()),
+            TemplatePiece::Code(code) => Some(code.clone()),
+            TemplatePiece::Text(text) => {
                 let mut text = text.as_str();
                 if is_site(Some(index + 1)) {
                     text = text.trim_end_matches("https://").trim_end_matches("http://");
@@ -66,11 +67,11 @@ impl Expansion {
     }
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(file: &'a HttpFile, environment: Environment) -> Scope<'a> {
+impl<'a> TemplateScope<'a> {
+    pub fn new(file: &'a HttpFile, environment: Environment) -> TemplateScope<'a> {
         let site_variable = file.site_variable(DEFAULT_HOST_VARIABLE);
         let variables = Variables { file, site_variable, given: &[], environment };
-        Scope { variables, exchanges: HashSet::new(), assigned: HashSet::new() }
+        TemplateScope { variables, exchanges: HashSet::new(), assigned: HashSet::new() }
     }
 
     pub fn expand(&self, template: &Template, line: usize) -> Result<Expansion, String> {
@@ -87,7 +88,7 @@ impl<'a> Scope<'a> {
                     let mut inner = Expansion { pieces: Vec::new(), references: out.references };
                     self.append_reference(reference, line, &mut inner)?;
                     out.references = inner.references;
-                    out.pieces.push(Piece::Code(format!("encodeURIComponent({})", inner.code())));
+                    out.pieces.push(TemplatePiece::Code(format!("encodeURIComponent({})", inner.code())));
                 }
                 Part::Reference(reference) => self.append_reference(reference, line, out)?,
             }
@@ -115,19 +116,21 @@ impl<'a> Scope<'a> {
             Source::ProcessEnv(_) | Source::Dotenv(_) => None,
             Source::Dynamic(value) => dynamic(value),
         };
-        out.pieces.push(Piece::Code(code.ok_or_else(|| format!("monitors have no {}", reference.written))?));
+        out.pieces.push(TemplatePiece::Code(code.ok_or_else(|| format!("monitors have no {}", reference.written))?));
         Ok(())
     }
 
     fn append_variable(&self, name: &str, line: usize, out: &mut Expansion) -> Result<(), String> {
         match self.variables.definition(name, line, self.assigned.contains(name)) {
-            Some(Definition::Site) => out.pieces.push(Piece::Site),
+            Some(Definition::Site) => out.pieces.push(TemplatePiece::Site),
             Some(Definition::Given(text)) => out.push_text(text),
-            Some(Definition::Assigned) => out.pieces.push(Piece::Code(format!("visit.assigned.get({})", string(name)))),
+            Some(Definition::Assigned) => {
+                out.pieces.push(TemplatePiece::Code(format!("visit.assigned.get({})", string(name))))
+            }
             Some(Definition::InFile(variable)) => self.append(&variable.value, variable.line, out)?,
             Some(Definition::InEnvironment(Ok(Value { text, is_secret: false }))) => out.push_text(&text),
             // The monitor reads a secret itself, so its provider need not be in reach here.
-            Some(Definition::InEnvironment(_)) => out.pieces.push(Piece::Code(secret(name))),
+            Some(Definition::InEnvironment(_)) => out.pieces.push(TemplatePiece::Code(secret(name))),
             None => return Err(format!("the variable {name} is not defined")),
         }
         Ok(())

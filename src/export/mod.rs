@@ -9,6 +9,7 @@ mod folder;
 mod http_steps;
 mod http_templates;
 mod monitor;
+mod monitor_script;
 mod policy;
 mod script;
 #[cfg(test)]

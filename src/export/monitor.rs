@@ -24,16 +24,6 @@ pub(super) struct Monitor {
     pub file: ProjectFile,
 }
 
-/// What differs between the monitor of a journey and that of an `.http` file.
-pub(super) struct Script {
-    pub extension: &'static str,
-    /// The script in `support/`, and the names to take from it.
-    pub support: (&'static str, &'static str),
-    /// The statements that come before the steps.
-    pub opening: String,
-    pub steps: Vec<String>,
-}
-
 pub(super) fn id_of(name: &str) -> String {
     let is_kept = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let chars: Vec<char> = name.chars().collect();

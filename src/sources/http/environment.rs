@@ -12,11 +12,12 @@ use crate::support::json::Json;
 use crate::support::wording::did_you_mean;
 
 const PUBLIC_FILE: &str = "http-client.env.json";
-const FILES: [&str; 3] = [PUBLIC_FILE, "http-client.private.env.json", "http-client.env.json.user"];
+const PRIVATE_FILE: &str = "http-client.private.env.json";
+const FILES: [&str; 3] = [PUBLIC_FILE, PRIVATE_FILE, "http-client.env.json.user"];
 const SHARED: &str = "$shared";
 
 #[derive(Clone)]
-enum Entry {
+enum EnvironmentEntry {
     Public(String),
     Private(String),
     Provided { provider: String, secret_name: String },
@@ -26,7 +27,7 @@ pub struct Environment {
     /// From the file's folder up to the root.
     folders: Vec<PathBuf>,
     root: PathBuf,
-    entries: HashMap<String, Entry>,
+    entries: HashMap<String, EnvironmentEntry>,
 }
 
 pub struct Value {
@@ -88,15 +89,15 @@ impl Environment {
     pub fn get(&self, name: &str) -> Result<Option<Value>, String> {
         let (text, is_secret) = match self.entries.get(name) {
             None => return Ok(None),
-            Some(Entry::Public(text)) => (text.clone(), false),
-            Some(Entry::Private(text)) => (text.clone(), true),
-            Some(Entry::Provided { provider, secret_name }) if provider == "AspnetUserSecrets" => {
+            Some(EnvironmentEntry::Public(text)) => (text.clone(), false),
+            Some(EnvironmentEntry::Private(text)) => (text.clone(), true),
+            Some(EnvironmentEntry::Provided { provider, secret_name }) if provider == "AspnetUserSecrets" => {
                 (self.user_secret(secret_name)?, true)
             }
-            Some(Entry::Provided { provider, .. }) => {
+            Some(EnvironmentEntry::Provided { provider, .. }) => {
                 return Err(format!(
                     "the provider {provider} of {name} is not supported: put the value in {} or use $processEnv",
-                    FILES[1]
+                    PRIVATE_FILE
                 ));
             }
         };
@@ -150,7 +151,7 @@ fn find_setting(settings: &Json, name: &str) -> Option<String> {
 
 /// Keys of nested objects are joined with dots.
 fn add_entries(
-    entries: &mut HashMap<String, Entry>,
+    entries: &mut HashMap<String, EnvironmentEntry>,
     prefix: &str,
     values: &Json,
     is_public: bool,
@@ -160,14 +161,16 @@ fn add_entries(
         let name = format!("{prefix}{key}");
         let field = |key| value.get(key).map(|field| field.text().into_owned());
         let entry = match (value, field("provider")) {
-            (_, Some(provider)) => Entry::Provided { provider, secret_name: field("secretName").unwrap_or_default() },
+            (_, Some(provider)) => {
+                EnvironmentEntry::Provided { provider, secret_name: field("secretName").unwrap_or_default() }
+            }
             (Json::Object(_), None) => {
                 add_entries(entries, &format!("{name}."), value, is_public)?;
                 continue;
             }
-            (Json::Null, _) => Entry::Public(String::new()),
-            _ if is_public => Entry::Public(value.text().into_owned()),
-            _ => Entry::Private(value.text().into_owned()),
+            (Json::Null, _) => EnvironmentEntry::Public(String::new()),
+            _ if is_public => EnvironmentEntry::Public(value.text().into_owned()),
+            _ => EnvironmentEntry::Private(value.text().into_owned()),
         };
         entries.insert(name, entry);
     }
@@ -188,9 +191,10 @@ fn without_comments(text: &str) -> String {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [r"//[^\n]*|/\*(?s:.*?)\*/", r",(\s*[}\]])"].map(|rest| Regex::new(&format!("{STRING}|{rest}")).expect("valid"))
     });
-    let uncommented = PATTERNS[0].replace_all(text, |found: &Captures| match found.get(1) {
+    let [comments, trailing_commas] = &*PATTERNS;
+    let uncommented = comments.replace_all(text, |found: &Captures| match found.get(1) {
         Some(string) => string.as_str().to_owned(),
         None => found[0].matches('\n').collect(),
     });
-    PATTERNS[1].replace_all(&uncommented, "$1$2").into_owned()
+    trailing_commas.replace_all(&uncommented, "$1$2").into_owned()
 }

@@ -1,10 +1,10 @@
 //! `expect [--not] [--timeout MS] MATCHER [TARGET] [VALUE] [FLAGS]`.
 
-use super::arguments::{Arguments, Flags, Parsed, integer, text_or_secret, unknown, usage};
+use super::arguments::{Arguments, Flags, Parsed, integer, unknown, usage};
+use super::expected::expected;
 use super::locator::{self, css};
 use super::requests;
 use super::syntax::{Comparison, Expect, Expected, Locator, Matcher, State};
-use crate::sources::patterns::user_regex;
 
 const STATES: [(&str, State); 10] = [
     ("visible", State::Visible),
@@ -129,12 +129,4 @@ fn expected_by_flags(text: &str, arguments: &Arguments) -> Parsed<Expected> {
         (false, false) => Comparison::Equals,
     };
     expected(text, comparison, arguments.has("--ignore-case"))
-}
-
-pub(super) fn expected(text: &str, comparison: Comparison, ignore_case: bool) -> Parsed<Expected> {
-    let text = text_or_secret(text)?;
-    if comparison == Comparison::Regex {
-        user_regex(&text)?;
-    }
-    Ok(Expected { text, comparison, ignore_case })
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod expect;
+mod expected;
 mod file;
 mod locator;
 mod reads;

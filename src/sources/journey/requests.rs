@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::arguments::{Arguments, Flags, Parsed, artifact_path, decimal, is_digits, usage};
-use super::expect::expected;
+use super::expected::expected;
 use super::syntax::{Command, Comparison, Log, Read, RequestFilter, UrlFilter};
 
 const LISTING_FLAGS: Flags = Flags {

@@ -27,33 +27,33 @@ const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// The pages that a file lists, before the sites are known.
 #[derive(Debug)]
 pub struct PageList {
-    addresses: Vec<Address>,
+    addresses: Vec<PageAddress>,
     /// A tool wrote it, so its paths start at the host and not at the base URL.
     is_export: bool,
 }
 
 #[derive(Debug)]
-enum Address {
+enum PageAddress {
     Url(Url),
     /// Encoded, with no `/` before it.
     Path(String),
 }
 
 /// A path or URL as the file has it.
-struct Entry {
+struct ListedPage {
     line: usize,
     text: String,
 }
 
 /// Why a file cannot be read as a list of pages.
-struct Refusal {
+struct ListError {
     line: usize,
     message: String,
 }
 
-impl Refusal {
-    fn new(line: usize, message: impl Into<String>) -> Refusal {
-        Refusal { line, message: message.into() }
+impl ListError {
+    fn new(line: usize, message: impl Into<String>) -> ListError {
+        ListError { line, message: message.into() }
     }
 }
 
@@ -83,7 +83,7 @@ impl PageList {
         if text.trim_start().starts_with('<') {
             return Ok(PageList { addresses: sitemap_pages(&text, Some(path), name)?, is_export: true });
         }
-        let refuse = |Refusal { line, message }| {
+        let refuse = |ListError { line, message }| {
             vec![Diagnostic::new(name, line, message, text.lines().nth(line - 1).unwrap_or_default())]
         };
         let lower_name = name.to_lowercase();
@@ -102,10 +102,11 @@ impl PageList {
         pages.filter(|page| seen.insert(page.clone())).collect()
     }
 
-    fn place(&self, address: &Address, sites: [&Site; 2]) -> String {
+    fn place(&self, address: &PageAddress, sites: [&Site; 2]) -> String {
         let path = match address {
-            Address::Path(path) => path,
-            Address::Url(url) => match sites.iter().filter_map(|site| site.relative(url)).min_by_key(|it| it.len()) {
+            PageAddress::Path(path) => path,
+            PageAddress::Url(url) => match sites.iter().filter_map(|site| site.relative(url)).min_by_key(|it| it.len())
+            {
                 Some(page) => return page.to_owned(),
                 None => &url[Position::BeforePath..][1..],
             },
@@ -120,11 +121,11 @@ impl PageList {
 }
 
 /// `index_path` is `None` for a part of an index, which may not be an index itself.
-fn sitemap_pages(text: &str, index_path: Option<&Path>, name: &str) -> Result<Vec<Address>, Vec<Diagnostic>> {
+fn sitemap_pages(text: &str, index_path: Option<&Path>, name: &str) -> Result<Vec<PageAddress>, Vec<Diagnostic>> {
     let refuse = |line, message: String| vec![Diagnostic::new(name, line, message, "")];
     let sitemap = Sitemap::parse(text.as_bytes()).map_err(|error| refuse(error.line, error.message))?;
     if !sitemap.is_index {
-        let entries = sitemap.entries.into_iter().map(|entry| Entry { line: entry.line, text: entry.address });
+        let entries = sitemap.entries.into_iter().map(|entry| ListedPage { line: entry.line, text: entry.address });
         return addresses_of(entries.collect(), name);
     }
     let index_path = index_path.ok_or_else(|| refuse(1, "a sitemap index may not list another index".into()))?;
@@ -146,10 +147,10 @@ fn sitemap_pages(text: &str, index_path: Option<&Path>, name: &str) -> Result<Ve
     Ok(addresses)
 }
 
-fn addresses_of(entries: Vec<Entry>, name: &str) -> Result<Vec<Address>, Vec<Diagnostic>> {
+fn addresses_of(entries: Vec<ListedPage>, name: &str) -> Result<Vec<PageAddress>, Vec<Diagnostic>> {
     let (mut addresses, mut errors) = (Vec::new(), Vec::new());
-    for Entry { line, text } in entries {
-        match Address::parse(&text) {
+    for ListedPage { line, text } in entries {
+        match PageAddress::parse(&text) {
             Some(address) => addresses.push(address),
             None => {
                 errors.push(Diagnostic::new(name, line, "this is neither a path under the site nor an http URL", &text))
@@ -159,16 +160,16 @@ fn addresses_of(entries: Vec<Entry>, name: &str) -> Result<Vec<Address>, Vec<Dia
     if errors.is_empty() { Ok(addresses) } else { Err(errors) }
 }
 
-impl Address {
-    fn parse(text: &str) -> Option<Address> {
+impl PageAddress {
+    fn parse(text: &str) -> Option<PageAddress> {
         let has_scheme =
             text.split_once("://").is_some_and(|(start, _)| !start.starts_with('/') && !start.contains('?'));
         if has_scheme {
-            return Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Address::Url);
+            return Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(PageAddress::Url);
         }
         // Resolved in a folder of its own, so that `..` shows by leaving it.
         let folder = Url::parse("http://site.invalid/base/").expect("a valid URL");
         let url = folder.join(&format!("./{}", text.trim_start_matches('/'))).ok()?;
-        url.as_str().strip_prefix(folder.as_str()).map(|path| Address::Path(path.to_owned()))
+        url.as_str().strip_prefix(folder.as_str()).map(|path| PageAddress::Path(path.to_owned()))
     }
 }

@@ -1,25 +1,24 @@
 //! A list with one path or URL on each line.
 
 use super::cells::{is_address, is_figure, is_page_heading, is_summary, is_url_without_scheme};
-use super::{Entry, Refusal};
+use super::{ListError, ListedPage};
 
 /// The lines that are not empty, comments or Markdown's fences, without the comments at their ends.
-pub fn lines_of(text: &str) -> impl Iterator<Item = Entry> {
+pub fn lines_of(text: &str) -> impl Iterator<Item = ListedPage> {
     (1..).zip(text.lines()).filter_map(|(line, written)| {
         let text = written.split(" # ").next()?.split("\t# ").next()?.trim();
-        (!text.is_empty() && !text.starts_with('#') && !text.starts_with("```"))
-            .then(|| Entry { line, text: text.to_owned() })
+        let is_skipped = text.is_empty() || text.starts_with('#') || text.starts_with("```");
+        (!is_skipped).then(|| ListedPage { line, text: text.to_owned() })
     })
 }
 
-pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<Entry>, Refusal> {
-    let mut entries: Vec<Entry> = lines_of(text).collect();
-    if let Some(first) = entries.first().filter(|it| it.text == "[" || it.text.starts_with(['{']) || is_array(&it.text))
-    {
-        return Err(Refusal::new(first.line, "this is JSON; --pages reads a list of paths, CSV, TSV or a sitemap"));
+pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<ListedPage>, ListError> {
+    let mut entries: Vec<ListedPage> = lines_of(text).collect();
+    if let Some(first) = entries.first().filter(|it| starts_json(&it.text)) {
+        return Err(ListError::new(first.line, "this is JSON; --pages reads a list of paths, CSV, TSV or a sitemap"));
     }
     if is_named_as_table && entries.len() > 1 && entries[1..].iter().all(|entry| is_figure(&entry.text)) {
-        return Err(Refusal::new(entries[0].line, "this column holds numbers, not URLs or paths that start with /"));
+        return Err(ListError::new(entries[0].line, "this column holds numbers, not URLs or paths that start with /"));
     }
     let heading_lines = count_heading_lines(&entries, is_named_as_table);
     entries.drain(..heading_lines);
@@ -37,8 +36,11 @@ pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<Entry>, Refusal> 
     Ok(entries)
 }
 
-fn is_array(line: &str) -> bool {
-    line.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['"', '{', ']']))
+fn starts_json(line: &str) -> bool {
+    match line.strip_prefix('[') {
+        Some(rest) => rest.is_empty() || rest.trim_start().starts_with(['"', '{', ']']),
+        None => line.starts_with('{'),
+    }
 }
 
 fn unquoted(text: &str) -> String {
@@ -49,7 +51,7 @@ fn unquoted(text: &str) -> String {
 }
 
 /// A table of one column may have titles and a heading. In a plain list, `address` or `About` is a page.
-fn count_heading_lines(entries: &[Entry], is_named_as_table: bool) -> usize {
+fn count_heading_lines(entries: &[ListedPage], is_named_as_table: bool) -> usize {
     let texts: Vec<String> = entries.iter().map(|entry| unquoted(&entry.text)).collect();
     let is_page = |text: &String| is_address(text) || is_url_without_scheme(text);
     let leading = &texts[..texts.iter().position(is_page).unwrap_or(texts.len().min(1))];
@@ -64,16 +66,16 @@ fn count_heading_lines(entries: &[Entry], is_named_as_table: bool) -> usize {
 }
 
 /// A path may hold a comma or a space, but these lines look like the rows of a table.
-fn check_for_columns(entries: &[Entry]) -> Result<(), Refusal> {
+fn check_for_columns(entries: &[ListedPage]) -> Result<(), ListError> {
     let has_spaced_columns =
-        |entry: &&Entry| entry.text.contains("  ") || entry.text.split_whitespace().skip(1).any(is_address);
+        |entry: &&ListedPage| entry.text.contains("  ") || entry.text.split_whitespace().skip(1).any(is_address);
     if let Some(entry) = entries.iter().find(has_spaced_columns) {
         let message =
             "this line holds more than a page. Put commas or tabs between columns, and %20 for a space in a path";
-        return Err(Refusal::new(entry.line, message));
+        return Err(ListError::new(entry.line, message));
     }
     for separator in [',', ';', '|', ' '] {
-        let ends_in_a_value = |entry: &Entry| {
+        let ends_in_a_value = |entry: &ListedPage| {
             let Some((page, rest)) = entry.text.split_once(separator) else { return false };
             let is_value = |cell: &str| cell.is_empty() || is_figure(cell) || cell.contains(' ');
             !page.starts_with('"') && !page.contains('?') && rest.split(separator).any(is_value)
@@ -88,7 +90,7 @@ fn check_for_columns(entries: &[Entry]) -> Result<(), Refusal> {
                 "it is unclear whether '{separator}' is part of these paths or divides columns. \
                  Put each path in double quotes, or give the columns headings such as URL,Views"
             );
-            return Err(Refusal::new(first.line, message));
+            return Err(ListError::new(first.line, message));
         }
     }
     Ok(())

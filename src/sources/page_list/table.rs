@@ -13,7 +13,7 @@
 
 use super::cells::{is_address, is_figure, is_page_heading, is_summary, is_url_without_scheme};
 use super::plain::lines_of;
-use super::{Entry, Refusal};
+use super::{ListError, ListedPage};
 
 const SEPARATORS: [u8; 4] = *b"\t;,|";
 
@@ -38,7 +38,7 @@ struct Split {
 }
 
 /// The pages of all the file's tables, or `None` if it is a plain list.
-pub fn read(text: &str, is_named_as_table: bool) -> Result<Option<Vec<Entry>>, Refusal> {
+pub fn read(text: &str, is_named_as_table: bool) -> Result<Option<Vec<ListedPage>>, ListError> {
     if let Some(separator) = declared_separator(text) {
         return Split::new(text, separator).entries().map(Some);
     }
@@ -59,7 +59,7 @@ pub fn read(text: &str, is_named_as_table: bool) -> Result<Option<Vec<Entry>>, R
                 "it is unclear whether the page is {} or {}. Name the separator in a first line such as sep=;",
                 entry.text, other.text
             );
-            return Err(Refusal::new(entry.line, message));
+            return Err(ListError::new(entry.line, message));
         }
     }
     Ok(Some(entries))
@@ -128,7 +128,7 @@ impl Split {
             || (divided_rows().next().is_some() && (is_named_as_table || self.separator == b'\t'))
     }
 
-    fn entries(&self) -> Result<Vec<Entry>, Refusal> {
+    fn entries(&self) -> Result<Vec<ListedPage>, ListError> {
         let mut entries = Vec::new();
         for table in &self.tables {
             table.rows.iter().chain(&table.heading).try_for_each(|row| row.check_quotes(self.separator))?;
@@ -139,7 +139,7 @@ impl Split {
         if entries.is_empty() {
             let first = self.tables.iter().flat_map(|table| table.heading.iter().chain(&table.rows)).next();
             let message = "no column of this table holds URLs, or paths that start with /";
-            return Err(Refusal::new(first.map_or(1, |row| row.line), message));
+            return Err(ListError::new(first.map_or(1, |row| row.line), message));
         }
         Ok(entries)
     }
@@ -199,18 +199,18 @@ impl Row {
     }
 
     /// A quote that is not closed takes the rows below it into its cell.
-    fn check_quotes(&self, separator: u8) -> Result<(), Refusal> {
+    fn check_quotes(&self, separator: u8) -> Result<(), ListError> {
         let separator = char::from(separator);
         let is_row = |line: &str| line.contains(separator) && line.split(separator).any(is_page);
         if self.cells.iter().any(|cell| cell.lines().skip(1).any(is_row)) {
-            return Err(Refusal::new(self.line, "a quote in this row is not closed"));
+            return Err(ListError::new(self.line, "a quote in this row is not closed"));
         }
         Ok(())
     }
 }
 
 impl Table {
-    fn entries(&self, separator: u8) -> Result<Vec<Entry>, Refusal> {
+    fn entries(&self, separator: u8) -> Result<Vec<ListedPage>, ListError> {
         self.check_widths(char::from(separator))?;
         let column = self.page_column()?;
         let mut entries = Vec::new();
@@ -219,26 +219,26 @@ impl Table {
             let is_note = row.width() == 1 && cell.contains(' ');
             let is_total = !row.has_page() && row.cells.iter().any(|cell| is_summary(cell)) && is_figure(cell);
             if is_address(cell) {
-                entries.push(Entry { line, text: cell.to_owned() });
+                entries.push(ListedPage { line, text: cell.to_owned() });
             } else if is_url_without_scheme(cell) {
-                entries.push(Entry { line, text: format!("https://{cell}") });
+                entries.push(ListedPage { line, text: format!("https://{cell}") });
             } else if cell.is_empty() && row.has_page() {
-                return Err(Refusal::new(line, format!("this row has no page in {}", self.name_of(column))));
+                return Err(ListError::new(line, format!("this row has no page in {}", self.name_of(column))));
             } else if !(cell.is_empty() || is_summary(cell) || is_note || is_total) {
                 let message = format!("{cell}, in {}, is not a URL or a path that starts with /", self.name_of(column));
-                return Err(Refusal::new(line, message));
+                return Err(ListError::new(line, message));
             }
         }
         Ok(entries)
     }
 
     /// A row with a cell too many may have a URL that was cut in two.
-    fn check_widths(&self, separator: char) -> Result<(), Refusal> {
+    fn check_widths(&self, separator: char) -> Result<(), ListError> {
         let with_pages = || self.rows.iter().filter(|row| row.has_page());
         let narrowest = || with_pages().map(|row| row.cells.len()).min().unwrap_or_default();
         let width = self.heading.as_ref().map_or_else(narrowest, |heading| heading.cells.len());
         match with_pages().find(|row| row.width() > width && separator != '\t') {
-            Some(row) => Err(Refusal::new(
+            Some(row) => Err(ListError::new(
                 row.line,
                 format!(
                     "this row has {} cells, and the table {width}. Put a cell that holds '{separator}' in double quotes",
@@ -250,7 +250,7 @@ impl Table {
     }
 
     /// Of several columns with addresses, the one whose heading says so, or else the one that has most.
-    fn page_column(&self) -> Result<usize, Refusal> {
+    fn page_column(&self) -> Result<usize, ListError> {
         let width = self.rows.iter().map(Row::width).max().unwrap_or_default();
         let mut pages_in = vec![0; width];
         for row in &self.rows {
@@ -266,7 +266,7 @@ impl Table {
         let differs = |other: &usize| self.rows.iter().any(|row| path_of(row.cell(first)) != path_of(row.cell(*other)));
         match best.find(differs) {
             None => Ok(first),
-            Some(other) => Err(Refusal::new(
+            Some(other) => Err(ListError::new(
                 self.heading.as_ref().unwrap_or(&self.rows[0]).line,
                 format!(
                     "both {} and {} hold addresses. Give the heading URL to the one to compare, and to no other",
