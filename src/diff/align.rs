@@ -42,7 +42,7 @@ pub enum Pairing {
 
 type IndexPair = (usize, usize);
 
-/// `traits` is asked, only about items that have no equal. The result is in document order.
+/// `traits` is asked only about items that have no equal. The result is in document order.
 pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(Side, usize) -> Traits) -> Vec<Pairing> {
     let lengths = (baseline.len(), target.len());
     let mut ordered = equal_in_order(baseline, target);
