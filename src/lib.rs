@@ -11,14 +11,18 @@
 //! Its parts work by themselves too, with no browser: [`diff_trees`], [`diff_json`], [`diff_images`] and [`Rules`].
 
 #![warn(missing_docs)]
+// The program and the server for agents use more of each layer than the library does.
+#![cfg_attr(not(all(feature = "mcp", feature = "openapi")), allow(dead_code, unused_imports))]
 
 mod api;
 mod browser;
 mod capture;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod diff;
 mod export;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod pipeline;
 mod reports;

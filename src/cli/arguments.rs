@@ -79,6 +79,7 @@ pub enum Command {
     #[command(subcommand)]
     Export(Export),
     /// Serve the Model Context Protocol on standard input and output, for a coding agent
+    #[cfg(feature = "mcp")]
     Mcp(Box<McpArguments>),
     /// Write a journeys.toml, a first journey and a CI workflow
     Init {

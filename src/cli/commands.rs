@@ -77,6 +77,7 @@ pub fn dispatch(command: Command) -> Result<u8> {
             say(&check_files(&project()?, &Selection { journeys, allow_programs: true, ..Selection::default() })?)
         }
         Command::Export(Export::Synthetics(arguments)) => export(*arguments)?,
+        #[cfg(feature = "mcp")]
         Command::Mcp(arguments) => {
             let (project, options) = (project()?, arguments.flags.resolve()?);
             return block_on(async || {

@@ -2,13 +2,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use url::Url;
 
-use crate::capture::http::{HttpOptions, OpenApi};
+use crate::capture::http::HttpOptions;
+#[cfg(feature = "openapi")]
+use crate::capture::http::OpenApi;
 use crate::capture::plan::EvidenceOptions;
 use crate::pipeline::options::{ContextOptions, Edits, Outputs, RuleDestination, RunOptions, SiteOptions, Writing};
 use crate::sources::discovery::Selection;
@@ -153,6 +154,7 @@ struct HttpFlags {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     record_header: Vec<String>,
     /// Check responses against this OpenAPI document
+    #[cfg(feature = "openapi")]
     #[arg(long, value_name = "FILE")]
     openapi: Option<PathBuf>,
 }
@@ -281,7 +283,8 @@ impl RunFlags {
                 variables: pairs("--var", &http.var, '=')?,
                 record_headers: http.record_header.clone(),
                 env_required: self.context.env.is_some(),
-                openapi: http.openapi.as_deref().map(OpenApi::load).transpose()?.map(Arc::new),
+                #[cfg(feature = "openapi")]
+                openapi: http.openapi.as_deref().map(OpenApi::load).transpose()?.map(std::sync::Arc::new),
                 ..HttpOptions::default()
             },
             evidence: EvidenceOptions {

@@ -7,6 +7,8 @@ pub mod history;
 pub mod html;
 pub mod junit;
 pub mod phrases;
+#[cfg(feature = "cli")]
 pub mod terminal;
-pub mod terminal_image;
+#[cfg(feature = "terminal-images")]
+mod terminal_image;
 pub mod tour_summary;

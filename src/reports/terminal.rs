@@ -9,7 +9,7 @@ use std::path::Path;
 use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{phrases, terminal_image};
+use super::phrases;
 use crate::capture::model::FailureCause;
 use crate::support::wording::{count, cut, printable};
 use crate::verdict::model::{Change, Outcome, Report, Standing, Status, StepFailure};
@@ -243,9 +243,10 @@ impl Terminal {
                 lines.failure(outcome, failed);
                 if let Some(screenshot) = &failed.screenshot {
                     lines.line(4, dim(), &format!("{shown}/{screenshot}"));
+                    #[cfg(feature = "terminal-images")]
                     if self.is_fancy {
                         print(&std::mem::take(&mut lines.text));
-                        terminal_image::draw(&folder.join(screenshot));
+                        super::terminal_image::draw(&folder.join(screenshot));
                     }
                 }
             });

@@ -11,6 +11,7 @@ mod expand;
 mod expect;
 mod fetch;
 mod headers;
+#[cfg(feature = "openapi")]
 mod openapi;
 mod prepare;
 mod redact;
@@ -27,6 +28,7 @@ pub use body::with_lf_line_ends;
 pub use cookies::CookieJar;
 pub use fetch::{Fetched, get, retry_delay};
 pub use headers::HeaderScope;
+#[cfg(feature = "openapi")]
 pub use openapi::OpenApi;
 pub use runner::run;
 
@@ -65,5 +67,6 @@ pub struct HttpOptions {
     pub shapes: bool,
     /// Fail if there are environment files and the site's `env` is not in them.
     pub env_required: bool,
+    #[cfg(feature = "openapi")]
     pub openapi: Option<Arc<OpenApi>>,
 }

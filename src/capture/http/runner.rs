@@ -135,7 +135,15 @@ impl Runner<'_> {
     fn check(&mut self, request: &Request, answer: &Answer) -> Result<(), RequestError> {
         let (status, headers) = (answer.response.status().as_u16(), answer.response.headers());
         expect::check(&request.expectations, status, headers, answer.text())?;
+        #[cfg(feature = "openapi")]
+        self.check_against_openapi(request, answer)?;
+        Ok(())
+    }
+
+    #[cfg(feature = "openapi")]
+    fn check_against_openapi(&mut self, request: &Request, answer: &Answer) -> Result<(), RequestError> {
         let Some(openapi) = &self.run.options.openapi else { return Ok(()) };
+        let (status, headers) = (answer.response.status().as_u16(), answer.response.headers());
         let OutgoingRequest { method, url, .. } = &answer.request;
         match openapi.operation(method.as_str(), url, self.run.site) {
             Some(operation) => operation.check(status, &media_type(headers), answer.text())?,
