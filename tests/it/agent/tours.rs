@@ -1,4 +1,4 @@
-use journeys::report::{Finding, Severity};
+use journeys::report::{Finding, Severity, Status};
 
 use crate::scene::{Reply, Scene, page, png};
 
@@ -117,4 +117,33 @@ fn a_tour_may_write_where_it_is_marked_and_allowed_to() {
     scene.write("journeys/shop/order.journey", "# @mutates\nopen /\nclick button");
     scene.run(&["tour", "shop/order", "--url", &scene.target.url, "--allow-mutations"]).exits(0).never_says("Blocked");
     assert_eq!(scene.target.take_writes(), ["POST /", "POST /"]);
+}
+
+#[test]
+fn viewports_replace_the_default_sizes() {
+    let scene = Scene::new();
+    scene.serve("*", main_page(""));
+    scene.write("journeys/walk.journey", "open ./\ncheckpoint home\n");
+    scene.run(&["tour", "--url", &scene.target.url, "--viewport", "768x1024"]).exits(0);
+    let pictures: Vec<String> = scene.files().into_iter().filter(|file| file.ends_with(".png")).collect();
+    assert_eq!(pictures, [".artifacts/journeys/walk/home.768x1024.png"]);
+    assert_eq!(image::image_dimensions(scene.root.join(&pictures[0])).unwrap(), (768, 1024));
+}
+
+#[test]
+fn a_broken_walk_is_retried_and_can_stop_the_tour() {
+    let scene = Scene::new();
+    scene.serve("*", main_page(""));
+    scene.write("journeys/a.journey", "open ./unsteady\ncheckpoint home\n");
+    scene.write("journeys/b.journey", "open ./\ncheckpoint home\n");
+    let statuses = |flag: &[&str], code| {
+        // Chrome gives up on a loop after 20 redirects.
+        let replies = [vec![Reply::redirect("/unsteady"); 20], vec![main_page("")]].concat();
+        scene.target.serve_in_turn("/unsteady", &replies);
+        let tour = ["tour", "--url", &scene.target.url, "--viewport", "800x600", "--jobs", "1"];
+        scene.run(&[&tour, flag].concat()).exits(code);
+        scene.report().outcomes.iter().map(|outcome| outcome.status).collect::<Vec<_>>()
+    };
+    assert_eq!(statuses(&["--retries", "1"], 0), [Status::Flaky, Status::Passed]);
+    assert_eq!(statuses(&["--fail-fast"], 3), [Status::Broken, Status::Skipped]);
 }

@@ -47,12 +47,15 @@ fn drawn_words_fail_where_pixels_do_not() {
     scene.compare(&["--pages", "pages.txt"]).exits(0);
     scene.target.serve("/", page(&showing("Tea 5")));
     scene.compare(&["--pages", "pages.txt", "--reuse-baseline"]).exits(1);
-    scene.compare(&["--pages", "pages.txt"]).exits(1).says(r#"text "Tea 4" -> "Tea 5""#);
+    scene.compare(&["--pages", "pages.txt", "--image-diff", "report"]).exits(1).says(r#"text "Tea 4" -> "Tea 5""#);
     scene.compare(&["--pages", "pages.txt", "--record"]);
     for flags in [&[][..], &["--reuse-baseline"], &["--image-diff", "off"], &["--image-diff", "fail"]] {
         scene.compare(&[&["--pages", "pages.txt"], flags].concat()).exits(0);
     }
-    listed(&showing("←"), &showing("→")).compare(&["--pages", "pages.txt"]).exits(0).says("1 visual change");
+    listed(&showing("←"), &showing("→"))
+        .compare(&["--pages", "pages.txt", "--image-diff", "report"])
+        .exits(0)
+        .says("1 visual change");
 }
 
 #[test]
