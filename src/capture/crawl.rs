@@ -19,6 +19,7 @@ const MAX_SITEMAPS: usize = 1000;
 const MAX_ROBOTS_BYTES: usize = 4 << 20;
 const MAX_PAGE_BYTES: usize = 16 << 20;
 const PAUSE_BEFORE_RETRY: Duration = Duration::from_millis(700);
+const MISSING_PAGE: &str = "journeys-missing-page";
 pub const ROBOTS_PATH: &str = "/robots.txt";
 
 /// What a site says about itself.
@@ -32,6 +33,8 @@ pub struct SiteMap {
     pub unavailable: Vec<UnavailableFile>,
     pub notes: Vec<Note>,
     pub robots_txt: String,
+    /// What the site answers for a page that it does not have.
+    pub missing_page: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,9 +56,12 @@ impl SiteReader {
         let site = &self.site;
         let at = |path: &str| site.base.join(path).expect("a valid path");
         let mut map = SiteMap::default();
-        if !is_excluded(ROBOTS_PATH) {
-            self.read_robots_txt(at(ROBOTS_PATH), &mut map).await;
-        }
+        let read_robots_txt = async {
+            if !is_excluded(ROBOTS_PATH) {
+                self.read_robots_txt(at(ROBOTS_PATH), &mut map).await;
+            }
+        };
+        (map.missing_page, ()) = tokio::join!(self.answer_for(MISSING_PAGE), read_robots_txt);
         let robots = Robots::parse(&map.robots_txt);
         map.notes.extend(robots.unusable_lines.iter().map(|line| {
             Note::new(NoteKind::Limit, format!("line {line} of the robots.txt of {} is too long to use", site.label))
@@ -126,6 +132,21 @@ impl SiteReader {
         }
         tokio::time::sleep(PAUSE_BEFORE_RETRY).await;
         fetch().await.map_err(|cause| UnavailableFile { path: url.path().to_owned(), cause })
+    }
+
+    /// A page's status, and where it was redirected to, if anywhere. `None` if the site gives no clear answer.
+    pub async fn answer_for(&self, page: &str) -> Option<String> {
+        let url = self.site.base.join(&format!("./{page}")).ok()?;
+        let mut fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
+        if fetched.status >= 500 {
+            fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
+        }
+        let reached = &fetched.final_url[..Position::AfterPath];
+        match fetched.status {
+            429 => None,
+            status if status >= 400 || reached == &url[..Position::AfterPath] => Some(status.to_string()),
+            status => Some(format!("{status} at {reached}")),
+        }
     }
 
     /// The links in a page's HTML, which takes no browser.

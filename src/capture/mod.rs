@@ -10,6 +10,7 @@ pub mod facts;
 mod faults;
 pub mod http;
 pub mod interstitial;
+pub mod linked_files;
 pub mod links;
 mod locate;
 pub mod model;

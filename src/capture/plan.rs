@@ -20,6 +20,8 @@ pub struct ReadPlan<'a> {
     pub recording: Recording,
     /// Read after the last step, in this order.
     pub facts: Vec<Fact>,
+    /// By the names that `get files` gave them. Linked files are otherwise fetched once for the run.
+    pub files_to_fetch_again: Vec<String>,
 }
 
 impl<'a> ReadPlan<'a> {
@@ -30,6 +32,7 @@ impl<'a> ReadPlan<'a> {
             addresses: Addresses::WithEachRead,
             screenshots: Screenshots::Pictures,
             evidence: EvidenceOptions::default(),
+            compares_servers: true,
         };
         ReadPlan {
             contexts,
@@ -39,6 +42,7 @@ impl<'a> ReadPlan<'a> {
             may_reuse_tab: false,
             recording,
             facts: Vec::new(),
+            files_to_fetch_again: Vec::new(),
         }
     }
 }

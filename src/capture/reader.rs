@@ -8,6 +8,7 @@ use url::Url;
 
 use super::client::site_client;
 use super::http::{self, CookieJar, Fetched};
+use super::linked_files::LinkedFiles;
 use super::model::{Capture, Failure};
 use super::plan::ReadPlan;
 use super::resources::{SharedResources, SiteAccess};
@@ -30,6 +31,7 @@ pub struct SiteReader {
     pub other: Option<Site>,
     pub resources: Arc<SharedResources>,
     client: reqwest::Client,
+    pub files: LinkedFiles,
     pub login: Option<Script>,
     /// One for each run of `login`. Scripts that are under way keep the one that they began with.
     sign_ins: [OnceCell<Result<SessionState, Failure>>; MOST_SIGN_INS],
@@ -49,6 +51,7 @@ impl SiteReader {
             site,
             other,
             resources,
+            files: LinkedFiles::default(),
             login,
             sign_ins: Default::default(),
             current_sign_in: AtomicUsize::new(0),
@@ -61,11 +64,19 @@ impl SiteReader {
 
     /// A plain GET, signed in if the site has been.
     pub async fn get(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
+        self.get_as(&self.site, url, max_bytes).await
+    }
+
+    /// The same, but a redirect to another host is not followed.
+    pub async fn get_from_own_hosts(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
+        self.get_as(&self.site.on_its_own_hosts(), url, max_bytes).await
+    }
+
+    async fn get_as(&self, site: &Site, url: Url, max_bytes: usize) -> Result<Fetched, String> {
         let latest = self.sign_ins.iter().rev().find_map(|sign_in| sign_in.get()?.as_ref().ok());
         let cookies = latest.map(|state| state.cookies.clone()).unwrap_or_default();
-        let pairs: Vec<String> =
-            CookieJar::new(cookies).pairs_for(&url).iter().map(|(name, value)| format!("{name}={value}")).collect();
-        http::get(&self.site, &self.client, url, Some(&pairs.join("; ")), max_bytes).await
+        let cookies = CookieJar::new(cookies).header_for(&url);
+        http::get(site, &self.client, url, Some(&cookies), max_bytes).await
     }
 
     /// Counts the times that the site was signed in to again.
@@ -117,6 +128,12 @@ impl SiteReader {
     }
 
     fn access_to<'a>(&'a self, site: &'a Site) -> SiteAccess<'a> {
-        SiteAccess { site, other: self.other.as_ref(), client: &self.client, resources: &self.resources }
+        SiteAccess {
+            site,
+            other: self.other.as_ref(),
+            client: &self.client,
+            files: &self.files,
+            resources: &self.resources,
+        }
     }
 }

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use url::{Origin, Url};
 
 use super::http::HttpOptions;
+use super::linked_files::LinkedFiles;
 use crate::browser::Chrome;
 use crate::sources::site::Site;
 
@@ -30,6 +31,7 @@ pub struct SiteAccess<'a> {
     /// The site that it is compared with.
     pub other: Option<&'a Site>,
     pub client: &'a reqwest::Client,
+    pub files: &'a LinkedFiles,
     pub resources: &'a SharedResources,
 }
 

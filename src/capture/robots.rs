@@ -55,6 +55,15 @@ impl Robots {
     }
 }
 
+/// The file on one line, without its comments and with each directive in its usual spelling.
+pub fn directives(text: &str) -> String {
+    let directive = |line| {
+        let names = ["User-agent", "Allow", "Disallow", "Sitemap", "Crawl-delay"];
+        names.into_iter().find_map(|name| Some(format!("{name}: {}", rule(line, name)?)))
+    };
+    Vec::from_iter(text.split(['\n', '\r']).filter_map(directive)).join("; ")
+}
+
 /// The pattern, if `line` is a rule of this kind.
 fn rule<'a>(line: &'a str, kind: &str) -> Option<&'a str> {
     let (name, pattern) = line.split('#').next()?.split_once(':')?;

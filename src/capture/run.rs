@@ -126,12 +126,11 @@ impl<'a> ScriptRun<'a> {
                 },
             }
         }
-        if has_page(visit) && visit.page.documents_shown() > 0 {
-            for fact in facts {
-                if let Err(error) = fact(visit).await {
-                    let failure = Failure::in_browser("read the page after the last step", error);
-                    return Err(Failure { url: Some(visit.page.url()), ..failure });
-                }
+        let has_document = has_page(visit) && visit.page.documents_shown() > 0;
+        for fact in facts.iter().filter(|fact| has_document || !fact.needs_document) {
+            if let Err(error) = (fact.read)(visit).await {
+                let failure = Failure::in_browser("read the page after the last step", error);
+                return Err(Failure { url: Some(visit.page.url()), ..failure });
             }
         }
         Ok(Progress::Over(Ok(())))
@@ -311,7 +310,7 @@ impl<'a> ScriptRun<'a> {
         if let Some(visit) = &self.visit {
             self.jar = CookieJar::new(visit.page.cookies().await.map_err(sharing)?);
         }
-        let SiteAccess { site, other, client, resources } = self.access;
+        let SiteAccess { site, other, client, resources, .. } = self.access;
         let run = HttpRun {
             site,
             other_site: other,
@@ -335,7 +334,7 @@ impl<'a> ScriptRun<'a> {
 }
 
 fn has_page(visit: &Visit) -> bool {
-    !visit.is_download && visit.page.left_for().is_none()
+    visit.download.is_none() && visit.page.left_for().is_none()
 }
 
 async fn open_page<'a>(
@@ -351,7 +350,9 @@ async fn open_page<'a>(
     if recording.evidence.video {
         page.start_video();
     }
-    Ok(Visit::new(page, access, recording, off_site))
+    let mut visit = Visit::new(page, access, recording, off_site);
+    visit.files_to_fetch_again.clone_from(&plan.files_to_fetch_again);
+    Ok(visit)
 }
 
 async fn close_page(mut visit: Visit<'_>, failure: Option<Failure>) -> Capture {

@@ -1,11 +1,12 @@
 //! A page, and what has been read from it so far. Steps and facts both work on this.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use tokio::time::Instant;
+use url::Url;
 
-use super::model::{Capture, Content, Event, EventKind, PageState, Section, SectionKind};
+use super::model::{Capture, Content, Event, EventKind, Note, PageState, Section, SectionKind};
 use super::resources::SiteAccess;
 use crate::browser::{BrowserResult, OffSite, Page, Request};
 use crate::support::addresses::was_turned_away;
@@ -23,6 +24,8 @@ pub struct Recording {
     pub addresses: Addresses,
     pub screenshots: Screenshots,
     pub evidence: EvidenceOptions,
+    /// Neither site is a folder that we serve, so the types that their servers give to files are compared.
+    pub compares_servers: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,8 +69,12 @@ pub struct Visit<'a> {
     pub capture: Capture,
     /// Where uploads are looked for.
     pub folder: PathBuf,
-    /// The address that was opened led to a download, so there is nothing more to read.
-    pub is_download: bool,
+    /// The address that was opened, if it led to a download and so to no document.
+    pub download: Option<Url>,
+    /// The addresses of linked files that have a hash in them, and the names that they are compared by.
+    pub renamed_files: HashMap<String, String>,
+    pub has_files_that_may_vary: bool,
+    pub files_to_fetch_again: Vec<String>,
     /// The document that `expect same-document` compares with.
     pub same_document: u32,
     /// How many requests came before `network har start`.
@@ -86,7 +93,10 @@ impl<'a> Visit<'a> {
             off_site,
             capture: Capture::default(),
             folder: PathBuf::new(),
-            is_download: false,
+            download: None,
+            renamed_files: HashMap::new(),
+            has_files_that_may_vary: false,
+            files_to_fetch_again: Vec::new(),
             har_from: None,
             state: PageState::default(),
             began: Instant::now(),
@@ -144,8 +154,9 @@ impl<'a> Visit<'a> {
 
     /// Adds to the capture what the page's traffic says about the site.
     pub fn summarize_traffic(&mut self) {
-        let Visit { page, capture, .. } = self;
-        capture.notes.extend(page.notes());
+        let Visit { page, capture, download, has_files_that_may_vary, .. } = self;
+        // A download that was opened is compared as a file.
+        capture.notes.extend(page.notes().into_iter().filter(|note| download.is_none() || *note != Note::download()));
         capture.wrote |= page.has_written();
         capture.lost_files = page.lost_files();
         let turned_away = capture.navigations.iter().filter(|navigation| {
@@ -156,7 +167,7 @@ impl<'a> Visit<'a> {
             let first_answer = requests.iter().find_map(|request| request.response.as_ref());
             capture.latency_ms =
                 first_answer.map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
-            capture.is_static = !requests.iter().any(Request::may_vary);
+            capture.is_static = !*has_files_that_may_vary && !requests.iter().any(Request::may_vary);
             // What polls a broken address is counted once, however long it went on.
             let failed = requests.iter().filter(|request| request.has_failed());
             let data = failed.clone().filter(|request| matches!(&*request.kind, "Fetch" | "XHR")).map(Request::address);

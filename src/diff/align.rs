@@ -73,6 +73,35 @@ pub fn align(baseline: &[u64], target: &[u64], traits: impl Fn(Side, usize) -> T
     pairings
 }
 
+/// For lists in no order: only items with one key are paired, and none has moved. Each item is its key and its hash.
+pub fn align_by_key(lists: [&[(u64, u64)]; 2], traits: impl Fn(Side, usize) -> Traits) -> Vec<Pairing> {
+    let mut first_seen: HashMap<u64, usize> = HashMap::new();
+    let mut groups: Vec<[Vec<usize>; 2]> = Vec::new();
+    for side in Side::BOTH {
+        for (index, (key, _)) in lists[side].iter().enumerate() {
+            let group = *first_seen.entry(*key).or_insert(groups.len());
+            groups.resize_with(groups.len().max(group + 1), Default::default);
+            groups[group][side].push(index);
+        }
+    }
+    let mut pairings = Vec::new();
+    for group in &groups {
+        let [old_hashes, new_hashes] =
+            Side::BOTH.map(|side| Vec::from_iter(group[side].iter().map(|at| lists[side][*at].1)));
+        let [old, new] = group;
+        let in_group = align(&old_hashes, &new_hashes, |side, at| traits(side, group[side][at]));
+        pairings.extend(in_group.into_iter().map(|pairing| match pairing {
+            Pairing::Removed(i) => Pairing::Removed(old[i]),
+            Pairing::Added(j) => Pairing::Added(new[j]),
+            Pairing::Same(i, j) | Pairing::Moved(i, j) if old_hashes[i] == new_hashes[j] => {
+                Pairing::Same(old[i], new[j])
+            }
+            Pairing::Same(i, j) | Pairing::Moved(i, j) | Pairing::Edited(i, j) => Pairing::Edited(old[i], new[j]),
+        }));
+    }
+    pairings
+}
+
 /// The ranges before each pair, and after the last.
 fn gaps(pairs: &[IndexPair], lengths: IndexPair) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     let starts = [(0, 0)].into_iter().chain(pairs.iter().map(|(i, j)| (i + 1, j + 1)));

@@ -11,6 +11,8 @@ use crate::support::geometry::Rect;
 pub struct CaptureDiff {
     pub differences: Vec<Difference>,
     pub images: Vec<ChangedImage>,
+    /// The ids that a page has lost and that are no difference, unless another page links to them.
+    pub lost_ids: Vec<String>,
 }
 
 pub struct ChangedImage {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::difference::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use super::previews::is_usual_for_a_preview;
 use crate::capture::model::Side;
 use crate::capture::model::{LANDMARK_ROLES, Node, TEXT_ROLE, quoted};
 use crate::support::json::{Json, format_path};
@@ -16,7 +17,7 @@ const LEAD: usize = 30;
 const KEPT: usize = 20_000;
 
 impl NodeSubject {
-    /// The ancestors that tell a person where the node is: landmarks, dialogs and frames, and a control around it.
+    /// The ancestors that tell a person where the node is: landmarks, dialogs and frames, and controls and fields around it.
     pub fn place(&self) -> Vec<&Arc<Node>> {
         let is_region = |node: &Node| {
             LANDMARK_ROLES.contains(&&*node.role) || matches!(&*node.role, "dialog" | "alertdialog" | "Iframe")
@@ -24,7 +25,8 @@ impl NodeSubject {
         let is_control = |node: &Node| {
             matches!(&*node.role, "button" | "link" | "combobox" | "listbox" | "alert" | "status" | "tab")
         };
-        self.ancestors.iter().filter(|node| is_region(node) || is_control(node)).collect()
+        let is_field = |node: &Node| matches!(&*node.role, "json-ld" | "property" | "field" | "sitemap");
+        self.ancestors.iter().filter(|node| is_region(node) || is_control(node) || is_field(node)).collect()
     }
 }
 
@@ -33,6 +35,7 @@ impl fmt::Display for Difference {
         let verb = self.verb.word();
         let what = match &self.subject {
             Subject::Section => return write!(f, "{verb} the whole read"),
+            Subject::Node(subject) if self.section.has_fields => return self.describe_field(f, subject),
             Subject::Node(subject) => return self.describe_node(f, subject),
             Subject::Body(body) if self.verb == Verb::Moved => {
                 let item = body.item.as_ref().expect("a moved item is kept");
@@ -69,6 +72,24 @@ impl Difference {
             (..400, 400..) => Some("broken page"),
             _ => None,
         }
+    }
+
+    fn describe_field(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
+        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
+        let Node { role, name, .. } = &*subject.node;
+        write!(f, "{} {role}", self.verb.word())?;
+        // A name is often an address, which differs from the next at its end.
+        if !name.is_empty() {
+            write!(f, " {}", quoted(&cut(name, 2 * SHOWN)))?;
+        }
+        match &subject.aspect {
+            Aspect::Field { name, .. } if name != "value" || self.verb != Verb::Changed => {
+                write!(f, " {name} {}", self.values(false))?
+            }
+            _ if self.old.is_some() || self.new.is_some() => write!(f, ": {}", self.values(true))?,
+            _ => subject.node.attr("action").iter().try_for_each(|action| write!(f, " that goes to {action}"))?,
+        }
+        f.write_str(if is_usual_for_a_preview(self) { " (usual for a preview)" } else { "" })
     }
 
     fn describe_node(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {

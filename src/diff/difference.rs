@@ -91,6 +91,8 @@ pub struct SectionName {
     /// Its index among the baseline's sections, and among the target's.
     pub indexes: [usize; 2],
     pub is_screenshot: bool,
+    /// Its nodes are named fields, and no accessibility tree.
+    pub has_fields: bool,
     /// It belongs to a listed or crawled page.
     pub is_page: bool,
     /// For a screenshot, the snapshots of the same document, whose `ignore` rules mask its pixels too.

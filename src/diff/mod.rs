@@ -10,7 +10,9 @@ mod later;
 mod lines;
 pub mod noise;
 pub mod normalize;
+pub mod page_fields;
 pub mod pixels;
+mod previews;
 mod response;
 mod sections;
 #[cfg(test)]

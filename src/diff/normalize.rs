@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use crate::capture::model::Side;
 use crate::capture::model::{Capture, Content, SectionKind};
 use crate::sources::site::{Site, SiteQuery};
+use crate::support::fingerprints::with_placeholder;
 
 /// Rewrites the addresses of the sites under comparison as `{base}` and `{origin}`.
 ///
@@ -101,31 +102,10 @@ pub fn tidy_logs(capture: &mut Capture) {
     for section in &mut capture.sections {
         let is_log = matches!(section.kind, SectionKind::Log | SectionKind::Errors);
         if let (true, Content::Text(log)) = (is_log, &mut section.content) {
-            let tidy = |line| FINGERPRINT.replace_all(&POSITION.replace_all(line, "$1"), without_hash).into_owned();
+            let tidy = |line| FINGERPRINT.replace_all(&POSITION.replace_all(line, "$1"), with_placeholder).into_owned();
             let mut lines: Vec<String> = log.lines().map(tidy).collect();
             lines.sort();
             *log = lines.join("\n");
         }
     }
-}
-
-fn without_hash(found: &Captures) -> String {
-    let whole = found.get_match();
-    match found.get(1).filter(|name| looks_random(name.as_str())).or(found.get(2)) {
-        Some(hash) => {
-            let mut name = whole.as_str().to_owned();
-            name.replace_range(hash.start() - whole.start()..hash.end() - whole.start(), "{hash}");
-            name
-        }
-        None => whole.as_str().to_owned(),
-    }
-}
-
-fn looks_random(name: &str) -> bool {
-    /// Such as `chapter12` and `icon-192`.
-    static NUMBERED_WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[A-Za-z][a-z]{3,}[-_]?\d+$").expect("a valid expression"));
-    let capitals = name.chars().filter(char::is_ascii_uppercase).count();
-    let has_digit = name.contains(|c: char| c.is_ascii_digit());
-    name.chars().all(|c| c.is_ascii_hexdigit()) || capitals >= 3 || (has_digit && !NUMBERED_WORD.is_match(name))
 }

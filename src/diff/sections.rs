@@ -7,6 +7,7 @@ use super::capture_diff::{CaptureDiff, ChangedImage};
 use super::difference::{Difference, ImageRegions, SectionName, Subject, Value, Verb, check_count};
 use super::later::with_only_own_losses;
 use super::lines::{TextKind, diff_lines};
+use super::page_fields::{keep_changed_files, keep_lost_anchors};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
 use super::tree::diff_trees;
@@ -67,6 +68,12 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
                     [i, j],
                     options,
                 );
+            }
+            Pairing::Same(i, j) if options.is_page && lists[Baseline][i].kind == SectionKind::Anchors => {
+                let mut anchors = CaptureDiff::default();
+                anchors.add_pair(&lists[Baseline][i], &lists[Target][j], [i, j], options);
+                diff.lost_ids = keep_lost_anchors(&mut anchors.differences, [baseline, target]);
+                diff.differences.extend(anchors.differences);
             }
             Pairing::Same(i, j) | Pairing::Edited(i, j) => {
                 diff.add_pair(&lists[Baseline][i], &lists[Target][j], [i, j], options)
@@ -130,11 +137,13 @@ fn actions_before(section: &Section) -> Vec<String> {
 impl CaptureDiff {
     /// A new page has nothing to be compared with, so whatever goes wrong on it is a difference.
     fn add_errors_of_a_new_page(&mut self, target: &Capture, options: DiffOptions) {
-        for (index, errors) in
-            target.sections.iter().enumerate().filter(|(_, section)| section.kind == SectionKind::Errors)
-        {
-            let none = Section { content: Content::Text(String::new()), ..errors.clone() };
-            self.add_pair(&none, errors, [index; 2], options);
+        for (index, section) in target.sections.iter().enumerate() {
+            let nothing = match section.kind {
+                SectionKind::Errors => Content::Text(String::new()),
+                SectionKind::Files => Content::Fields(Vec::new()),
+                _ => continue,
+            };
+            self.add_pair(&Section { content: nothing, ..section.clone() }, section, [index; 2], options);
         }
     }
 
@@ -145,6 +154,7 @@ impl CaptureDiff {
             actions: actions_before(target),
             indexes,
             is_page: options.is_page,
+            has_fields: matches!(baseline.content, Content::Fields(_)),
             ..Default::default()
         });
         let changed = |subject, old: Option<String>, new: Option<String>| {
@@ -161,6 +171,13 @@ impl CaptureDiff {
                 changed(Subject::Status, Some(old.to_string()), Some(new.to_string())).into_iter().collect()
             }
             (Content::Tree(old), Content::Tree(new)) => diff_trees(&name, old, new),
+            (Content::Fields(old), Content::Fields(new)) => {
+                let mut found = diff_trees(&name, old, new);
+                if options.is_page && baseline.kind == SectionKind::Files {
+                    keep_changed_files(&mut found);
+                }
+                found
+            }
             (Content::Text(old), Content::Text(new)) => diff_lines(
                 &name,
                 old,

@@ -1,9 +1,9 @@
-//! Differences between two accessibility trees.
+//! Differences between two accessibility trees, or between two lists of named fields.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::align::{Pairing, Traits, align};
+use super::align::{Pairing, Traits, align, align_by_key};
 use super::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, TreePath, Value, Verb, below};
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 use crate::capture::model::Side::{self, Baseline, Target};
@@ -97,6 +97,7 @@ struct TreeDiffer<'a> {
     found: Vec<(Difference, Option<u64>)>,
 }
 
+/// Whether the children are in order, or are fields that go by their names, is for `section` to say.
 pub fn diff_trees(section: &Arc<SectionName>, baseline: &[Node], target: &[Node]) -> Vec<Difference> {
     let [baseline, target] = [baseline, target].map(|nodes| nodes.iter().map(HashedNode::new).collect::<Vec<_>>());
     let mut differ = TreeDiffer { section, ancestors: Default::default(), found: Vec::new() };
@@ -118,6 +119,9 @@ pub fn diff_pair(
 
 impl TreeDiffer<'_> {
     fn children(&mut self, [old, new]: [&[HashedNode]; 2], parents: &[TreePath; 2]) {
+        if self.section.has_fields {
+            return self.fields([old, new], parents);
+        }
         let lists = [members(old, new), members(new, old)];
         let hashes = lists.each_ref().map(|list| list.iter().map(|member| member.item.hash).collect::<Vec<_>>());
         for (side, list) in Side::BOTH.into_iter().zip(&lists) {
@@ -162,6 +166,31 @@ impl TreeDiffer<'_> {
                 _ => {}
             }
         }
+    }
+
+    fn fields(&mut self, lists: [&[HashedNode]; 2], parents: &[TreePath; 2]) {
+        let keyed = |item: &HashedNode| (hash_with(hash_with(0, &item.node.role), &item.node.name), item.hash);
+        let [old, new] = lists.map(|list| list.iter().map(keyed).collect::<Vec<_>>());
+        for pairing in align_by_key([&old, &new], |side, index| lists[side][index].traits()) {
+            match pairing {
+                Pairing::Removed(i) => self.lone_field(Baseline, lists[Baseline][i].node, i, parents),
+                Pairing::Added(j) => self.lone_field(Target, lists[Target][j].node, j, parents),
+                Pairing::Edited(i, j) => {
+                    let tree_paths = [below(&parents[Baseline], i), below(&parents[Target], j)];
+                    self.pair(&lists[Baseline][i], &lists[Target][j], &tree_paths);
+                }
+                Pairing::Same(..) | Pairing::Moved(..) => {}
+            }
+        }
+    }
+
+    /// A field that came is told with its value. One that went is not, so that it is one change on all pages.
+    fn lone_field(&mut self, side: Side, field: &Node, index: usize, parents: &[TreePath; 2]) {
+        let (ancestors, node) = (self.ancestors[side].clone(), Arc::new(field.clone()));
+        let subject = Subject::Node(NodeSubject { ancestors, node, aspect: Aspect::Whole });
+        let new = field.field("value").filter(|_| side == Target).map(Value::text);
+        let difference = Difference { new, ..Difference::new(self.section, Verb::only_on(side), subject) };
+        self.found.push((difference.at(one_sided_paths(side, below(&parents[side], index), parents)), None));
     }
 
     /// Visits members, each given with its side, with their wrappers among the ancestors.

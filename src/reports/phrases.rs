@@ -71,6 +71,7 @@ pub fn compared(outcomes: &[Outcome]) -> String {
     counts([
         (total(|compared| compared.trees), "tree"),
         (total(|compared| compared.texts), "text"),
+        (total(|compared| compared.facts), "fact list"),
         (total(|compared| compared.responses), "response"),
         (total(|compared| compared.screenshots), "screenshot"),
     ])

@@ -210,6 +210,7 @@ impl RuleWriter<'_> {
         let place: String = subject.place().iter().map(|node| outer(node) + " ").collect();
         let node = &*subject.node;
         let rule = match &subject.aspect {
+            Aspect::Whole if self.difference.section.has_fields => self.whole_field(node) + &self.values(),
             Aspect::Whole | Aspect::Reparented(_) => {
                 self.whole(node, matches!(subject.aspect, Aspect::Whole)) + &self.values()
             }
@@ -228,6 +229,16 @@ impl RuleWriter<'_> {
             "{place}{}",
             if is_keyword { rule.replacen(&node.role, &format!("{} [role={0}]", node.role), 1) } else { rule }
         )
+    }
+
+    /// A field is known by its name. What one that went held no longer matters, and the value of one that came follows.
+    fn whole_field(&self, field: &Node) -> String {
+        let is_told_in_full = self.difference.verb == Verb::Removed || field.children.is_empty();
+        match self.filters(field).filter(|_| is_told_in_full && field.name.len() <= LONGEST_IN_FULL) {
+            Some(filters) => self.term(field) + &filters,
+            None if self.varying.is_empty() => format!("{} [digest={}]", self.term(field), stored_node_digest(field)),
+            None => self.term(field),
+        }
     }
 
     fn whole(&self, outer: &Node, may_unwrap: bool) -> String {

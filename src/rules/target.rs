@@ -49,6 +49,9 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
             (Token::Word(word), _) if word.starts_with('(') => {
                 return Err("a limit ends the rule, and reads (once), (3 times) or (once, 2 times on /basket)".into());
             }
+            (Token::Word(name), Some(term)) if term.name.is_none() && takes_a_bare_name(term) => {
+                term.name = Some(Pattern::glob(name));
+            }
             (Token::Word(role), _) if !role.starts_with('[') => {
                 terms.push(Term {
                     role: Pattern::glob(role),
@@ -70,6 +73,11 @@ fn selector(tokens: &[Token]) -> Result<Selector, String> {
         Some(visual) => Err(format!("[{}] belongs to the last role of a selector", visual.key)),
         None => Ok(Selector(terms)),
     }
+}
+
+/// These fields have no children, so a word after one is its name, as in `meta description`.
+fn takes_a_bare_name(term: &Term) -> bool {
+    matches!(term.role.as_exact(), Some("meta" | "http-header" | "cookie" | "anchor"))
 }
 
 fn filter(word: &str) -> Result<Filter, String> {

@@ -171,6 +171,11 @@ impl Site {
         self.allow.is_empty() || self.is_own_host(url) || url.host_str().is_some_and(is_listed)
     }
 
+    /// The same site with an allow list that has no other host on it.
+    pub fn on_its_own_hosts(&self) -> Site {
+        Site { allow: vec!["host.invalid".parse().expect("a valid host")], ..self.clone() }
+    }
+
     pub fn allows_request(&self, method: &str, url: &Url) -> bool {
         is_safe_method(method)
             || match &self.writes {

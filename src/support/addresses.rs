@@ -20,14 +20,13 @@ pub fn signs_out(text: &str) -> bool {
     SIGNS_OUT.is_match(text)
 }
 
-/// Whether the address names something other than a page.
+/// The end of a path that names something other than a page. JavaScript reads it as Rust does.
+pub const DOWNLOAD_PATH: &str = "\\.(pdf|zip|t?gz|bz2|xz|tar|7z|dmg|exe|msi|deb|rpm|apk|iso|png|jpe?g|gif|webp|avif|ico|svg\
+    |mp[34]|webm|mov|ogg|wav|woff2?|ttf|docx?|xlsx?|pptx?|csv|epub|rss|atom|ics|vcf)$";
+
 pub fn is_download(page: &str) -> bool {
-    static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
-        expression(
-            r"(?i)\.(pdf|zip|t?gz|bz2|xz|tar|7z|dmg|exe|msi|deb|rpm|apk|iso|png|jpe?g|gif|webp|avif|ico|svg|mp[34]|webm|mov|ogg|wav|woff2?|ttf|docx?|xlsx?|pptx?|csv|epub)($|\?)",
-        )
-    });
-    EXTENSION.is_match(page)
+    static EXTENSION: LazyLock<Regex> = LazyLock::new(|| expression(&format!("(?i){DOWNLOAD_PATH}")));
+    EXTENSION.is_match(without_query(page))
 }
 
 pub fn is_sign_in(address: &str) -> bool {

@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod digest;
 pub mod error;
 pub mod files;
+pub mod fingerprints;
 pub mod geometry;
 pub mod http_client;
 pub mod json;

@@ -139,6 +139,9 @@ pub struct Compared {
     pub trees: usize,
     /// Text reads.
     pub texts: usize,
+    /// Lists of named fields, such as a page's head or its forms.
+    #[serde(default)]
+    pub facts: usize,
     /// HTTP responses, and statuses of pages.
     pub responses: usize,
     /// Screenshots.

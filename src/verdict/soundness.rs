@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::Status;
 use super::placeholders::{base_url_problem, placeholder_problem};
 use super::unjudged::UnjudgedRun;
-use crate::capture::model::{Capture, Content, Failure, Navigation, Note, NoteKind, Section, Side};
+use crate::capture::model::{Capture, Content, Failure, Navigation, Note, NoteKind, Section, SectionKind, Side};
 use crate::support::addresses::{is_sign_in, without_query};
 
 const FEWEST_REFUSALS: usize = 3;
@@ -58,10 +58,23 @@ pub fn shared_errors([baseline, target]: [&Capture; 2]) -> Vec<Note> {
     let lost_data = lost.clone().filter(|file| file.kind == "Data").map(|file| without_query(&file.address));
     let data = BTreeSet::from_iter(failed.map(String::as_str).chain(lost_data));
     let code = lost.filter(|file| matches!(&*file.kind, "Script" | "Stylesheet"));
+    let (old_files, new_files) = (unanswered_files(baseline), unanswered_files(target));
+    let files =
+        old_files.intersection(&new_files).map(|(file, status)| format!("both sites answer {status} to {file}"));
     let details = refusals
+        .chain(files)
         .chain(data.iter().map(|request| format!("what {request} would have shown; it fails on both sites")))
         .chain(code.map(|file| format!("the page as it is with {}, which both sites lack", file.address)));
     details.map(|detail| Note::new(NoteKind::NotCompared, detail)).collect()
+}
+
+/// The address and status of each linked file that was an error.
+fn unanswered_files(capture: &Capture) -> BTreeSet<(&str, u16)> {
+    let files = capture.sections.iter().flat_map(|section| match &section.content {
+        Content::Fields(files) if section.kind == SectionKind::Files => &files[..],
+        _ => &[],
+    });
+    files.filter_map(|file| Some((&*file.name, file.value.parse().ok()?))).collect()
 }
 
 /// What makes the run as a whole mean nothing, each with its exit code.

@@ -1,14 +1,17 @@
 //! What was found on one journey or page, before any rule is applied. Shards and `--rejudge` store this.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::model::{Outcome, Status};
 use crate::capture::interstitial::Interstitial;
-use crate::capture::model::{Navigation, Note};
+use crate::capture::model::{Navigation, Node, Note};
 use crate::diff::Difference;
+use crate::diff::page_fields::{diff_fields_under, fragment_key};
 use crate::rules::Dialect;
 pub use crate::sources::config::ImageMode;
-use crate::sources::journey::Window;
+use crate::sources::journey::{PageFact, Window};
 
 /// The file whose rules apply, by its path from the root.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,6 +51,10 @@ pub struct UnjudgedResult {
     pub summary: Option<PageSummary>,
     /// What both sites showed in place of the page.
     pub interstitial: Option<Interstitial>,
+    /// The ids that the page has lost and that are no difference, unless another page links to them.
+    pub lost_ids: Vec<String>,
+    /// The [`fragment_key`] of each of the page's links to a fragment of another.
+    pub linked_fragments: Vec<u64>,
 }
 
 impl UnjudgedResult {
@@ -84,4 +91,18 @@ pub struct UnjudgedRun {
     pub problems: Vec<String>,
     pub notes: Vec<Note>,
     pub results: Vec<UnjudgedResult>,
+}
+
+impl UnjudgedRun {
+    /// Makes a difference of each lost id that some page links to. It needs the results of all pages.
+    pub fn add_lost_anchors(&mut self) {
+        let links = self.results.iter_mut().flat_map(|result| std::mem::take(&mut result.linked_fragments));
+        let linked: HashSet<u64> = links.collect();
+        for result in &mut self.results {
+            let (page, lost) = (result.page.as_deref().unwrap_or_default(), std::mem::take(&mut result.lost_ids));
+            let is_linked = |id: &&String| linked.contains(&fragment_key(page, id));
+            let anchors: Vec<Node> = lost.iter().filter(is_linked).map(|id| Node::new("anchor", id)).collect();
+            result.differences.extend(diff_fields_under(&PageFact::Anchors.command(), &anchors, &[]));
+        }
+    }
 }

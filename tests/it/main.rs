@@ -4,6 +4,7 @@ mod agent;
 mod apis;
 mod commands;
 mod comparing;
+mod facts;
 mod faults;
 mod layers;
 mod library;

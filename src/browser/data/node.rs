@@ -38,6 +38,10 @@ impl Node {
         Node { children: children.into_iter().collect(), ..self }
     }
 
+    pub(crate) fn with_value(self, value: impl Into<String>) -> Node {
+        Node { value: value.into(), ..self }
+    }
+
     pub(crate) fn attr(&self, key: &str) -> Option<&str> {
         self.attrs.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
@@ -85,6 +89,15 @@ impl Node {
         [&mut self.name, &mut self.value].into_iter().filter(|text| !text.is_empty()).for_each(edit);
         self.attrs.iter_mut().filter(|(key, _)| key == "url").for_each(|(_, url)| edit(url));
         self.children.iter_mut().for_each(|child| child.edit_text(edit));
+    }
+
+    /// For a field, any of whose attributes may hold the page's text.
+    pub(crate) fn edit_all_text(&mut self, edit: &impl Fn(&mut String)) {
+        [&mut self.name, &mut self.value]
+            .into_iter()
+            .chain(self.attrs.iter_mut().map(|(_, value)| value))
+            .for_each(edit);
+        self.children.iter_mut().for_each(|child| child.edit_all_text(edit));
     }
 
     /// This node and all below it, in document order.

@@ -90,6 +90,13 @@ struct Sent {
     post_data_entries: Vec<BTreeMap<String, String>>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ExtraInfo {
+    request_id: String,
+    headers: Headers,
+}
+
 #[derive(Default)]
 pub struct RequestLog {
     /// In start order, one for each redirect hop.
@@ -97,12 +104,19 @@ pub struct RequestLog {
     /// Where `network requests --clear` last left off.
     pub cleared: usize,
     unended: HashMap<String, usize>,
+    /// `Set-Cookie` values by request id. Chrome leaves them out of a response's headers, and tells them apart.
+    set_cookies: HashMap<String, Vec<String>>,
 }
 
 impl RequestLog {
     /// Returns the request that the event is about.
     pub fn note(&mut self, event: &RawEvent, main_frame: &str) -> Option<&Request> {
         let name = event.method.strip_prefix("Network.")?;
+        if name == "responseReceivedExtraInfo" {
+            let ExtraInfo { request_id, headers } = event.params()?;
+            let (_, cookies) = headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("set-cookie"))?;
+            self.set_cookies.entry(request_id).or_default().extend(cookies.lines().map(str::to_owned));
+        }
         if !matches!(
             name,
             "requestWillBeSent" | "responseReceived" | "dataReceived" | "loadingFinished" | "loadingFailed"
@@ -181,6 +195,11 @@ impl RequestLog {
     pub fn open(&mut self) -> impl Iterator<Item = &mut Request> {
         let first = self.unended.values().min().copied().unwrap_or(self.all.len());
         self.all[first..].iter_mut().filter(|request| request.state == RequestState::Open)
+    }
+
+    /// A navigation has its loader's id, through all its redirects.
+    pub fn cookies_set_for(&self, navigation: &Request) -> Vec<String> {
+        self.set_cookies.get(&navigation.loader).cloned().unwrap_or_default()
     }
 
     pub fn since_clear(&self) -> &[Request] {

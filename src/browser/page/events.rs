@@ -20,6 +20,11 @@ impl Page<'_> {
         self.tab.activity.read(|activity| look(activity.requests.since_clear()))
     }
 
+    /// The `Set-Cookie` headers of a navigation and of the redirects that led to it.
+    pub fn cookies_set_for(&self, navigation: &Request) -> Vec<String> {
+        self.tab.activity.read(|activity| activity.requests.cookies_set_for(navigation))
+    }
+
     pub fn clear_requests(&self) {
         self.tab.activity.read(|activity| activity.requests.cleared = activity.requests.all.len());
     }

@@ -24,7 +24,7 @@ pub enum Arrival {
     /// Another place in the document that was open.
     SameDocument,
     /// A download or an empty response, which leaves the page as it was.
-    NoDocument,
+    Nothing,
 }
 
 impl Page<'_> {
@@ -45,7 +45,7 @@ impl Page<'_> {
             // An error status with no body, or with a challenge that we do not answer, is still an answer.
             None | Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS") => {}
             Some(_) if has_left => {}
-            Some("net::ERR_ABORTED") => return Ok(Arrival::NoDocument),
+            Some("net::ERR_ABORTED") => return Ok(Arrival::Nothing),
             Some(error @ "net::ERR_INTERNET_DISCONNECTED") if self.is_offline => return Err(error.to_owned().into()),
             Some(error) => return Err(unanswered(error)),
         }

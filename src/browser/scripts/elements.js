@@ -287,6 +287,7 @@ function installElements() {
           .map((text) => collapse(text ?? "").slice(0, 80))
           .join("\n"),
         acts: link.matches(acting),
+        is_download: link.hasAttribute("download"),
         looks_like_an_action: link.matches(actionLike),
       }));
     },

@@ -9,7 +9,7 @@ use crate::capture::visit::Visit;
 use crate::sources::pages::page_snapshot;
 
 /// A journey can close the dialog by a step, and a listed page cannot.
-pub const FACT: Fact = |visit| Box::pin(read(visit));
+pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
 /// Adds what was covered to the page's tree. It changes the document, so nothing is read after it.
 async fn read(visit: &mut Visit<'_>) -> BrowserResult {

@@ -7,7 +7,7 @@ use crate::browser::BrowserResult;
 use crate::capture::model::{Content, SectionKind};
 use crate::capture::visit::{Detail, Visit};
 
-pub const FACT: Fact = |visit| Box::pin(record_unless_read(visit));
+pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(record_unless_read(visit)));
 
 async fn record_unless_read(visit: &mut Visit<'_>) -> BrowserResult {
     if visit.capture.sections.iter().all(|section| section.kind != SectionKind::Errors) {

@@ -8,7 +8,7 @@ use crate::browser::{BrowserResult, HORIZON_AT_END, Page, unless_gone};
 use crate::capture::model::{Content, GONE_LATER, NoteKind, SectionKind};
 use crate::capture::visit::Visit;
 
-pub const FACT: Fact = |visit| Box::pin(read(visit));
+pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
 async fn read(visit: &mut Visit<'_>) -> BrowserResult {
     let page = &mut visit.page;

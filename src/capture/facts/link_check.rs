@@ -39,7 +39,7 @@ pub async fn read(
             _ if !seen.insert(url.clone()) => {}
             false if !external => elsewhere += 1,
             false if !site.allows_host(&url) => refused += 1,
-            _ if may_act(&url, link, site.is_signed_in) => {
+            _ if link.is_download || may_act(&url, link, site.is_signed_in) => {
                 visit
                     .page
                     .note(NoteKind::NotCompared, format!("the link to {} was not checked, as it may act", url.path()));
@@ -49,8 +49,7 @@ pub async fn read(
     }
     let jar = CookieJar::new(cookies);
     let check = async |url: &Url| {
-        let cookies: Vec<String> = jar.pairs_for(url).iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let answer = get(&site, visit.access.client, url.clone(), Some(&cookies.join("; ")), 0).await;
+        let answer = get(&site, visit.access.client, url.clone(), Some(&jar.header_for(url)), 0).await;
         let shown = if url.origin() == page.origin() { &url[Position::BeforePath..] } else { url.as_str() };
         let outcome = answer.as_ref().map_or("no answer".to_owned(), |fetched| fetched.status.to_string());
         (!answer.is_ok_and(|fetched| fetched.status < 400), format!("\n{outcome} {shown}"))

@@ -12,7 +12,7 @@ use crate::capture::links::{ACTING_MARKUP, ACTION_LIKE_MARKUP};
 use crate::capture::model::Link;
 use crate::capture::visit::Visit;
 
-pub const FACT: Fact = |visit| Box::pin(read(visit));
+pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
 async fn read(Visit { page, access, capture, .. }: &mut Visit<'_>) -> BrowserResult {
     let in_frames = page.call_in_frames::<Vec<Link>>("elements.links", ((), ACTING_MARKUP, ACTION_LIKE_MARKUP));

@@ -4,14 +4,19 @@
 //! of those is a [`Fact`], and stands in one of the lists here.
 
 mod covered;
+mod dependencies;
+mod document;
 pub mod element;
 pub mod errors;
+pub mod fields;
+mod files;
 mod later;
 pub mod link_check;
 mod links;
 mod obstacles;
 pub mod performance;
 pub mod requests;
+mod response;
 pub mod screenshot;
 pub mod tree;
 pub mod violations;
@@ -21,13 +26,35 @@ use futures::future::LocalBoxFuture;
 use super::visit::Visit;
 use crate::browser::BrowserResult;
 
-/// Reads something from a page that is open, into the visit's capture. Most do so by [`Visit::record`].
-pub type Fact = for<'v> fn(&'v mut Visit<'_>) -> LocalBoxFuture<'v, BrowserResult>;
+/// Something that is read without a step asking for it.
+#[derive(Clone, Copy)]
+pub struct Fact {
+    pub read: ReadFact,
+    /// Otherwise it is read after a download or a redirect to another host too.
+    pub needs_document: bool,
+}
+
+/// Reads into the visit's capture, most often by [`Visit::record`].
+type ReadFact = for<'v> fn(&'v mut Visit<'_>) -> LocalBoxFuture<'v, BrowserResult>;
+
+impl Fact {
+    const fn of_the_document(read: ReadFact) -> Fact {
+        Fact { read, needs_document: true }
+    }
+
+    const fn of_any_answer(read: ReadFact) -> Fact {
+        Fact { read, needs_document: false }
+    }
+}
 
 /// Where a page leads, for a crawl. It comes before the others.
 pub const LINKS: Fact = links::FACT;
 
-pub const OF_A_JOURNEY: &[Fact] = &[later::FACT, errors::FACT];
+/// Where both sites have servers of their own. It comes before the others.
+pub const RESPONSE: Fact = response::FACT;
+
+pub const OF_A_JOURNEY: &[Fact] = &[later::FACT, errors::FACT, files::RENAMING];
 
 /// In this order: `later` winds the page's clock on, and `covered` changes its document.
-pub const OF_A_PAGE: &[Fact] = &[obstacles::FACT, later::FACT, errors::FACT, covered::FACT];
+pub const OF_A_PAGE: &[Fact] =
+    &[obstacles::FACT, fields::FACT, files::OF_A_DOWNLOAD, later::FACT, errors::FACT, covered::FACT, files::RENAMING];

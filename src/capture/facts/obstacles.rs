@@ -4,7 +4,7 @@ use super::Fact;
 use crate::browser::BrowserResult;
 use crate::capture::visit::Visit;
 
-pub const FACT: Fact = |visit| Box::pin(read(visit));
+pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
 async fn read(Visit { page, capture, .. }: &mut Visit<'_>) -> BrowserResult {
     let (asks_for_password, is_covered) = tokio::try_join!(

@@ -82,6 +82,11 @@ impl CookieJar {
         sent.iter().map(|cookie| (cookie.name().to_owned(), cookie.value().to_owned())).collect()
     }
 
+    /// The same, as a `Cookie` header has them.
+    pub fn header_for(&self, url: &Url) -> String {
+        Vec::from_iter(self.pairs_for(url).iter().map(|(name, value)| format!("{name}={value}"))).join("; ")
+    }
+
     /// Takes in a `Set-Cookie` header of a response from `url`.
     pub(super) fn store(&self, set_cookie: &str, url: &Url) {
         if let Some(cookie) = parse(set_cookie, url) {

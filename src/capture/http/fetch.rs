@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, Version};
+use reqwest::{Client, Method, Response, Version};
 use url::Url;
 
 use super::body::read_up_to;
@@ -21,7 +20,6 @@ const MAX_WAIT: Duration = Duration::from_secs(10);
 pub struct Fetched {
     pub status: u16,
     pub final_url: Url,
-    pub headers: HeaderMap,
     pub body: Vec<u8>,
     /// The body went on past `max_bytes`.
     pub is_truncated: bool,
@@ -36,6 +34,23 @@ pub async fn get(
     cookies_header: Option<&str>,
     max_bytes: usize,
 ) -> Result<Fetched, String> {
+    let read = |mut response: Response, final_url: Url| async move {
+        let mut body = read_up_to(&mut response, max_bytes).await?;
+        let is_truncated = body.len() > max_bytes;
+        body.truncate(max_bytes);
+        Ok(Fetched { status: response.status().as_u16(), final_url, body, is_truncated })
+    };
+    get_with(site, client, url, cookies_header, read).await
+}
+
+/// The same, where `read` takes the last response and its address.
+pub async fn get_with<T, Reading: Future<Output = Result<T, RequestError>>>(
+    site: &Site,
+    client: &Client,
+    url: Url,
+    cookies_header: Option<&str>,
+    read: impl Fn(Response, Url) -> Reading,
+) -> Result<T, String> {
     let cookies = cookies_header.filter(|cookies| !cookies.is_empty() && site.is_own_origin(&url));
     let request = OutgoingRequest {
         method: Method::GET,
@@ -48,29 +63,19 @@ pub async fn get(
     };
     let mut transport = Transport::new(site, None, client, Secrets::default());
     let mut retries = 0;
-    loop {
-        let fetched = within(DEFAULT_TIMEOUT, &request.url, fetch(&mut transport, request.clone(), max_bytes)).await;
-        let fetched = fetched.map_err(|error| transport.secrets.redact(&error.message))?;
-        if fetched.status != 429 || retries == MAX_RETRIES {
-            return Ok(fetched);
+    let fetched = loop {
+        let (mut hop, jar) = (request.clone(), CookieJar::default());
+        match within(DEFAULT_TIMEOUT, &request.url, transport.send(&mut hop, Some(&jar))).await {
+            Ok(response) if response.status() == 429 && retries < MAX_RETRIES => {
+                tokio::time::sleep(retry_delay(values(response.headers(), "retry-after").next().as_deref(), retries))
+                    .await;
+                retries += 1;
+            }
+            Ok(response) => break within(DEFAULT_TIMEOUT, &request.url, read(response, hop.url)).await,
+            Err(error) => break Err(error),
         }
-        tokio::time::sleep(retry_delay(values(&fetched.headers, "retry-after").next().as_deref(), retries)).await;
-        retries += 1;
-    }
-}
-
-async fn fetch(
-    transport: &mut Transport<'_>,
-    mut request: OutgoingRequest,
-    max_bytes: usize,
-) -> Result<Fetched, RequestError> {
-    let mut response = transport.send(&mut request, Some(&CookieJar::default())).await?;
-    let mut body = read_up_to(&mut response, max_bytes).await?;
-    let is_truncated = body.len() > max_bytes;
-    body.truncate(max_bytes);
-    let headers = std::mem::take(response.headers_mut());
-    let status = response.status().as_u16();
-    Ok(Fetched { status, final_url: request.url, headers, body, is_truncated })
+    };
+    fetched.map_err(|error| transport.secrets.redact(&error.message))
 }
 
 /// How long to leave a server alone after a 429, given its `Retry-After`.

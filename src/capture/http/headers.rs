@@ -68,7 +68,7 @@ pub fn record(headers: &HeaderMap, url: &Url, scope: HeaderScope, chosen: &[Stri
 }
 
 /// `id; httponly; path=/`: the name, then the attributes in one spelling and order.
-fn describe_cookie(set_cookie: &str, url: &Url) -> String {
+pub fn describe_cookie(set_cookie: &str, url: &Url) -> String {
     let mut parts = set_cookie.split(';').map(str::trim);
     let name = parts.next().and_then(|pair| pair.split_once('=')).map_or("", |(name, _)| name.trim());
     let describe = |attribute: &str| {

@@ -24,13 +24,14 @@ mod transport;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use body::with_lf_line_ends;
+pub use body::{media_type, read_up_to, with_lf_line_ends};
 pub use cookies::CookieJar;
-pub use fetch::{Fetched, get, retry_delay};
-pub use headers::HeaderScope;
+pub use fetch::{Fetched, get, get_with, retry_delay};
+pub use headers::{HeaderScope, describe_cookie};
 #[cfg(feature = "openapi")]
 pub use openapi::OpenApi;
 pub use runner::run;
+pub use transport::RequestError;
 
 use crate::sources::site::Site;
 use crate::support::secrets::Secrets;

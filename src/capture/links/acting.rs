@@ -10,7 +10,7 @@ use crate::capture::model::Link;
 use crate::support::addresses::{expression, signs_out};
 
 /// Markup that sends a request of its own, or asks "Are you sure?" first.
-pub const ACTING_MARKUP: &str = "[data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], [download], \
+pub const ACTING_MARKUP: &str = "[data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], \
     [data-confirm-message], [data-confirmation], [data-toggle=confirmation], [data-bs-toggle=confirmation], \
     [hx-confirm], [hx-post], [hx-put], [hx-patch], [hx-delete], [up-method], [up-confirm], [onclick*=confirm i]";
 /// Markup that scripts usually find such links by.

@@ -32,6 +32,7 @@ pub fn links_in_html(html: &str, page: &Url) -> Vec<Link> {
             url: base.as_ref().unwrap_or(page).join(element.attr("href")?).ok()?.into(),
             text: texts.map(|text| cut(&collapse(text.unwrap_or_default()), LONGEST_TEXT)).join("\n"),
             acts: acting.matches(&element),
+            is_download: element.attr("download").is_some(),
             looks_like_an_action: action_like.matches(&element),
         })
     };

@@ -47,6 +47,10 @@ pub struct Capture {
     pub has_modal_dialog: bool,
     /// Where a listed or crawled page's links lead.
     pub links: Vec<Link>,
+    /// Every id of a listed or crawled page.
+    pub ids: Vec<String>,
+    /// Its links to fragments of other pages.
+    pub linked_fragments: Vec<String>,
     /// HAR files and evidence, for the artifacts folder.
     #[serde(skip)]
     pub attachments: Vec<Attachment>,
@@ -70,6 +74,7 @@ impl Capture {
             match &mut section.content {
                 Content::Status(_) => {}
                 Content::Tree(nodes) => nodes.iter_mut().for_each(|node| node.edit_text(edit)),
+                Content::Fields(fields) => fields.iter_mut().for_each(|field| field.edit_all_text(edit)),
                 Content::Text(text) => edit(text),
                 Content::Screenshot(shot) => shot.layout.iter_mut().for_each(|layout| layout.edit_text(edit)),
                 Content::Response(Response { headers, body, .. }) => {
@@ -93,6 +98,7 @@ impl Capture {
         }
         self.notes.iter_mut().map(|note| &mut note.detail).for_each(redact);
         self.timeline.iter_mut().map(|event| &mut event.text).for_each(redact);
+        self.ids.iter_mut().chain(&mut self.linked_fragments).for_each(redact);
         self.links.retain(|link| secrets.redact(&link.url) == link.url);
         self.links.iter_mut().map(|link| &mut link.text).for_each(redact);
     }
@@ -139,6 +145,8 @@ pub struct Link {
     pub acts: bool,
     /// It is styled or marked as such links often are.
     pub looks_like_an_action: bool,
+    /// It has the `download` attribute.
+    pub is_download: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::response::Response;
 use crate::browser::data::{Node, Shot};
-use crate::sources::journey::{self, Command, ElementRead, Read, Step};
+use crate::sources::journey::{self, Command, ElementRead, PageFact, Read, Step};
 use crate::sources::window::Window;
 
 /// One thing that was read: by a step, by a request, or as a fact of the page.
@@ -32,6 +32,8 @@ pub enum SectionKind {
     Errors,
     /// What timers do after the last step.
     Later,
+    Anchors,
+    Files,
 }
 
 /// How the page had come to be when a section was read.
@@ -51,6 +53,8 @@ pub enum Content {
     /// The status that an `open` ended with.
     Status(u16),
     Tree(Vec<Node>),
+    /// Named fields, such as meta tags. A node's role is its kind; nodes are paired by role and name, in no order.
+    Fields(Vec<Node>),
     Text(String),
     Screenshot(Box<Shot>),
     Response(Response),
@@ -62,6 +66,15 @@ impl SectionKind {
             Read::Element(_, ElementRead::Html) => SectionKind::Html,
             Read::Console | Read::Requests { .. } => SectionKind::Log,
             Read::Errors => SectionKind::Errors,
+            Read::Fact(fact) => SectionKind::of_fact(*fact),
+            _ => SectionKind::Plain,
+        }
+    }
+
+    pub fn of_fact(fact: PageFact) -> SectionKind {
+        match fact {
+            PageFact::Anchors => SectionKind::Anchors,
+            PageFact::Files => SectionKind::Files,
             _ => SectionKind::Plain,
         }
     }
@@ -72,6 +85,20 @@ impl SectionKind {
             Some(Step { command: Command::Read(read), .. }) => SectionKind::of_read(&read),
             _ => SectionKind::Plain,
         }
+    }
+}
+
+impl Content {
+    /// In one order whatever the page's, so that a transcript and the digest of a field are the same for the same fields.
+    pub fn fields(mut fields: Vec<Node>) -> Content {
+        fn sort(fields: &mut [Node]) {
+            fields.iter_mut().for_each(|field| sort(&mut field.children));
+            fields.sort_by(|one, other| {
+                (&one.role, &one.name, &one.value).cmp(&(&other.role, &other.name, &other.value))
+            });
+        }
+        sort(&mut fields);
+        Content::Fields(fields)
     }
 }
 

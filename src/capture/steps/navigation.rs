@@ -7,7 +7,7 @@ use url::{Position, Url};
 
 use crate::browser::{Arrival, BrowserResult, OffSite, Response};
 use crate::capture::http::retry_delay;
-use crate::capture::model::{Content, Navigation, Note, SectionKind};
+use crate::capture::model::{Content, Navigation, SectionKind};
 use crate::capture::visit::{Detail, Visit};
 use crate::sources::journey::{HistoryMove, Step};
 
@@ -43,12 +43,11 @@ pub async fn open(visit: &mut Visit<'_>, step: &Step, address: &str) -> BrowserR
 /// Gives the response, unless the page only moved within its document.
 async fn navigate(visit: &mut Visit<'_>, url: &Url) -> BrowserResult<Option<Response>> {
     let arrival = visit.page.navigate(url).await?;
-    if arrival != Arrival::NoDocument {
+    if arrival != Arrival::Nothing {
         visit.same_document = visit.page.document();
         visit.capture.navigations.push(navigation(url, &visit.address()));
     } else if visit.off_site == OffSite::IsRecorded {
-        visit.is_download = true;
-        visit.capture.notes.push(Note::download());
+        visit.download = Some(url.clone());
     } else {
         return Err(format!("{url} is a download or an empty response, not a page").into());
     }

@@ -1,7 +1,7 @@
 //! The steps that record something. Each thing that they read has its file among the facts.
 
 use crate::browser::BrowserResult;
-use crate::capture::facts::{element, errors, link_check, performance, requests, screenshot, tree, violations};
+use crate::capture::facts::{element, errors, fields, link_check, performance, requests, screenshot, tree, violations};
 use crate::capture::model::{Content, SectionKind};
 use crate::capture::visit::{Detail, Screenshots, Visit};
 use crate::sources::journey::{Read, Screenshot, ScreenshotArea, SnapshotOptions, Step};
@@ -21,6 +21,7 @@ async fn content_of(visit: &mut Visit<'_>, read: &Read) -> BrowserResult<Content
             }
             return Ok(Content::Tree(tree::read(visit, options).await?));
         }
+        Read::Fact(fact) => return fields::read(visit, *fact).await,
         Read::Title => visit.page.evaluate("document.title").await?,
         Read::Url => visit.page.url(),
         Read::Element(locator, what) => element::read(visit, locator, what).await?,

@@ -140,7 +140,7 @@ pub fn lettered_words(text: &str) -> impl Iterator<Item = u64> {
 /// The [`lettered_words`] anywhere in a section.
 pub fn words_of(section: &Section) -> HashSet<u64> {
     let tree = match &section.content {
-        Content::Tree(tree) => &tree[..],
+        Content::Tree(tree) | Content::Fields(tree) => &tree[..],
         Content::Screenshot(shot) => shot.layout.as_ref().map_or(&[][..], |layout| &layout.tree),
         Content::Text(text)
         | Content::Response(Response { body: Body::Json(text) | Body::Events(text) | Body::Text(text), .. }) => {

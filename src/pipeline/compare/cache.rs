@@ -68,6 +68,8 @@ struct RunKey<'a> {
     host_variable: &'a Option<String>,
     /// It decides whether the baseline's address reads as `{base}` or as `{origin}`.
     target_path: &'a str,
+    /// Against a folder, nothing is read of a page's server.
+    target_is_a_folder: bool,
 }
 
 #[derive(Hash)]
@@ -90,7 +92,7 @@ struct JobKey<'a> {
 impl BaselineCache {
     pub fn new(
         artifacts: &Path,
-        address: &Address,
+        [baseline_site, target_site]: &[NamedSite; 2],
         [baseline, target]: [&SiteReader; 2],
         options: &RunOptions,
         image_mode: Option<ImageMode>,
@@ -99,7 +101,7 @@ impl BaselineCache {
         let site = &baseline.site;
         let run_key = RunKey {
             program_version: env!("CARGO_PKG_VERSION"),
-            address,
+            address: &baseline_site.address,
             headers: &site.headers,
             user: site.credentials.as_ref().map(|credentials| &*credentials.user),
             login: baseline.login.as_ref().map(|login| &*login.text),
@@ -113,6 +115,7 @@ impl BaselineCache {
             record_headers: &options.http.record_headers,
             host_variable: &options.http.host_variable,
             target_path: target.site.base.path(),
+            target_is_a_folder: matches!(target_site.address, Address::Folder(_)),
         };
         BaselineCache { folder: artifacts.join(FOLDER), run_key: quick_hash(run_key), may_reuse }
     }

@@ -1,15 +1,18 @@
 //! Compares one job: reads it on both sites, finds what differs, and has that confirmed.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::cache::{BaselineCache, CachedBaseline, Entry};
 use super::confirm::{Confirmer, FirstReading, Flap};
 use super::job::{Job, JobSource};
+use super::site_facts;
 use super::site_pair::{SitePair, clock_now};
 use crate::capture::model::{Capture, Content, Failure, Link, Node, Note, NoteKind, Side};
 use crate::capture::plan::{PageClock, Screenshots};
-use crate::diff::{CaptureDiff, DiffOptions, diff_captures};
+use crate::diff::page_fields::fragment_key;
+use crate::diff::{CaptureDiff, DiffOptions, Difference, diff_captures};
 use crate::pipeline::options::CompareOptions;
 use crate::pipeline::output::outcomes::{add_capture, count_reads, empty_result, off_thread, save_images};
 use crate::pipeline::runner::{Runner, with_retries};
@@ -35,6 +38,8 @@ pub struct Comparer<'a> {
     /// A later run is likely to reuse the baseline's pages.
     pub keeps_page_layouts: bool,
     pub browser_version: String,
+    /// Of the site as a whole, in a crawl.
+    pub site_differences: Option<Vec<Difference>>,
 }
 
 #[derive(Default)]
@@ -67,27 +72,31 @@ impl Comparer<'_> {
             if flaps.iter().any(|flap| flap.recurs_in(&captures)) {
                 continue;
             }
-            let mut unjudged = self.describe(job, &mut captures)?;
+            let mut result = self.describe(job, &mut captures)?;
             let links = captures.iter().flat_map(|capture| capture.links.clone()).collect();
             let captures = captures.map(Arc::new);
             let known = cached.as_ref().map(|cached| cached.variation.clone()).unwrap_or_default();
             let mut baseline = CachedBaseline { capture: captures[Side::Baseline].clone(), clock, variation: known };
             let first =
                 FirstReading { job, captures: &captures, at: Instant::now(), baseline_is_cached: cached.is_some() };
-            if let Some(flap) = self.find_differences(first, &mut unjudged, &mut baseline).await? {
+            if let Some(flap) = self.find_differences(first, &mut result, &mut baseline).await? {
                 cached.take_if(|_| flap.side == Side::Baseline);
                 flaps.push(flap);
                 continue;
             }
-            self.update_cache(&entry, cached.as_ref(), &baseline, unjudged.outcome.status)?;
+            self.update_cache(&entry, cached.as_ref(), &baseline, result.outcome.status)?;
 
-            unjudged.notes.extend(cached.as_ref().map(CachedBaseline::note));
-            unjudged.notes.extend(flaps.iter().map(|flap| Note::new(NoteKind::Flap, format!("{}: {flap}", job.id()))));
-            if was_retried || !flaps.is_empty() {
-                unjudged.outcome.status = unjudged.outcome.status.max(Status::Flaky);
+            if let Some(differences) = self.site_differences.as_ref().filter(|_| job.page() == Some("/")) {
+                result.headings.push(site_facts::HEADING.into());
+                result.differences.extend_from_slice(differences);
             }
-            unjudged.outcome.seconds = began.elapsed().as_secs_f64();
-            return Ok(JobOutput { result: Some(unjudged), links });
+            result.notes.extend(cached.as_ref().map(CachedBaseline::note));
+            result.notes.extend(flaps.iter().map(|flap| Note::new(NoteKind::Flap, format!("{}: {flap}", job.id()))));
+            if was_retried || !flaps.is_empty() {
+                result.outcome.status = result.outcome.status.max(Status::Flaky);
+            }
+            result.outcome.seconds = began.elapsed().as_secs_f64();
+            return Ok(JobOutput { result: Some(result), links });
         }
         let flap = flaps.last().expect("only a flap leads to another attempt");
         let message = format!("{flap}, and no healthy reading of it could be compared");
@@ -173,87 +182,91 @@ impl Comparer<'_> {
     }
 
     fn not_compared(&self, job: &Job, side: Option<Side>, failure: Failure) -> JobOutput {
-        let mut unjudged = self.empty_result(job);
-        unjudged.outcome.add_failure(&job.script, side, failure, None);
-        JobOutput { result: Some(unjudged), links: Vec::new() }
+        let mut result = self.empty_result(job);
+        result.outcome.add_failure(&job.script, side, failure, None);
+        JobOutput { result: Some(result), links: Vec::new() }
     }
 
     /// All of the result but its differences.
     fn describe(&self, job: &Job, captures: &mut [Capture; 2]) -> Result<UnjudgedResult> {
         let script = &job.script;
-        let mut unjudged = self.empty_result(job);
+        let mut result = self.empty_result(job);
         for (capture, side) in captures.iter_mut().zip(Side::BOTH) {
-            add_capture(&mut unjudged, script, capture, Some(side), &self.runner.artifacts)?;
+            add_capture(&mut result, script, capture, Some(side), &self.runner.artifacts)?;
         }
-        unjudged.headings =
+        result.headings =
             captures.iter().flat_map(|capture| &capture.sections).map(|section| section.heading.clone()).collect();
-        unjudged.headings.sort();
-        unjudged.headings.dedup();
+        result.headings.sort();
+        result.headings.dedup();
+        let fragments =
+            captures.iter().flat_map(|capture| &capture.linked_fragments).filter_map(|link| link.split_once('#'));
+        result.linked_fragments =
+            BTreeSet::from_iter(fragments.map(|(page, id)| fragment_key(page, id))).into_iter().collect();
 
         let is_gone = |capture: &Capture| {
             matches!(capture.sections.first().map(|it| &it.content), Some(Content::Status(404 | 410)))
         };
         if job.source == JobSource::Crawl && script.id != "/" && captures.iter().all(is_gone) {
-            unjudged.notes =
-                vec![Note::new(NoteKind::NotCompared, format!("{} is missing from both sites", script.id))];
-            unjudged.outcome.skip("missing from both sites".into());
-            return Ok(unjudged);
+            result.notes = vec![Note::new(NoteKind::NotCompared, format!("{} is missing from both sites", script.id))];
+            result.outcome.skip("missing from both sites".into());
+            return Ok(result);
         }
         let has_expectations = script.has_step(|command| matches!(command, Command::Expect(_)));
         let interstitial = shared_interstitial(captures.each_ref()).filter(|_| script.only_opens_and_reads());
         let has_login = self.sites.readers.iter().any(|reader| reader.login.is_some());
         if let Some(failure) = check_both_answered(captures.each_ref(), has_expectations) {
-            unjudged.outcome.add_failure(script, None, failure, None);
+            result.outcome.add_failure(script, None, failure, None);
         } else if let Some(interstitial) = interstitial.filter(|_| has_login) {
             let message = format!(
                 "both sites show {interstitial} in place of this, even after signing in again, so it is not compared. \
                  Check the `login` file and what its user may see, or leave the page out with --exclude"
             );
-            unjudged.outcome.add_failure(script, None, Failure::broken("open", message), None);
-            return Ok(unjudged);
+            result.outcome.add_failure(script, None, Failure::broken("open", message), None);
+            return Ok(result);
         } else {
-            unjudged.notes.extend(shared_errors(captures.each_ref()));
-            unjudged.interstitial = interstitial;
+            result.notes.extend(shared_errors(captures.each_ref()));
+            result.interstitial = interstitial;
         }
         if script.only_opens_and_reads() {
-            unjudged.navigations = captures.each_ref().map(|capture| capture.navigations.clone());
+            result.navigations = captures.each_ref().map(|capture| capture.navigations.clone());
         }
-        unjudged.summary = unjudged.page.as_ref().and_then(|_| summarize_page(captures.each_ref()));
-        if matches!(unjudged.summary, Some(PageSummary::Blank { .. })) {
-            unjudged.notes.push(Note::new(NoteKind::NotCompared, format!("{} is blank on both sites", script.id)));
+        result.summary = result.page.as_ref().and_then(|_| summarize_page(captures.each_ref()));
+        if matches!(result.summary, Some(PageSummary::Blank { .. })) {
+            result.notes.push(Note::new(NoteKind::NotCompared, format!("{} is blank on both sites", script.id)));
         }
         let shorter = captures.iter().min_by_key(|capture| capture.sections.len());
-        unjudged.outcome.compared = shorter.map(count_reads).unwrap_or_default();
-        Ok(unjudged)
+        result.outcome.compared = shorter.map(count_reads).unwrap_or_default();
+        Ok(result)
     }
 
     /// Gives up, with the flap, if a site's first reading turns out to have had a fault that passed.
     async fn find_differences(
         &self,
         first: FirstReading<'_>,
-        unjudged: &mut UnjudgedResult,
+        result: &mut UnjudgedResult,
         baseline: &mut CachedBaseline,
     ) -> Result<Option<Flap>> {
-        if unjudged.outcome.status == Status::Skipped {
+        if result.outcome.status == Status::Skipped {
             return Ok(None);
         }
         let options = DiffOptions { threshold: self.options.threshold, is_page: first.job.page().is_some() };
         let [old, new] = first.captures.clone();
         let diff = off_thread(move || diff_captures(&old, &new, options)).await;
-        let CaptureDiff { differences, images } = diff.unwrap_or_else(|message| {
-            unjudged.outcome.add_failure(&first.job.script, None, Failure::broken("compare", message), None);
+        let CaptureDiff { differences, images, lost_ids } = diff.unwrap_or_else(|message| {
+            result.outcome.add_failure(&first.job.script, None, Failure::broken("compare", message), None);
             CaptureDiff::default()
         });
-        unjudged.differences = differences;
+        result.differences = differences;
+        result.lost_ids = lost_ids;
         let may_confirm = !self.options.noise_fails && !first.captures.iter().any(|capture| capture.wrote);
-        if unjudged.is_complete()
+        if result.is_complete()
             && may_confirm
-            && let Some(flap) = self.confirmer.confirm(first, unjudged, baseline).await
+            && let Some(flap) = self.confirmer.confirm(first, result, baseline).await
         {
             return Ok(Some(flap));
         }
         if !images.is_empty() {
-            unjudged.outcome.images = save_images(&unjudged.outcome.id, images, &self.runner.artifacts).await?;
+            result.outcome.images = save_images(&result.outcome.id, images, &self.runner.artifacts).await?;
         }
         Ok(None)
     }

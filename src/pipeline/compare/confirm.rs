@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use super::cache::CachedBaseline;
 use super::job::Job;
 use super::site_pair::SitePair;
-use crate::capture::model::{Capture, Note, NoteKind, Side};
+use crate::capture::model::{Capture, Note, NoteKind, SectionKind, Side};
 use crate::capture::plan::{PageClock, ReadPlan, Screenshots};
 use crate::diff::noise::{Judgement, Variation, judge, needs_another_reading};
 use crate::diff::{Difference, Subject};
@@ -102,13 +102,13 @@ impl<'a> Confirmer<'a> {
     pub async fn confirm(
         &self,
         first: FirstReading<'_>,
-        unjudged: &mut UnjudgedResult,
+        result: &mut UnjudgedResult,
         baseline: &mut CachedBaseline,
     ) -> Option<Flap> {
         if first.captures.iter().all(|capture| capture.is_static && capture.is_inert) {
             return None;
         }
-        let judged = Judged::new(unjudged, self.rules.get(&first.job.compared_file));
+        let judged = Judged::new(result, self.rules.get(&first.job.compared_file));
         let standing_as = |standing| {
             (0..judged.standings.len()).filter(|index| judged.standings[*index] == standing).collect::<Vec<_>>()
         };
@@ -118,9 +118,9 @@ impl<'a> Confirmer<'a> {
         }
         let suggestions = judged.suggestions();
         let signature = |index: usize| {
-            let Difference { section, subject, .. } = &unjudged.differences[index];
+            let Difference { section, subject, .. } = &result.differences[index];
             // That one page is broken for good says nothing of the next.
-            let page = if matches!(subject, Subject::Status | Subject::Url) { &*unjudged.outcome.id } else { "" };
+            let page = if matches!(subject, Subject::Status | Subject::Url) { &*result.outcome.id } else { "" };
             format!("{page}\n{}\n{}", section.heading, suggestions[index].rule)
         };
         let mut unconfirmed: Vec<Unconfirmed> = unexplained
@@ -144,14 +144,14 @@ impl<'a> Confirmer<'a> {
             .filter(|it| under_way.borrow_mut().insert(it.clone()))
             .collect();
         let mut flap = None;
-        match self.read_until_clear(&first, &mut unconfirmed, &reported, &mut unjudged.differences, baseline).await {
+        match self.read_until_clear(&first, &mut unconfirmed, &reported, &mut result.differences, baseline).await {
             Ok(true) => steady.borrow_mut().extend(unconfirmed.into_iter().map(|candidate| candidate.signature)),
             Ok(false) => {}
             Err(EarlyEnd::Flap(found)) => flap = Some(found),
             Err(EarlyEnd::Unusable(_)) if self.sites.readers[Side::Target].resources.interrupted.is_cancelled() => {}
             Err(EarlyEnd::Unusable(cause)) => {
                 let detail = format!("differences could not be checked for noise: when read again, {cause}");
-                unjudged.notes.push(Note::new(NoteKind::Unsettled, detail));
+                result.notes.push(Note::new(NoteKind::Unsettled, detail));
             }
         }
         for signature in claimed {
@@ -187,7 +187,12 @@ impl<'a> Confirmer<'a> {
             let needs_pixels = candidates.iter().any(|difference| difference.section.is_screenshot);
             let epoch = baseline.clock.epoch + i64::from(done + 1) * CLOCK_TICK.as_millis() as i64;
             let screenshots = if needs_pixels { Screenshots::PicturesAndLayouts } else { Screenshots::Skipped };
-            let plan = self.sites.later_plan(first.job, PageClock { epoch, ..baseline.clock }, screenshots);
+            let mut plan = self.sites.later_plan(first.job, PageClock { epoch, ..baseline.clock }, screenshots);
+            let sections = &first.captures[Side::Target].sections;
+            let kind_of =
+                |difference: &Difference| sections.get(difference.section.indexes[Side::Target]).map(|it| it.kind);
+            let of_files = candidates.iter().filter(|it| kind_of(it) == Some(SectionKind::Files));
+            plan.files_to_fetch_again = of_files.filter_map(|it| Some(it.node()?.node.name.to_string())).collect();
             let again = LaterReading { first, plan, candidates };
             let mut sides = vec![(Side::Target, &mut target)];
             if done >= first_of_the_baseline && !self.sites.baseline_is_gone {

@@ -8,6 +8,7 @@ mod job;
 mod page_queue;
 mod plan;
 mod schedule;
+mod site_facts;
 mod site_pair;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -19,6 +20,7 @@ use self::confirm::Confirmer;
 use self::page_queue::PageQueue;
 use self::plan::ComparePlan;
 use self::schedule::{Schedule, WEIGHT_OF_A_SLOT};
+use self::site_facts::SiteFacts;
 use self::site_pair::SitePair;
 use super::options::{CompareOptions, RunOptions};
 use super::output::artifacts::Artifacts;
@@ -26,6 +28,7 @@ use super::output::finish::{Finished, Finisher};
 use super::runner::session::{Painting, Session};
 use super::runner::{DEFAULT_PARALLEL, Runner};
 use super::{Observer, cores};
+use crate::capture::crawl::SiteMap;
 use crate::capture::model::{INTERRUPTED, Side};
 use crate::capture::reader::SiteReader;
 use crate::diff::normalize::Addresses;
@@ -69,8 +72,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     runner.clear_artifacts()?;
     let image_mode = options.image_mode.or(project.config.image_diff);
     let (baseline, folder) = (&plan.sites[Side::Baseline], &runner.artifacts.folder);
-    let cache =
-        BaselineCache::new(folder, &baseline.address, readers, runner.options, image_mode, options.reuse_baseline);
+    let cache = BaselineCache::new(folder, &plan.sites, readers, runner.options, image_mode, options.reuse_baseline);
 
     let browser_version =
         runner.session.start_browser(plan.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
@@ -88,16 +90,26 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     );
     let (run, contexts) = runner.begin(vec![old?, new], scripts);
     let mut run = UnjudgedRun { image_mode, shard: options.shard, ..run };
+    let addresses = Addresses::of_comparison(sites.map(|site| &site.base)).without_queries_of(&sites);
+    let mut site_differences = None;
     if plan.crawls {
-        let crawl = start_crawl(&mut queue, readers, &cache, options);
-        let problems = runner.options.interrupted.run_until_cancelled(crawl).await;
-        run.problems.extend(problems.ok_or_else(|| Error::Broken(INTERRUPTED.into()))??);
+        let crawl = async {
+            let maps = read_site_maps(readers, &cache, options).await?;
+            run.problems.extend(queue.crawl(sites, maps.each_ref()));
+            let is_crawled = &|page: &str| queue.may_visit(page);
+            let facts = SiteFacts { readers, maps: maps.each_ref(), compares_servers: plan.has_servers(), is_crawled };
+            Ok::<_, Error>(facts.differences(&addresses).await)
+        };
+        let differences = runner.options.interrupted.run_until_cancelled(crawl).await;
+        site_differences = Some(differences.ok_or_else(|| Error::Broken(INTERRUPTED.into()))??);
     }
+    readers.iter().for_each(|reader| reader.files.leave_out(queue.file_filter()));
 
     let site_pair = SitePair {
         readers,
         contexts,
-        addresses: Addresses::of_comparison(sites.map(|site| &site.base)).without_queries_of(&sites),
+        addresses,
+        compares_servers: plan.has_servers(),
         evidence: runner.options.evidence,
         is_crawl: plan.crawls,
         baseline_is_gone: plan.is_in_place() && options.reuse_baseline,
@@ -118,6 +130,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         image_mode,
         keeps_page_layouts: options.reuse_baseline || plan.is_in_place(),
         browser_version,
+        site_differences,
     };
     let schedule = Schedule::new(&comparer, scripts, &mut queue, &mut run);
     let capacity = site_pair.concurrency.initial_slots * WEIGHT_OF_A_SLOT;
@@ -127,21 +140,22 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     run.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
     run.notes.extend(queue.notes());
     run.has_only_some_pages = queue.left_some_out();
+    if options.shard.is_none() {
+        run.add_lost_anchors();
+    }
     Ok(run)
 }
 
-/// Gives the problems that keep the crawl from being whole.
-async fn start_crawl(
-    queue: &mut PageQueue<'_>,
+async fn read_site_maps(
     [baseline, target]: [&SiteReader; 2],
     cache: &BaselineCache,
     options: &CompareOptions,
-) -> Result<Vec<String>> {
+) -> Result<[SiteMap; 2]> {
     let is_excluded = |path: &str| options.pages.excludes_by_name(path);
     let entry = Entry::of_sitemap();
     let (old, new) = tokio::join!(
         cache.get_or_read(&entry, baseline.site_map(&target.site, is_excluded), |map| map.unavailable.is_empty()),
         target.site_map(&baseline.site, is_excluded),
     );
-    Ok(queue.crawl([&baseline.site, &target.site], [&old?, &new]))
+    Ok([old?, new])
 }

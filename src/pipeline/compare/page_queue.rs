@@ -5,10 +5,12 @@
 //! afterwards, by whichever shard saw it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use url::Url;
 
 use crate::capture::crawl::{ROBOTS_PATH, SiteMap, UnavailableFile};
+use crate::capture::linked_files::PathFilter;
 use crate::capture::links::{is_forgery_token, may_act};
 use crate::capture::model::{Link, Note, NoteKind, Side};
 use crate::capture::robots::Robots;
@@ -41,7 +43,7 @@ pub struct PageQueue<'a> {
     /// What this shard saw in the browser, by page.
     own_links: BTreeMap<usize, Vec<Link>>,
     is_crawl: bool,
-    off_limits: OffLimits,
+    off_limits: Arc<OffLimits>,
     left_out: BTreeMap<&'static str, BTreeSet<String>>,
     notes: Vec<Note>,
     queries_followed: HashMap<String, usize>,
@@ -58,6 +60,16 @@ enum OffLimits {
     },
     /// The file is unavailable, and RFC 9309 then allows nothing.
     Everything,
+}
+
+impl OffLimits {
+    fn holds(&self, page: &str) -> bool {
+        match self {
+            OffLimits::Nothing => false,
+            OffLimits::ByRules { base, robots } => !robots.allows(&format!("{base}{page}")),
+            OffLimits::Everything => true,
+        }
+    }
 }
 
 pub struct QueuedPage {
@@ -97,7 +109,7 @@ impl<'a> PageQueue<'a> {
             links_taken: 0,
             own_links: BTreeMap::new(),
             is_crawl: false,
-            off_limits: OffLimits::Nothing,
+            off_limits: Arc::new(OffLimits::Nothing),
             left_out: BTreeMap::new(),
             notes: Vec::new(),
             queries_followed: HashMap::new(),
@@ -116,7 +128,7 @@ impl<'a> PageQueue<'a> {
         self.limit = self.options.max_pages.unwrap_or(DEFAULT_MAX_CRAWLED);
         let (base, robots) = (sites[Side::Baseline].base.clone(), Robots::parse(&maps[Side::Baseline].robots_txt));
         if !robots.bars_everything_under(&base) {
-            self.off_limits = OffLimits::ByRules { base, robots };
+            self.off_limits = Arc::new(OffLimits::ByRules { base, robots });
         }
         let mut problems = Vec::new();
         for side in Side::BOTH {
@@ -132,7 +144,11 @@ impl<'a> PageQueue<'a> {
             self.pages.push(String::new());
         }
         for page in maps[Side::Baseline].pages.union(&maps[Side::Target].pages) {
-            self.follow(Link { url: page.clone(), acts: signs_out(page), ..Link::default() });
+            if is_download(page) {
+                self.left_out.entry("files that only a sitemap lists").or_default().insert(page.clone());
+            } else {
+                self.follow(Link { url: page.clone(), acts: signs_out(page), ..Link::default() });
+            }
         }
         self.mapped = self.pages.len();
         problems
@@ -152,7 +168,7 @@ impl<'a> PageQueue<'a> {
                 return None;
             }
             (ROBOTS_PATH, Side::Baseline) => {
-                self.off_limits = OffLimits::Everything;
+                self.off_limits = Arc::new(OffLimits::Everything);
                 "it is unknown which pages may be crawled"
             }
             _ => "the pages that only it lists are not compared",
@@ -171,23 +187,29 @@ impl<'a> PageQueue<'a> {
         }
     }
 
-    fn follow(&mut self, Link { url: page, acts, .. }: Link) {
+    fn follow(&mut self, link: Link) {
+        let page = link.url;
         let reason = match () {
             () if self.seen.contains(&page) => return,
-            () if is_download(&page) => "files that are not pages",
-            () if acts || self.left_out.get(MAY_ACT).is_some_and(|refused| refused.contains(&page)) => MAY_ACT,
-            () if self.is_off_limits(&page) => "pages that robots.txt bars",
+            () if link.acts || self.left_out.get(MAY_ACT).is_some_and(|refused| refused.contains(&page)) => MAY_ACT,
+            () if self.off_limits.holds(&page) => "pages that robots.txt bars",
+            // It is compared with the page that links it.
+            () if link.is_download || is_download(&page) => return,
             () => return self.offer(page),
         };
         self.left_out.entry(reason).or_default().insert(page);
     }
 
-    fn is_off_limits(&self, page: &str) -> bool {
-        match &self.off_limits {
-            OffLimits::Nothing => false,
-            OffLimits::ByRules { base, robots } => !robots.allows(&format!("{base}{page}")),
-            OffLimits::Everything => true,
-        }
+    /// Whether a page that a sitemap lists may be asked for.
+    pub fn may_visit(&self, page: &str) -> bool {
+        self.options.includes(page) && !self.off_limits.holds(page) && !signs_out(page)
+    }
+
+    /// Tells which of the files that pages link are left alone.
+    pub fn file_filter(&self) -> PathFilter {
+        let (off_limits, options) =
+            (self.off_limits.clone(), PageOptions { include: Vec::new(), ..self.options.clone() });
+        Arc::new(move |path| off_limits.holds(path) || !options.includes(path))
     }
 
     fn is_one_query_too_many(&mut self, page: &str) -> bool {

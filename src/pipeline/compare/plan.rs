@@ -7,7 +7,7 @@ use crate::pipeline::options::{CompareOptions, RunOptions};
 use crate::pipeline::output::recording::{
     check_record_target, compared_file_at, compared_file_of, load_rules, pages_file,
 };
-use crate::pipeline::runner::sites::NamedSite;
+use crate::pipeline::runner::sites::{Address, NamedSite};
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
 use crate::sources::http::DEFAULT_HOST_VARIABLE;
@@ -84,6 +84,11 @@ impl<'a> ComparePlan<'a> {
     pub fn is_in_place(&self) -> bool {
         let [baseline, target] = &self.sites;
         baseline.address == target.address
+    }
+
+    /// Neither site is a folder that we serve.
+    pub fn has_servers(&self) -> bool {
+        self.sites.iter().all(|site| matches!(site.address, Address::Url(_)))
     }
 
     pub fn reads_timings(&self) -> bool {

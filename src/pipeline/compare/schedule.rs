@@ -104,7 +104,7 @@ impl JobQueue for Schedule<'_, '_> {
             Some(page) => self.take_links(page, links),
             None => {}
         }
-        result.iter_mut().for_each(|unjudged| self.drop_needless_timeline(unjudged));
+        result.iter_mut().for_each(|result| self.drop_needless_timeline(result));
         result
     }
 }
@@ -198,11 +198,11 @@ impl<'a, 'q> Schedule<'a, 'q> {
         }
     }
 
-    fn drop_needless_timeline(&mut self, unjudged: &mut UnjudgedResult) {
-        if unjudged.page.is_some() && unjudged.outcome.failures.is_empty() {
-            self.timelines_of_pages += usize::from(!unjudged.differences.is_empty());
-            if unjudged.differences.is_empty() || self.timelines_of_pages > MOST_TIMELINES_OF_PAGES {
-                unjudged.outcome.timeline = Vec::new();
+    fn drop_needless_timeline(&mut self, result: &mut UnjudgedResult) {
+        if result.page.is_some() && result.outcome.failures.is_empty() {
+            self.timelines_of_pages += usize::from(!result.differences.is_empty());
+            if result.differences.is_empty() || self.timelines_of_pages > MOST_TIMELINES_OF_PAGES {
+                result.outcome.timeline = Vec::new();
             }
         }
     }

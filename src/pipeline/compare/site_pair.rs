@@ -1,6 +1,7 @@
 //! Reads a job on the baseline, the target or both, and decides what is read.
 
 use futures::future::join_all;
+use url::Url;
 
 use super::concurrency::AdaptiveConcurrency;
 use super::job::Job;
@@ -23,6 +24,8 @@ pub struct SitePair<'a> {
     pub addresses: normalize::Addresses,
     pub evidence: EvidenceOptions,
     pub is_crawl: bool,
+    /// Neither site is a folder that we serve.
+    pub compares_servers: bool,
     /// Both have one address, so a baseline that was kept cannot be read again: it has been upgraded since.
     pub baseline_is_gone: bool,
     pub concurrency: AdaptiveConcurrency,
@@ -50,8 +53,11 @@ impl SitePair<'_> {
     /// For a reading that confirms the first. It keeps no evidence, and has no cache that could hide what varies.
     pub fn later_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots) -> ReadPlan<'_> {
         let (off_site, addresses, facts) = match job.page() {
-            Some(_) => (OffSite::IsRecorded, Addresses::WithOpen, facts::OF_A_PAGE),
-            None => (OffSite::IsBroken, Addresses::WithEachRead, facts::OF_A_JOURNEY),
+            Some(_) if self.compares_servers => {
+                (OffSite::IsRecorded, Addresses::WithOpen, [&[facts::RESPONSE], facts::OF_A_PAGE].concat())
+            }
+            Some(_) => (OffSite::IsRecorded, Addresses::WithOpen, facts::OF_A_PAGE.to_vec()),
+            None => (OffSite::IsBroken, Addresses::WithEachRead, facts::OF_A_JOURNEY.to_vec()),
         };
         ReadPlan {
             contexts: &self.contexts,
@@ -59,8 +65,15 @@ impl SitePair<'_> {
             clock: Some(clock),
             off_site,
             may_reuse_tab: false,
-            recording: Recording { detail: Detail::Comparison, addresses, screenshots, evidence: Default::default() },
-            facts: facts.to_vec(),
+            recording: Recording {
+                detail: Detail::Comparison,
+                addresses,
+                screenshots,
+                evidence: EvidenceOptions::default(),
+                compares_servers: self.compares_servers,
+            },
+            facts,
+            files_to_fetch_again: Vec::new(),
         }
     }
 
@@ -117,6 +130,8 @@ impl SitePair<'_> {
         }
         // From here on, links are relative to the base URL.
         capture.links.retain_mut(|link| make_relative(link, &reader.site));
+        let relative = |link: &String| Some(reader.site.relative(&Url::parse(link).ok()?)?.to_owned());
+        capture.linked_fragments = capture.linked_fragments.iter().filter_map(relative).collect();
         self.addresses.scrub(&mut capture, &reader.site);
         tidy_logs(&mut capture);
         capture

@@ -112,6 +112,7 @@ pub fn merge(
         merged.notes.extend(shard.notes);
         merged.results.extend(shard.results);
     }
+    merged.add_lost_anchors();
     merged.problems.sort();
     merged.problems.dedup();
     merged.results.sort_by(|one, other| one.outcome.id.cmp(&other.outcome.id));

@@ -110,16 +110,16 @@ async fn run_one(
     if capture.failure.as_ref().is_some_and(Failure::is_interruption) {
         return Ok(None);
     }
-    let mut unjudged = empty_result(script, format!("{}{}", script.id, variant.suffix));
-    unjudged.outcome.status = if was_retried { Status::Flaky } else { Status::Passed };
-    add_capture(&mut unjudged, script, &mut capture, None, &runner.artifacts)?;
-    save_screenshots(&unjudged.outcome.id, &capture, &runner.artifacts)?;
+    let mut result = empty_result(script, format!("{}{}", script.id, variant.suffix));
+    result.outcome.status = if was_retried { Status::Flaky } else { Status::Passed };
+    add_capture(&mut result, script, &mut capture, None, &runner.artifacts)?;
+    save_screenshots(&result.outcome.id, &capture, &runner.artifacts)?;
     if let Some(transcripts) = transcripts.filter(|_| capture.failure.is_none()) {
-        unjudged.outcome.compared = Compared { screenshots: 0, ..count_reads(&capture) };
-        transcripts.verify(script, &variant.suffix, capture, &reader.site, &mut unjudged)?;
+        result.outcome.compared = Compared { screenshots: 0, ..count_reads(&capture) };
+        transcripts.verify(script, &variant.suffix, capture, &reader.site, &mut result)?;
     }
-    unjudged.outcome.seconds = began.elapsed().as_secs_f64();
-    Ok(Some(unjudged))
+    result.outcome.seconds = began.elapsed().as_secs_f64();
+    Ok(Some(result))
 }
 
 fn unparsed(id: String, file: String, errors: &[Diagnostic]) -> UnjudgedResult {

@@ -95,7 +95,7 @@ impl Transcripts<'_> {
         suffix: &str,
         mut capture: Capture,
         site: &Site,
-        unjudged: &mut UnjudgedResult,
+        result: &mut UnjudgedResult,
     ) -> Result<()> {
         let project = self.project;
         self.addresses.get_or_init(|| Addresses::of_transcript(site)).scrub(&mut capture, site);
@@ -129,17 +129,17 @@ impl Transcripts<'_> {
                 None => Some(format!("there is no {name} yet")),
                 Some(Err(Error::Invalid(errors))) => Some(format!("{}: {}", errors[0].location, errors[0].message)),
                 Some(found) => {
-                    unjudged.differences = found?;
+                    result.differences = found?;
                     None
                 }
             };
             if let Some(message) = problem {
                 let cause = Some(FailureCause::Unverified);
                 let failure = Failure { cause, ..Failure::new(FailureKind::Step, "verify", message) };
-                unjudged.outcome.add_failure(script, None, failure, None);
+                result.outcome.add_failure(script, None, failure, None);
             }
         }
-        if unjudged.differences.is_empty() && unjudged.outcome.failures.is_empty() {
+        if result.differences.is_empty() && result.outcome.failures.is_empty() {
             // There is one only if the last test failed.
             let _ = std::fs::remove_file(received);
             return Ok(());

@@ -21,9 +21,9 @@ pub fn empty_result(script: &Script, id: String) -> UnjudgedResult {
 }
 
 pub fn skipped(script: &Script, reason: String) -> UnjudgedResult {
-    let mut unjudged = empty_result(script, script.id.clone());
-    unjudged.outcome.skip(reason);
-    unjudged
+    let mut result = empty_result(script, script.id.clone());
+    result.outcome.skip(reason);
+    result
 }
 
 impl Outcome {
@@ -53,13 +53,13 @@ impl Outcome {
 
 /// Moves a capture's failure, notes, timeline and attachments into the outcome.
 pub fn add_capture(
-    unjudged: &mut UnjudgedResult,
+    result: &mut UnjudgedResult,
     script: &Script,
     capture: &mut Capture,
     side: Option<Side>,
     artifacts: &Artifacts,
 ) -> Result<()> {
-    let folder = folder_of(&unjudged.outcome.id) + if side == Some(Side::Baseline) { "/baseline" } else { "" };
+    let folder = folder_of(&result.outcome.id) + if side == Some(Side::Baseline) { "/baseline" } else { "" };
     let mut screenshot = None;
     for attachment in std::mem::take(&mut capture.attachments) {
         let written = artifacts.write(&format!("{folder}/{}", attachment.path), &attachment.content)?;
@@ -68,18 +68,18 @@ pub fn add_capture(
     if let Some(failure) = capture.failure.clone() {
         let is_the_same =
             |it: &&mut StepFailure| (it.failure.line, &it.failure.message) == (failure.line, &failure.message);
-        match unjudged.outcome.failures.iter_mut().find(is_the_same) {
+        match result.outcome.failures.iter_mut().find(is_the_same) {
             Some(on_both) => on_both.side = None,
-            None => unjudged.outcome.add_failure(script, side, failure, screenshot),
+            None => result.outcome.add_failure(script, side, failure, screenshot),
         }
     }
-    unjudged.notes.extend(capture.notes.iter().cloned());
-    unjudged.notes.sort();
-    unjudged.notes.dedup();
+    result.notes.extend(capture.notes.iter().cloned());
+    result.notes.sort();
+    result.notes.dedup();
     let mut timeline = std::mem::take(&mut capture.timeline);
     if side != Some(Side::Baseline) {
         timeline.iter_mut().filter_map(|event| event.file.as_mut()).for_each(|file| *file = format!("{folder}/{file}"));
-        unjudged.outcome.timeline.extend(timeline);
+        result.outcome.timeline.extend(timeline);
     }
     Ok(())
 }
@@ -89,6 +89,7 @@ pub fn count_reads(capture: &Capture) -> Compared {
     for section in &capture.sections {
         *match section.content {
             Content::Tree(_) => &mut compared.trees,
+            Content::Fields(_) => &mut compared.facts,
             Content::Text(_) => &mut compared.texts,
             Content::Status(_) | Content::Response(_) => &mut compared.responses,
             Content::Screenshot(_) => &mut compared.screenshots,

@@ -78,7 +78,7 @@ async fn walk_in_each_window(
     contexts: &[Context],
 ) -> Result<Option<UnjudgedResult>> {
     let began = Instant::now();
-    let mut unjudged = empty_result(script, script.id.clone());
+    let mut result = empty_result(script, script.id.clone());
     let mut observations = Observations::default();
     for (name, window) in windows(runner.options) {
         let mut plan = ReadPlan::steps_only(contexts, window);
@@ -93,7 +93,7 @@ async fn walk_in_each_window(
             return Ok(None);
         }
         if was_retried && pass.capture.failure.is_none() {
-            unjudged.outcome.status = unjudged.outcome.status.max(Status::Flaky);
+            result.outcome.status = result.outcome.status.max(Status::Flaky);
         }
         note_how_it_ended(&mut pass);
         for (observation, place) in pass.observations {
@@ -104,12 +104,12 @@ async fn walk_in_each_window(
         let paths = capture.timeline.iter_mut().filter_map(|event| event.file.as_mut());
         let paths = paths.chain(capture.attachments.iter_mut().map(|attachment| &mut attachment.path));
         paths.for_each(|path| path.insert_str(0, &format!("{name}/")));
-        add_capture(&mut unjudged, script, capture, None, &runner.artifacts)?;
-        unjudged.outcome.checkpoints.extend(pass.checkpoints);
+        add_capture(&mut result, script, capture, None, &runner.artifacts)?;
+        result.outcome.checkpoints.extend(pass.checkpoints);
     }
-    unjudged.outcome.findings = observations.into_findings();
-    unjudged.outcome.seconds = began.elapsed().as_secs_f64();
-    Ok(Some(unjudged))
+    result.outcome.findings = observations.into_findings();
+    result.outcome.seconds = began.elapsed().as_secs_f64();
+    Ok(Some(result))
 }
 
 /// Only a site or a browser that does not work fails a tour. Any other failure becomes a finding.

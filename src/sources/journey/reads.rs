@@ -2,7 +2,7 @@
 
 use super::arguments::{Flags, Parsed, decimal, integer, unknown, usage};
 use super::locator::css;
-use super::syntax::{ElementRead, PerformanceKind, Read, SnapshotOptions, State};
+use super::syntax::{ElementRead, PageFact, PerformanceKind, Read, SnapshotOptions, State};
 
 pub(super) fn snapshot(words: &[&str]) -> Parsed<Read> {
     let flags = Flags { switches: &["--interactive", "--compact", "--urls"], with_value: &["--depth", "--selector"] };
@@ -21,6 +21,10 @@ pub(super) fn snapshot(words: &[&str]) -> Parsed<Read> {
 
 pub(super) fn get(words: &[&str]) -> Parsed<Read> {
     const PROPERTIES: [&str; 9] = ["title", "url", "text", "html", "value", "count", "box", "styles", "attr"];
+    if let Some(fact) = PageFact::ALL.into_iter().find(|fact| words == [fact.word()]) {
+        return Ok(Read::Fact(fact));
+    }
+    let known = [&PROPERTIES[..], &PageFact::ALL.map(PageFact::word)].concat();
     let (target, read) = match words {
         ["title"] => return Ok(Read::Title),
         ["url"] => return Ok(Read::Url),
@@ -31,8 +35,12 @@ pub(super) fn get(words: &[&str]) -> Parsed<Read> {
         ["box", target] => (target, ElementRead::Box),
         ["styles", target] => (target, ElementRead::Styles),
         ["attr", target, name] => (target, ElementRead::Attribute((*name).to_owned())),
-        [property, ..] if !PROPERTIES.contains(property) => return unknown("property", property, &PROPERTIES),
-        _ => return usage("get title|url, get text|html|value|count|box|styles SELECTOR, or get attr SELECTOR NAME"),
+        [property, ..] if !known.contains(property) => return unknown("property", property, &known),
+        _ => {
+            return usage(
+                "get title|url|head|response|forms|anchors|files|dependencies|hidden-text, get text|html|value|count|box|styles SELECTOR, or get attr SELECTOR NAME",
+            );
+        }
     };
     Ok(Read::Element(css(target)?, read))
 }

@@ -291,6 +291,7 @@ pub enum Read {
     Snapshot(SnapshotOptions),
     Title,
     Url,
+    Fact(PageFact),
     Element(Locator, ElementRead),
     Console,
     Errors,
@@ -298,6 +299,42 @@ pub enum Read {
     A11y { within: Option<String>, strict: bool },
     Links { within: Option<String>, external: bool, all: bool, strict: bool },
     Performance { kind: PerformanceKind, budgets: Vec<(String, f64)> },
+}
+
+/// What `get` reads of a page as a whole, beyond what the page shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PageFact {
+    Head,
+    Response,
+    Forms,
+    Anchors,
+    Files,
+    Dependencies,
+    HiddenText,
+}
+
+impl PageFact {
+    pub const ALL: [PageFact; 7] = {
+        use PageFact::*;
+        [Head, Response, Forms, Anchors, Files, Dependencies, HiddenText]
+    };
+
+    /// What follows `get`.
+    pub fn word(self) -> &'static str {
+        match self {
+            PageFact::Head => "head",
+            PageFact::Response => "response",
+            PageFact::Forms => "forms",
+            PageFact::Anchors => "anchors",
+            PageFact::Files => "files",
+            PageFact::Dependencies => "dependencies",
+            PageFact::HiddenText => "hidden-text",
+        }
+    }
+
+    pub fn command(self) -> String {
+        format!("get {}", self.word())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -124,7 +124,7 @@ fn viewports_replace_the_default_sizes() {
     let scene = Scene::new();
     scene.serve("*", main_page(""));
     scene.write("journeys/walk.journey", "open ./\ncheckpoint home\n");
-    scene.run(&["tour", "--url", &scene.target.url, "--viewport", "768x1024"]).exits(0);
+    scene.run(&["tour", "walk", "--url", &scene.target.url, "--viewport", "768x1024"]).exits(0);
     let pictures: Vec<String> = scene.files().into_iter().filter(|file| file.ends_with(".png")).collect();
     assert_eq!(pictures, [".artifacts/journeys/walk/home.768x1024.png"]);
     assert_eq!(image::image_dimensions(scene.root.join(&pictures[0])).unwrap(), (768, 1024));
@@ -140,10 +140,10 @@ fn a_broken_walk_is_retried_and_can_stop_the_tour() {
         // Chrome gives up on a loop after 20 redirects.
         let replies = [vec![Reply::redirect("/unsteady"); 20], vec![main_page("")]].concat();
         scene.target.serve_in_turn("/unsteady", &replies);
-        let tour = ["tour", "--url", &scene.target.url, "--viewport", "800x600", "--jobs", "1"];
+        let tour = ["tour", "--all", "--url", &scene.target.url, "--viewport", "800x600", "--parallel", "1"];
         scene.run(&[&tour, flag].concat()).exits(code);
         scene.report().outcomes.iter().map(|outcome| outcome.status).collect::<Vec<_>>()
     };
     assert_eq!(statuses(&["--retries", "1"], 0), [Status::Flaky, Status::Passed]);
-    assert_eq!(statuses(&["--fail-fast"], 3), [Status::Broken, Status::Skipped]);
+    assert_eq!(statuses(&["--fail-fast"], 3), [Status::Broken]);
 }

@@ -36,7 +36,7 @@ fn only_the_baselines_robots_txt_leaves_pages_out() {
     scene.serve("*", links(&["/shop/teas", "/admin/users"]));
     scene.baseline.serve("/robots.txt", robots("Disallow: /\nAllow: /shop/"));
     scene.target.serve("/robots.txt", robots("Disallow: /shop/"));
-    scene.compare(&QUICK).exits(0).says("robots.txt bars: /admin/users");
+    scene.compare(&QUICK).exits(1).says("changed file \"/robots.txt\"").says("robots.txt bars: /admin/users");
     assert_eq!(ids(&scene), ["/", "/shop/teas"]);
 }
 

@@ -46,7 +46,7 @@ fn an_empty_folder_crawls_the_links_under_the_base_url() {
         .exits(1)
         .says("Kettles")
         .says("/gone is missing from both")
-        .says("/manual.pdf");
+        .says("both sites answer 404 to {base}/manual.pdf");
     assert_eq!(ids(&scene), ["/", "/gone", "/scripted", "/teas"]);
 }
 
@@ -127,7 +127,9 @@ fn a_crawl_heeds_robots_and_never_signs_out_or_deletes() {
     scene.target.serve("/robots.txt", Reply::new("text/plain", "User-agent: *\nDisallow: /"));
     scene
         .compare(&QUICK)
-        .exits(0)
+        .exits(1)
+        .says("Failed: 1 unexplained change")
+        .says("changed file \"/robots.txt\"")
         .says("robots.txt bars: /private/a")
         .says("sign out or change something: /a/3, /account/logout");
     assert_eq!(ids(&scene), ["/", "/sql-delete.html"]);

@@ -1,0 +1,56 @@
+//! What a page's document holds apart from what it shows, read in one round trip by the scripts in this folder.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::response::normalize_policy;
+use crate::browser::{BrowserResult, Page};
+use crate::capture::links::ACTING_MARKUP;
+use crate::capture::model::{Link, Node};
+use crate::support::addresses::DOWNLOAD_PATH;
+
+const SCRIPTS: [&str; 7] = [
+    include_str!("field.js"),
+    include_str!("head.js"),
+    include_str!("structured_data.js"),
+    include_str!("forms.js"),
+    include_str!("anchors.js"),
+    include_str!("hidden_text.js"),
+    include_str!("read.js"),
+];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Document {
+    pub head: Vec<Node>,
+    pub forms: Vec<Node>,
+    pub anchors: Vec<Node>,
+    /// Every id, generated or not.
+    pub ids: Vec<String>,
+    /// Its links to fragments of the site's other pages.
+    pub linked_elsewhere: Vec<String>,
+    pub hidden_text: Vec<String>,
+    /// The tag and address of each script and frame.
+    pub embedded: Vec<(String, String)>,
+    /// Icons, feeds, manifests and preview images.
+    pub head_files: Vec<String>,
+    pub downloads: Vec<Link>,
+}
+
+pub async fn read(page: &Page<'_>) -> BrowserResult<Document> {
+    static CALL: LazyLock<String> = LazyLock::new(|| {
+        format!(
+            "(() => {{{}\nreturn readDocument({}, {});}})()",
+            SCRIPTS.concat(),
+            json!(DOWNLOAD_PATH),
+            json!(ACTING_MARKUP)
+        )
+    });
+    let mut document: Document = page.evaluate(&*CALL).await?;
+    for policy in document.head.iter_mut().filter(|field| field.name == "content-security-policy") {
+        policy.value = normalize_policy(&policy.value);
+    }
+    Ok(document)
+}
