@@ -11,7 +11,7 @@ use super::links::links_in_html;
 use super::model::{Link, Note, NoteKind};
 use super::reader::SiteReader;
 use super::robots::Robots;
-use crate::sources::site::Site;
+use crate::sources::site::{Site, is_local};
 use crate::sources::sitemap::{MAX_SITEMAP_BYTES, Sitemap};
 
 const MAX_SITEMAPS: usize = 1000;
@@ -27,6 +27,8 @@ pub const ROBOTS_PATH: &str = "/robots.txt";
 pub struct SiteMap {
     /// Relative to the base URL.
     pub pages: BTreeSet<String>,
+    /// Origins on a developer's machine that the sitemaps name, other than those of the sites.
+    pub local_origins: BTreeSet<String>,
     /// Sitemaps that an index or `robots.txt` names, and that are missing, malformed or too many.
     pub unreadable: Vec<String>,
     /// Files of which it is unknown what they say, since the server failed.
@@ -87,6 +89,10 @@ impl SiteReader {
                     pending.extend(entries.iter().filter_map(|entry| announced(&entry.address)));
                 }
                 Ok(Some(Sitemap { entries, .. })) => {
+                    let named = entries.iter().filter_map(|entry| Url::parse(&entry.address).ok());
+                    let local =
+                        named.filter(|url| is_local(url) && !site.is_own_origin(url) && !other.is_own_origin(url));
+                    map.local_origins.extend(local.map(|url| url.origin().ascii_serialization()));
                     map.pages
                         .extend(entries.iter().filter_map(|entry| listed_page(&entry.address, &url, [site, other])));
                 }

@@ -12,11 +12,11 @@ pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(record_all(visit))
 
 async fn record_all(visit: &mut Visit<'_>) -> BrowserResult {
     // A timer may be taking the page elsewhere just now.
-    let document = match unless_gone(document::read(&visit.page).await)? {
+    let document = match unless_gone(document::read(visit).await)? {
         Some(document) => document,
         None => {
             visit.page.settle().await?;
-            document::read(&visit.page).await?
+            document::read(visit).await?
         }
     };
     for fact in PageFact::ALL.into_iter().filter(|fact| *fact != PageFact::Response) {
@@ -30,7 +30,7 @@ async fn record_all(visit: &mut Visit<'_>) -> BrowserResult {
 
 /// For a step.
 pub async fn read(visit: &mut Visit<'_>, fact: PageFact) -> BrowserResult<Content> {
-    let document = document::read(&visit.page).await?;
+    let document = document::read(visit).await?;
     Ok(match (content_of(visit, fact, &document).await?, visit.recording.detail) {
         (Content::Fields(fields), Detail::Transcript) => {
             Content::Text(fields.iter().map(Node::outline).collect::<String>().trim_end().to_owned())

@@ -14,6 +14,7 @@ mod later;
 pub mod link_check;
 mod links;
 mod obstacles;
+mod own_hosts;
 pub mod performance;
 pub mod requests;
 mod response;

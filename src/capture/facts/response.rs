@@ -6,6 +6,7 @@ use regex::Regex;
 use url::Url;
 
 use super::Fact;
+use super::own_hosts::OwnHosts;
 use crate::browser::{Request, Response};
 use crate::capture::http::describe_cookie;
 use crate::capture::model::{Content, Node, SectionKind};
@@ -59,8 +60,9 @@ pub fn read(visit: &Visit) -> Vec<Node> {
     let redirects = hops.windows(2).filter(|pair| pair[0].address() != pair[1].address());
     let redirect =
         |pair: &[Request]| Some(Node::new("redirect", pair[0].address()).with_value(pair[0].status()?.to_string()));
+    let hosts = OwnHosts::of(visit.access);
     let mut fields: Vec<Node> = redirects.filter_map(redirect).collect();
-    fields.extend(last.response.iter().flat_map(policy_headers));
+    fields.extend(last.response.iter().flat_map(|response| policy_headers(response, &hosts)));
     fields.extend(last.response.iter().filter_map(|response| links_for_search_engines(response.header("link")?)));
     if let Ok(url) = Url::parse(&last.url) {
         fields.extend(visit.page.cookies_set_for(last).iter().filter_map(|set_cookie| cookie(set_cookie, &url)));
@@ -70,10 +72,11 @@ pub fn read(visit: &Visit) -> Vec<Node> {
     fields
 }
 
-fn policy_headers(response: &Response) -> impl Iterator<Item = Node> {
+fn policy_headers(response: &Response, hosts: &OwnHosts) -> impl Iterator<Item = Node> {
     POLICY_HEADERS.into_iter().filter_map(|name| {
         let value = response.header(name)?;
-        let value = if name == "content-security-policy" { normalize_policy(value) } else { normalize_list(value) };
+        let value =
+            if name == "content-security-policy" { normalize_policy(value, hosts) } else { normalize_list(value) };
         Some(Node::new("http-header", name).with_value(value))
     })
 }
@@ -98,11 +101,11 @@ fn normalize_list(value: &str) -> String {
 }
 
 /// A content security policy in one order, without the nonces of the visit and the hashes of the build.
-pub fn normalize_policy(policy: &str) -> String {
+pub fn normalize_policy(policy: &str, hosts: &OwnHosts) -> String {
     let source = |source: &str| match source.split_once('-') {
         Some(("'nonce", _)) => "'nonce'".to_owned(),
         Some(("'sha256" | "'sha384" | "'sha512", _)) => "'hash'".to_owned(),
-        _ => source.to_owned(),
+        _ => hosts.replace_in_source(source),
     };
     let directive = |text: &str| {
         let mut words = text.split_whitespace();
@@ -130,7 +133,10 @@ fn cookie(set_cookie: &str, url: &Url) -> Option<Node> {
 #[test]
 fn a_policy_is_the_same_in_any_order_and_with_any_nonce() {
     assert_eq!(
-        normalize_policy("script-src 'nonce-a1' 'self' 'sha256-b' 'sha256-c';IMG-SRC *; report-uri /csp?release=7"),
+        normalize_policy(
+            "script-src 'nonce-a1' 'self' 'sha256-b' 'sha256-c';IMG-SRC *; report-uri /csp?release=7",
+            &OwnHosts::default()
+        ),
         "img-src *; script-src 'hash' 'nonce' 'self'"
     );
 }

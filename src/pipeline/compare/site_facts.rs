@@ -45,7 +45,9 @@ impl SiteFacts<'_> {
             fields.push(Node::new("file", ROBOTS_PATH).with_value(robots));
         }
         if !map.pages.is_empty() && unavailable().next().is_none() {
-            fields.push(Node::new("sitemap", "").with_children(self.pages_listed_only_on(side).await));
+            let mut listed = self.pages_listed_only_on(side).await;
+            listed.extend(map.local_origins.iter().map(|origin| Node::new("origin", origin)));
+            fields.push(Node::new("sitemap", "").with_children(listed));
         }
         if self.compares_servers && self.maps.iter().all(|map| map.missing_page.is_some()) {
             fields

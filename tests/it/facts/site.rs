@@ -94,3 +94,26 @@ fn facts_outlast_shards_and_a_kept_baseline() {
     scene.run(&["merge", "one", "two"]).exits(1);
     assert_eq!(summaries(&scene), expected);
 }
+
+#[test]
+fn a_sitemap_that_names_a_development_server() {
+    let scene = crawled("Teas", "Teas");
+    let sitemap = |origin| Reply::new("application/xml", format!("<urlset><url><loc>{origin}/</loc></url></urlset>"));
+    scene.serve_each("/sitemap.xml", sitemap("https://shop.example"), sitemap("http://localhost:3000"));
+    fails_until_recorded(&scene, &[r#"sitemap > added origin "http://localhost:3000""#]);
+}
+
+#[test]
+fn each_site_may_name_its_own_host() {
+    let scene = Scene::new();
+    let urls = [scene.baseline.url.clone(), scene.target.url.replace("127.0.0.1", "localhost")];
+    for (site, url) in [&scene.baseline, &scene.target].into_iter().zip(&urls) {
+        let host = url.trim_start_matches("http://");
+        let name = host.split(':').next().unwrap();
+        let html =
+            format!("<meta name=twitter:domain content={name}><form><input type=hidden name=site value={host}></form>");
+        let policy = format!("img-src {url} http://cdn.example; connect-src {host} ws://{host}");
+        site.serve("/", page(&html).header("content-security-policy", &policy));
+    }
+    scene.run(&["compare", &urls[0], &urls[1], "--image-diff", "off"]).exits(0);
+}

@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::own_hosts::OwnHosts;
 use super::response::normalize_policy;
-use crate::browser::{BrowserResult, Page};
+use crate::browser::BrowserResult;
 use crate::capture::links::ACTING_MARKUP;
 use crate::capture::model::{Link, Node};
+use crate::capture::visit::Visit;
 use crate::support::addresses::DOWNLOAD_PATH;
 
 const SCRIPTS: [&str; 7] = [
@@ -39,7 +41,7 @@ pub struct Document {
     pub downloads: Vec<Link>,
 }
 
-pub async fn read(page: &Page<'_>) -> BrowserResult<Document> {
+pub async fn read(visit: &Visit<'_>) -> BrowserResult<Document> {
     static CALL: LazyLock<String> = LazyLock::new(|| {
         format!(
             "(() => {{{}\nreturn readDocument({}, {});}})()",
@@ -48,9 +50,12 @@ pub async fn read(page: &Page<'_>) -> BrowserResult<Document> {
             json!(ACTING_MARKUP)
         )
     });
-    let mut document: Document = page.evaluate(&*CALL).await?;
+    let mut document: Document = visit.page.evaluate(&*CALL).await?;
+    let hosts = OwnHosts::of(visit.access);
+    hosts.replace_in_fields(&mut document.head);
+    hosts.replace_in_fields(&mut document.forms);
     for policy in document.head.iter_mut().filter(|field| field.name == "content-security-policy") {
-        policy.value = normalize_policy(&policy.value);
+        policy.value = normalize_policy(&policy.value, &hosts);
     }
     Ok(document)
 }
