@@ -174,6 +174,11 @@ impl<'a> Page<'a> {
         self.tab.evaluate(expression).await
     }
 
+    /// Runs the body of a function, in which the page's globals do not hide the browser's own classes.
+    pub async fn run_function<T: DeserializeOwned>(&self, body: &str) -> BrowserResult<T> {
+        self.evaluate(super::scripts::function_call(body)).await
+    }
+
     /// Calls one of our page scripts, such as `clock.setHorizon`, in the main frame with a tuple of arguments.
     pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<T> {
         self.tab.call(name, arguments).await

@@ -5,8 +5,9 @@
 /**
  * Runs in every frame before the page's own scripts.
  * @param {Parameters<typeof installClock>[0] & {defersPainting: boolean}} settings
+ * @param {object} builtins The browser's own classes, for scripts that run after the page's.
  */
-function install(settings) {
+function install(settings, builtins) {
   const key = Symbol.for("journeys");
   if (key in window) return;
   reportLostFiles();
@@ -16,6 +17,6 @@ function install(settings) {
   const picture = installPicture(clock, settling, elements, settings.defersPainting);
   const scrolling = installScrolling(clock, settling, elements, picture);
   const covers = installCovers(settling, elements);
-  const value = { clock, settling, elements, picture, scrolling, covers, readPerformance };
+  const value = { clock, settling, elements, picture, scrolling, covers, readPerformance, builtins };
   Object.defineProperty(window, key, { value });
 }

@@ -7,6 +7,9 @@ use serde::Serialize;
 /// Where `install.js` leaves our helpers in each document.
 pub const HELPERS: &str = r#"window[Symbol.for("journeys")]"#;
 
+/// A page may declare globals with these names, as in `var URL = "/api"`. Our scripts keep the browser's own.
+const BUILTINS: &str = "{ Element, Map, Node, NodeFilter, Range, RegExp, Set, Text, URL }";
+
 static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
     [
         include_str!("clock.js"),
@@ -36,13 +39,17 @@ pub struct ScriptSettings {
 impl ScriptSettings {
     pub fn script(&self) -> String {
         let settings = serde_json::to_string(self).expect("a clock is plain data");
-        format!("(() => {{{}\ninstall({settings});}})()", *SCRIPTS)
+        format!("(({BUILTINS}) => {{{}\ninstall({settings}, {BUILTINS});}})(window)", *SCRIPTS)
     }
 }
 
 /// A call of one of our helpers, such as `clock.setHorizon`, with a tuple of arguments.
 pub fn helper_call(name: &str, arguments: impl Serialize) -> String {
     format!("{HELPERS}?.{name}(...{} ?? [])", serde_json::to_string(&arguments).expect("arguments are plain data"))
+}
+
+pub fn function_call(body: &str) -> String {
+    format!("(({BUILTINS}) => {{{body}\n}})({HELPERS}.builtins)")
 }
 
 pub fn audit_call(axe: &str, within: Option<&str>) -> String {

@@ -138,3 +138,14 @@ fn a_journey_reads_facts_only_when_it_asks() {
     assert!(scene.read(".snapshots/journeys/home.verified.journey").contains(r#"meta "description": Teas"#));
     scene.run(&test).exits(0);
 }
+
+#[test]
+fn a_page_may_hide_the_browsers_own_names() {
+    let legacy = |action: &str| {
+        format!(
+            "<script>var URL = '/api', Map = 1, Set = 2; function Node() {{}} function Element() {{}}</script>
+             <img name=links><a href=#top>Top</a><form action={action}><input name=action aria-label=Action></form>"
+        )
+    };
+    fails_until_recorded(&crawled(&legacy("/a"), &legacy("/b")), &["changed form action {origin}/a -> {origin}/b"]);
+}

@@ -12,7 +12,8 @@ function readAnchors() {
   const anchors = new Set([...document.querySelectorAll("h1, h2, h3, h4, h5, h6")].flatMap(idsOfHeading));
   /** @type {Set<string>} */
   const linkedElsewhere = new Set();
-  for (const link of document.links) {
+  // An element named `links` hides `document.links`.
+  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a[href], area[href]"))) {
     if (!link.hash || link.origin !== location.origin) continue;
     if (link.pathname !== location.pathname) linkedElsewhere.add(link.href);
     // A control that opens a panel names it by a fragment too, and nobody keeps that address.

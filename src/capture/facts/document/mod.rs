@@ -42,15 +42,10 @@ pub struct Document {
 }
 
 pub async fn read(visit: &Visit<'_>) -> BrowserResult<Document> {
-    static CALL: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "(() => {{{}\nreturn readDocument({}, {});}})()",
-            SCRIPTS.concat(),
-            json!(DOWNLOAD_PATH),
-            json!(ACTING_MARKUP)
-        )
+    static BODY: LazyLock<String> = LazyLock::new(|| {
+        format!("{}\nreturn readDocument({}, {});", SCRIPTS.concat(), json!(DOWNLOAD_PATH), json!(ACTING_MARKUP))
     });
-    let mut document: Document = visit.page.evaluate(&*CALL).await?;
+    let mut document: Document = visit.page.run_function(&BODY).await?;
     let hosts = OwnHosts::of(visit.access);
     hosts.replace_in_fields(&mut document.head);
     hosts.replace_in_fields(&mut document.forms);
