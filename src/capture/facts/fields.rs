@@ -30,6 +30,9 @@ async fn record_all(visit: &mut Visit<'_>) -> BrowserResult {
 
 /// For a step.
 pub async fn read(visit: &mut Visit<'_>, fact: PageFact) -> BrowserResult<Content> {
+    if visit.page.documents_shown() == 0 {
+        return Err("no page is open; put an `open` step before this one".to_owned().into());
+    }
     let document = document::read(visit).await?;
     Ok(match (content_of(visit, fact, &document).await?, visit.recording.detail) {
         (Content::Fields(fields), Detail::Transcript) => {

@@ -131,6 +131,9 @@ fn a_journey_reads_facts_only_when_it_asks() {
     scene.compare(&[]).exits(1);
     assert_eq!(summaries(&scene), [r#"removed meta "description""#]);
 
+    scene.journey("get head\n");
+    scene.compare(&[]).exits(1).says("no page is open");
+
     scene.write("journeys/home.journey", "open ./\nget head\n");
     let test = ["test", &scene.baseline.url, "--journeys", "journeys/home.journey"];
     scene.run(&test).exits(1);
