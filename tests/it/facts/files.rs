@@ -60,7 +60,8 @@ fn no_file_is_fetched_from_another_host_or_by_a_link_that_acts() {
         "/",
         page(&format!(
             "<meta property=og:image content={third}/card.png><a href={third}/menu.pdf>Menu</a><a href=/away.pdf>Away</a>
-             <a href=/old.pdf data-method=delete>Old</a><a href=/drafts/plan.pdf>Plan</a>"
+             <a href=/old.pdf data-method=delete>Old</a><a href=/drafts/plan.pdf>Plan</a>
+             <a href=/bin.pdf aria-label=Delete>X</a>"
         )),
     );
     scene.compare(&["--image-diff", "off", "--exclude", "/drafts/*"]).exits(0).says("it is on another host");

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::own_hosts::OwnHosts;
 use super::response::normalize_policy;
 use crate::browser::BrowserResult;
-use crate::capture::links::ACTING_MARKUP;
+use crate::capture::links::{ACTING_MARKUP, ACTION_LIKE_MARKUP};
 use crate::capture::model::{Link, Node};
 use crate::capture::visit::Visit;
 use crate::support::addresses::DOWNLOAD_PATH;
@@ -43,7 +43,13 @@ pub struct Document {
 
 pub async fn read(visit: &Visit<'_>) -> BrowserResult<Document> {
     static BODY: LazyLock<String> = LazyLock::new(|| {
-        format!("{}\nreturn readDocument({}, {});", SCRIPTS.concat(), json!(DOWNLOAD_PATH), json!(ACTING_MARKUP))
+        format!(
+            "{}\nreturn readDocument({}, {}, {});",
+            SCRIPTS.concat(),
+            json!(DOWNLOAD_PATH),
+            json!(ACTING_MARKUP),
+            json!(ACTION_LIKE_MARKUP)
+        )
     });
     let mut document: Document = visit.page.run_function(&BODY).await?;
     let hosts = OwnHosts::of(visit.access);
