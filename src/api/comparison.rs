@@ -79,6 +79,12 @@ impl Comparison {
         self
     }
 
+    /// Compares pages only as they load, as `--no-explore` does.
+    pub fn no_explore(mut self) -> Self {
+        self.options.no_explore = true;
+        self
+    }
+
     /// Lets pages load from this host, and so from no host that is not allowed. May be repeated.
     pub fn allow(mut self, host_pattern: impl Into<String>) -> Self {
         self.allow.push(host_pattern.into());

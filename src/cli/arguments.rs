@@ -139,6 +139,12 @@ pub struct CompareArguments {
     /// Use what the last run read from the baseline, wherever it still applies
     #[arg(long, help_heading = "Saving time")]
     pub reuse_baseline: bool,
+    /// Compare pages only as they load: no other windows, opened menus, hover, focus or harm
+    #[arg(long, help_heading = "Saving time")]
+    pub no_explore: bool,
+    /// Draw every page, even those that are proved the same
+    #[arg(long, help_heading = "Saving time")]
+    pub draw_all: bool,
     /// Visit nothing, and judge the last run's differences by the rules as they are now
     #[arg(long, conflicts_with_all = ["shard", "reuse_baseline"], help_heading = "Saving time")]
     pub rejudge: bool,

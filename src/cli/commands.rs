@@ -143,6 +143,8 @@ fn compare_sites(arguments: CompareArguments) -> Result<u8> {
         threshold: arguments.image_threshold,
         noise_fails: arguments.noise == Noise::Fail,
         reuse_baseline: arguments.reuse_baseline,
+        no_explore: arguments.no_explore,
+        draw_all: arguments.draw_all,
         shard: arguments.shard,
         edits: arguments.edits.resolve()?,
     };

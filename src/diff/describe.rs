@@ -32,6 +32,9 @@ impl NodeSubject {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.section.state.is_empty() {
+            write!(f, "{}, ", self.section.state)?;
+        }
         let verb = self.verb.word();
         let what = match &self.subject {
             Subject::Section => return write!(f, "{verb} the whole read"),
@@ -110,18 +113,18 @@ impl Difference {
                 write!(f, "{verb} {} {name} {}", node.headline(), self.values(name == "name" || name == "value"))
             }
             Aspect::Visual { label, .. } => {
-                write!(f, "{}{label}: {}", node.headline(), self.visual_change().unwrap_or_default())
+                write!(f, "{}{label}{}", node.headline(), self.visual_change().unwrap_or_default())
             }
         }
     }
 
-    /// What differs in an element's look, without the element.
+    /// What differs in an element's look, as it is said after the element.
     pub(crate) fn visual_change(&self) -> Option<String> {
         let Aspect::Visual { name, detail, .. } = &self.node()?.aspect else { return None };
-        Some(if detail.is_empty() {
-            format!("{} {}", name.trim_start_matches("style:"), self.values(name == "text"))
-        } else {
-            detail.clone()
+        Some(match detail.as_str() {
+            "" => format!(": {} {}", name.trim_start_matches("style:"), self.values(name == "text")),
+            _ if self.is_harm() => format!(" {detail}"),
+            _ => format!(": {detail}"),
         })
     }
 
@@ -155,7 +158,7 @@ impl Difference {
                 let outline = Some(cut(node.outline().trim_end(), KEPT));
                 if self.verb == Verb::Added { [None, outline] } else { [outline, None] }
             }
-            Some((Aspect::Visual { name, .. }, _)) if name == "pixels" => [None, None],
+            Some((Aspect::Visual { name, .. }, _)) if name == "pixels" || self.is_harm() => [None, None],
             _ => [&self.old, &self.new].map(|value| value.as_ref().map(at_length)),
         }
     }

@@ -6,11 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::model::{Node, Side};
+use crate::sources::states::without_state_tags;
 use crate::support::geometry::Rect;
 use crate::support::json::{Json, PathStep, quote};
 
 /// Past this many differences in one file, the comparison is refused.
 pub const MAX_DIFFERENCES: usize = 1_000_000;
+
+/// The [`Aspect::Visual`] of something that breaks the page for a visitor, and the heading that it is read under.
+pub const HARM: &str = "harm";
 
 /// The differs stop just past the limit, so a list that long is incomplete.
 pub fn check_count(differences: &[Difference]) -> Result<(), String> {
@@ -88,6 +92,9 @@ pub struct SectionName {
     /// The steps that had acted on the target's page when it was read, the latest last.
     #[serde(default)]
     pub actions: Vec<String>,
+    /// As in "on a phone", if a listed or crawled page was read in another state than its first. The heading then ends
+    /// in a tag for that state.
+    pub state: String,
     /// Its index among the baseline's sections, and among the target's.
     pub indexes: [usize; 2],
     pub is_screenshot: bool,
@@ -99,6 +106,17 @@ pub struct SectionName {
     pub snapshots: Vec<String>,
     /// For a text, both in full.
     pub texts: [String; 2],
+}
+
+impl SectionName {
+    /// The heading of the same read in the page's first state.
+    pub fn heading_at_rest(&self) -> &str {
+        if self.state.is_empty() { &self.heading } else { without_state_tags(&self.heading) }
+    }
+
+    pub fn state_tags(&self) -> &str {
+        &self.heading[self.heading_at_rest().len()..]
+    }
 }
 
 /// Child indexes from the top of a section.
@@ -159,7 +177,7 @@ pub enum Aspect {
     Reparented(Vec<Arc<Node>>),
     /// `role`, `name`, `value` or an attribute. Both nodes have their children if they are few.
     Field { name: String, counterpart: Arc<Node>, is_complete: bool },
-    /// Something that only a screenshot shows: `style:color`, `text`, `size` or `pixels`.
+    /// Something that only a screenshot shows: `style:color`, `text`, `size`, `pixels` or [`HARM`].
     Visual { name: String, label: String, detail: String },
 }
 
@@ -243,6 +261,10 @@ impl Difference {
 
     pub(crate) fn is_noise(&self) -> bool {
         self.noise_reason.is_some()
+    }
+
+    pub(crate) fn is_harm(&self) -> bool {
+        matches!(self.node().map(|it| &it.aspect), Some(Aspect::Visual { name, .. }) if name == HARM)
     }
 
     /// A screenshot shows other letters or digits where the tree has none. An icon font's glyphs are neither.

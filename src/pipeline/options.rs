@@ -88,6 +88,10 @@ pub struct CompareOptions {
     /// Nothing is read again, and whatever varies fails.
     pub noise_fails: bool,
     pub reuse_baseline: bool,
+    /// Pages are compared only at rest, in the windows that were named.
+    pub no_explore: bool,
+    /// Pages are drawn even where they can be proved the same.
+    pub draw_all: bool,
     /// This shard's number from 1, and how many there are.
     pub shard: Option<(u32, u32)>,
     pub edits: Edits,

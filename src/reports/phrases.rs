@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::support::wording::{count, printable};
 use crate::verdict::model::{
-    Change, Checkpoint, Compared, Outcome, Report, Severity, Standing, Status, StepFailure, Trend,
+    Change, Checkpoint, Compared, Outcome, Proof, Report, Severity, Standing, Status, StepFailure, Trend,
 };
 
 pub const SCREENSHOTS_DIFFER: &str =
@@ -74,7 +74,18 @@ pub fn compared(outcomes: &[Outcome]) -> String {
         (total(|compared| compared.facts), "fact list"),
         (total(|compared| compared.responses), "response"),
         (total(|compared| compared.screenshots), "screenshot"),
+        (total(|compared| compared.states), "other state"),
     ])
+}
+
+/// "87 pages by the same files, 2 pages by the same document", or nothing if no page was proved the same without drawing it.
+pub fn proofs(outcomes: &[Outcome]) -> String {
+    let means = [(Proof::SameFiles, "files"), (Proof::SameDocument, "document"), (Proof::SameStyles, "styles")];
+    let phrase = |(proof, means): (Proof, &str)| {
+        let pages = outcomes.iter().filter(|outcome| outcome.proof == Some(proof)).count();
+        (pages > 0).then(|| format!("{} by the same {means}", count(pages, "page")))
+    };
+    Vec::from_iter(means.into_iter().filter_map(phrase)).join(", ")
 }
 
 /// The counts that are not zero, with their nouns.

@@ -410,6 +410,10 @@ impl Lines<'_> {
             .unwrap_or_default();
         let tally = if tally == headline { String::new() } else { format!("{tally}. ") };
         self.line(0, dim(), &format!("{tally}{compared}Took {:.1}s.", report.seconds));
+        let proofs = phrases::proofs(&report.outcomes);
+        if !proofs.is_empty() {
+            self.line(0, dim(), &format!("Proved to look the same, without drawing: {proofs}."));
+        }
         let has_unexplained = phrases::unexplained(report).next().is_some();
         let awaits_review = has_unexplained
             || report

@@ -3,6 +3,7 @@
 //! A rule that fits more differences than its limit explains none of them, as nothing tells which one is new. What
 //! counts against a limit does not depend on other limited rules, so the count that a recording writes is the one that
 //! the next run finds. Noise does not count, nor what rules without a limit explain: both vary from run to run.
+//! Each state of a page is counted by itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -58,11 +59,13 @@ impl RuleSet {
 
     /// How often each rule fits `differences`, which is the limit that lets it explain them.
     pub fn count_matches(&self, differences: &[&Difference]) -> Matches {
-        let mut counts = Matches::new();
-        for (rule, times) in self.matches(differences, PageAndWindow::default(), &|_| true).into_iter().flatten() {
-            *counts.entry(rule).or_default() += times;
+        let mut counts = CountsByState::default();
+        for (difference, rules) in
+            differences.iter().zip(self.matches(differences, PageAndWindow::default(), &|_| true))
+        {
+            rules.into_iter().for_each(|(rule, times)| counts.add(difference, rule, times));
         }
-        counts
+        counts.highest()
     }
 
     /// The rules that are stale, provided that the run read all that they are about.
@@ -76,19 +79,37 @@ impl RuleSet {
 
 impl Application {
     fn count(&self, differences: &[&Difference], matches: &[Matches]) -> Matches {
-        let mut counts = Matches::new();
+        let mut counts = CountsByState::default();
         for index in (0..differences.len()).filter(|index| self.is_counted[*index]) {
             for (rule, times) in &matches[index] {
-                *counts.entry(*rule).or_default() += times;
+                counts.add(differences[index], *rule, *times);
             }
             // A `changed` rule may explain a removal together with an addition, and fit neither by itself.
             if differences[index].verb == Verb::Removed {
                 for rule in self.explanations[index].iter().filter(|rule| !matches[index].contains_key(rule)) {
-                    *counts.entry(*rule).or_default() += 1;
+                    counts.add(differences[index], *rule, 1);
                 }
             }
         }
-        counts
+        counts.highest()
+    }
+}
+
+/// How often each rule fits in each state of a page.
+#[derive(Default)]
+struct CountsByState<'a>(BTreeMap<(usize, &'a str), usize>);
+
+impl<'a> CountsByState<'a> {
+    fn add(&mut self, difference: &'a Difference, rule: usize, times: usize) {
+        *self.0.entry((rule, difference.section.state_tags())).or_default() += times;
+    }
+
+    fn highest(self) -> Matches {
+        let mut highest = Matches::new();
+        for ((rule, _), times) in self.0 {
+            highest.entry(rule).and_modify(|so_far| *so_far = times.max(*so_far)).or_insert(times);
+        }
+        highest
     }
 }
 

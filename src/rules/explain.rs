@@ -79,11 +79,13 @@ impl RuleSet {
 
     fn candidates(&self, difference: &Difference, place: PageAndWindow, is_tried: RuleFilter) -> Candidates<'_> {
         let prefix = place.prefix();
-        let heading = format!("{prefix}{}", difference.section.heading);
+        // A rule for a read holds in every state of the page.
+        let headings = [&*difference.section.heading, difference.section.heading_at_rest()];
+        let headings = headings.map(|heading| format!("{prefix}{heading}"));
         let snapshots: Vec<String> =
             difference.section.snapshots.iter().map(|heading| format!("{prefix}{heading}")).collect();
         let mut candidates = Candidates::default();
-        for number in self.near(snapshots.iter().chain([&heading])) {
+        for number in self.near(snapshots.iter().chain(&headings)) {
             let rule = &self.rules[number].0;
             let Ok(target) = rule.target(self.dialect) else { continue };
             if !is_tried(number) || !rule.scope().includes(place) {
@@ -91,7 +93,7 @@ impl RuleSet {
             }
             let masks = rule.verb.is_none() && matches!(target, Target::Nodes(_));
             let masks_here = || masks && snapshots.iter().any(|heading| rule.applies_under(heading));
-            if !rule.applies_under(&heading) && !masks_here() {
+            if !headings.iter().any(|heading| rule.applies_under(heading)) && !masks_here() {
                 continue;
             }
             if selects_whole_text(rule, target, &difference.section.texts) {

@@ -114,7 +114,7 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
         }
         Subject::Node(subject) => {
             if let Aspect::Visual { name, .. } = &subject.aspect
-                && name.starts_with("style:")
+                && (name.starts_with("style:") || difference.is_harm())
             {
                 style = Some(StyleRuleParts {
                     role: role_word(&subject.node),

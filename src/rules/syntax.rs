@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::pattern::Pattern;
 use super::scope::{Limit, Scope};
-use crate::diff::Verb;
+use crate::diff::{HARM, Verb};
 use crate::sources::journey::Window;
 use crate::support::diagnostic::Location;
 use crate::support::json::PathStep;
@@ -112,7 +112,7 @@ pub struct Filter {
 impl Filter {
     /// It names something that only a screenshot shows.
     pub fn is_visual(&self) -> bool {
-        matches!(&*self.key, "pixels" | "size" | "text") || self.key.starts_with("style:")
+        matches!(&*self.key, "pixels" | "size" | "text" | HARM) || self.key.starts_with("style:")
     }
 }
 

@@ -15,4 +15,5 @@ pub mod project;
 pub mod script;
 pub mod site;
 pub mod sitemap;
+pub mod states;
 pub mod window;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::model::{Change, Occurrence, RuleLine, Standing};
+use super::rank::rank_of;
 use super::unjudged::UnjudgedResult;
 use crate::diff::Difference;
 use crate::rules::SuggestedRule;
@@ -55,6 +56,8 @@ impl<'a> ChangeGroup<'a> {
             summary: first.to_string(),
             step: key.step.to_owned(),
             standing: key.standing,
+            rank: rank_of(first),
+            folded: Vec::new(),
             old,
             new,
             explained_by: key.explained_by.clone(),
@@ -118,10 +121,11 @@ impl<'a> ChangeGroup<'a> {
                 format!("and {}", count(change.occurrences.iter().map(|it| it.count).sum(), "more difference"));
         } else if let Some(detail) = self.first.visual_change().filter(|_| self.elements.len() > 1) {
             // One edit to a stylesheet restyles many elements, and is still one change.
-            let element = change.summary.strip_suffix(&format!(": {detail}")).unwrap_or(&change.summary);
-            change.summary = format!("{element} and {}: {detail}", count(self.elements.len() - 1, "other"));
+            let element = change.summary.strip_suffix(&detail).unwrap_or(&change.summary);
+            change.summary = format!("{element} and {}{detail}", count(self.elements.len() - 1, "other"));
             let only_role = self.roles.first().filter(|_| self.roles.len() == 1);
-            self.rule = format!("changed {} {}", only_role.map_or("*", String::as_str), self.style_ending);
+            let verb = self.first.verb.word();
+            self.rule = format!("{verb} {} {}", only_role.map_or("*", String::as_str), self.style_ending);
         }
         if let Some(rule) = &self.rule_over_limit {
             change.summary += &format!(" (more often than {} allows)", rule.location);

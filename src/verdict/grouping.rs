@@ -1,5 +1,6 @@
 //! Reports each change once, however many pages have it, and concludes the run.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::change_group::{ChangeGroup, ChangeKey, EVERY_STEP};
@@ -25,7 +26,7 @@ pub struct Verdict<'a> {
     pub to_record: BTreeMap<&'a ComparedFile, Vec<NewRule>>,
 }
 
-/// The changes, those that fail first, and among them the most widespread.
+/// The changes, those that fail first, and among them the worst and then the most widespread.
 pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<ChangeGroup<'a>> {
     let mut groups = group_differences(judged);
     suggest(&mut groups, judged, false);
@@ -76,7 +77,7 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<ChangeGroup<'a>> {
         }
     }
     groups.iter_mut().for_each(ChangeGroup::finish);
-    groups.sort_by_key(|group| (group.change.standing, std::cmp::Reverse(group.change.occurrences.len())));
+    groups.sort_by_key(|ChangeGroup { change, .. }| (change.standing, change.rank, Reverse(change.occurrences.len())));
     groups
 }
 

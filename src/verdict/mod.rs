@@ -6,6 +6,7 @@ mod grouping;
 pub mod judge;
 pub mod model;
 mod placeholders;
+mod rank;
 mod soundness;
 pub mod staleness;
 pub mod suggesting;

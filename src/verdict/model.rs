@@ -64,6 +64,8 @@ pub struct Outcome {
     pub failures: Vec<StepFailure>,
     /// How much was compared.
     pub compared: Compared,
+    /// Why a page was not drawn, if it was not.
+    pub proof: Option<Proof>,
     /// The screenshots that differ.
     pub images: Vec<ImageSet>,
     /// What a tour found, apart from its checkpoints.
@@ -146,6 +148,21 @@ pub struct Compared {
     pub responses: usize,
     /// Screenshots.
     pub screenshots: usize,
+    /// States of a page beyond its first: other windows, opened things, and kinds of control hovered and focused.
+    #[serde(default)]
+    pub states: usize,
+}
+
+/// What showed that a page looks the same on both sites, so that it was not drawn. The cheapest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    /// It has no script, and the sites served the same bytes for it and for all that it loads.
+    SameFiles,
+    /// Once it had loaded, its markup, style sheets, images and fonts were the same.
+    SameDocument,
+    /// Its markup, images, fonts and layout were the same, and no style rule that differs applies to it.
+    SameStyles,
 }
 
 /// A difference, with every place where it was found.
@@ -157,6 +174,12 @@ pub struct Change {
     pub step: String,
     /// What it means for the verdict.
     pub standing: Standing,
+    /// How bad it is.
+    #[serde(default)]
+    pub rank: Rank,
+    /// Its symptoms, or examples of the like changes that it stands for.
+    #[serde(default)]
+    pub folded: Vec<String>,
     /// The baseline's value, line or subtree.
     pub old: Option<String>,
     /// The target's value, line or subtree.
@@ -169,6 +192,21 @@ pub struct Change {
     pub suggestion: Option<Suggestion>,
     /// Where it was found, ordered by outcome.
     pub occurrences: Vec<Occurrence>,
+}
+
+/// How bad a change is, worst first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rank {
+    /// A lost page, an error, a dead control or other harm.
+    Broken,
+    /// What a page says.
+    #[default]
+    Content,
+    /// What search engines and servers see.
+    Metadata,
+    /// Styles and pixels.
+    Looks,
 }
 
 /// What a difference means for the verdict.

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::judge::Judged;
 use super::unjudged::{ComparedFile, ImageMode, UnjudgedRun};
+use crate::diff::HARM;
 use crate::rules::{Rule, RuleSet, Staleness};
 use crate::sources::journey::Window;
+use crate::sources::states::Exploration;
 
 /// How one file's rules fared, over all its windows or all pages. Rules go by their indexes in `rules`.
 pub struct RuleUsage<'a> {
@@ -20,6 +22,8 @@ pub struct RuleUsage<'a> {
     windows: Vec<Window>,
     has_only_some_pages: bool,
     lacks_pixels: bool,
+    /// The least of any page.
+    exploration: Exploration,
 }
 
 pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&'a ComparedFile, RuleUsage<'a>> {
@@ -36,6 +40,7 @@ pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&
             windows: Vec::new(),
             has_only_some_pages: result.page.is_some() && run.has_only_some_pages,
             lacks_pixels: false,
+            exploration: Exploration::AllWindows,
         });
         usage.used.extend(&applied.used);
         usage.exceeded.extend(&applied.exceeded);
@@ -45,6 +50,9 @@ pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&
         usage.windows.extend(result.window.filter(|window| !usage.windows.contains(window)));
         // A page that both sites lack has nothing for a rule to explain.
         usage.is_complete &= result.is_complete() || (result.page.is_some() && result.outcome.skip_reason.is_some());
+        if result.page.is_some() {
+            usage.exploration = usage.exploration.min(result.exploration);
+        }
         usage.lacks_pixels |= result.takes_screenshots && result.image_mode == ImageMode::Off;
     }
     usages
@@ -81,6 +89,14 @@ impl RuleUsage<'_> {
             && rule.windows().iter().flatten().all(|window| self.read_window(window))
             && !(self.has_only_some_pages && is_for_any_page)
             && !(self.lacks_pixels && rule.may_be_about_pixels())
+            && self.exploration_for(rule) <= self.exploration
+    }
+
+    /// How far pages must be explored to read what the rule is about.
+    fn exploration_for(&self, rule: &Rule) -> Exploration {
+        let heading = if self.pages.is_empty() { "" } else { rule.heading_text().trim_end_matches('`') };
+        let at_rest = if heading.ends_with(HARM) { Exploration::NamedWindows } else { Exploration::Nothing };
+        Exploration::needed_for(heading).unwrap_or(at_rest)
     }
 
     /// An `.http` file reads the same in any window.
@@ -97,6 +113,11 @@ impl RuleUsage<'_> {
         let is_in_scope = scope.includes_page(None) || self.pages.iter().any(|page| scope.includes_page(Some(page)));
         is_in_scope
             && match rule.exact_heading() {
+                // A state is read only where it can differ, so one that was not read has nothing to explain.
+                Some(heading) if self.exploration_for(rule) > Exploration::Nothing => {
+                    heading.split_once(": ").is_some_and(|(page, _)| self.pages.contains(page))
+                }
+                None if self.exploration_for(rule) > Exploration::Nothing => true,
                 Some(heading) => self.headings.contains(heading),
                 None => rule.heading.is_none() || self.headings.iter().any(|heading| rule.applies_under(heading)),
             }

@@ -12,6 +12,7 @@ use crate::diff::page_fields::{diff_fields_under, fragment_key};
 use crate::rules::Dialect;
 pub use crate::sources::config::ImageMode;
 use crate::sources::journey::{PageFact, Window};
+use crate::sources::states::Exploration;
 
 /// The file whose rules apply, by its path from the root.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +41,8 @@ pub struct UnjudgedResult {
     /// None for an `.http` file.
     pub window: Option<Window>,
     pub image_mode: ImageMode,
+    /// For a page.
+    pub exploration: Exploration,
     pub headings: Vec<String>,
     #[serde(with = "crate::diff::by_section")]
     pub differences: Vec<Difference>,

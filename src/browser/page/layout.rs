@@ -11,72 +11,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
+use super::dom_snapshot::{Document, Snapshot};
 use crate::browser::data::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES};
 use crate::browser::error::{BrowserResult, unless_gone};
 use crate::browser::scripts::helper_call;
 use crate::browser::tab::Evaluated;
 use crate::support::digest::quick_hash;
-
-/// Numbers that stand for strings index [`Snapshot::strings`]; -1 is none.
-#[derive(Deserialize)]
-struct Snapshot {
-    documents: Vec<Document>,
-    strings: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Document {
-    nodes: Nodes,
-    layout: Boxes,
-    text_boxes: TextBoxes,
-    scroll_offset_x: f32,
-    scroll_offset_y: f32,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Nodes {
-    parent_index: Vec<i64>,
-    node_name: Vec<i64>,
-    backend_node_id: Vec<u32>,
-    attributes: Vec<Vec<i64>>,
-    input_value: Sparse,
-    text_value: Sparse,
-    content_document_index: Sparse,
-    #[serde(rename = "currentSourceURL")]
-    current_source_url: Sparse,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Sparse {
-    index: Vec<usize>,
-    value: Vec<i64>,
-}
-
-impl Sparse {
-    fn get(&self, node: usize) -> Option<i64> {
-        self.index.binary_search(&node).ok().map(|position| self.value[position])
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Boxes {
-    node_index: Vec<usize>,
-    styles: Vec<Vec<i64>>,
-    bounds: Vec<Bounds>,
-    text: Vec<i64>,
-    paint_orders: Vec<u32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct TextBoxes {
-    layout_index: Vec<usize>,
-    bounds: Vec<Bounds>,
-}
 
 struct Builder<'a> {
     snapshot: &'a Snapshot,
@@ -89,7 +29,7 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn string(&self, index: i64) -> &'a str {
-        usize::try_from(index).ok().and_then(|index| self.snapshot.strings.get(index)).map_or("", String::as_str)
+        self.snapshot.string(index)
     }
 
     fn attribute(&self, attributes: &[i64], name: &str) -> &'a str {

@@ -1,5 +1,6 @@
 //! A page in a tab of its own. Each submodule adds one group of its methods.
 
+mod dom_snapshot;
 mod elements;
 mod emulation;
 mod events;
