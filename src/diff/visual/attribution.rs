@@ -3,6 +3,7 @@
 //! An attributed cause needs no rule of its own: the rule that explains the node explains its pixels.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::box_tree::BoxTree;
@@ -34,7 +35,10 @@ struct TreeChangeIndex<'a> {
     by_text: [HashMap<&'a str, usize>; 2],
     /// The name and value, in lower case, of each box whose wording changed.
     wording: [HashMap<usize, String>; 2],
+    /// The baseline's box of each node that moved, with the difference. Sorted.
     moves: Vec<(usize, usize)>,
+    /// The baseline's boxes that were seen to change places, each after its parent.
+    reordered: BTreeSet<(usize, usize)>,
 }
 
 /// Attributes each cause to a difference in `differences`, or else adds a difference for it.
@@ -75,8 +79,8 @@ fn attribute<'c>(
     differences: &mut [Difference],
     counts: impl Fn(&Difference) -> bool,
 ) -> (Vec<&'c Cause>, BTreeSet<usize>) {
-    let changes =
-        TreeChangeIndex::new(pages, differences.iter().enumerate().filter(|(_, difference)| counts(difference)));
+    let counted = differences.iter().enumerate().filter(|(_, difference)| counts(difference));
+    let changes = TreeChangeIndex::new(pages, &causes, counted);
     let matches: Vec<(&Cause, BTreeSet<usize>)> =
         causes.into_iter().map(|cause| (cause, changes.about(pages, builder, cause))).collect();
     let (mut unattributed, mut used) = (Vec::new(), BTreeSet::new());
@@ -102,8 +106,18 @@ fn show_in(difference: &mut Difference, cause: &Cause) {
 }
 
 impl<'a> TreeChangeIndex<'a> {
-    fn new(pages: &[BoxTree; 2], differences: impl Iterator<Item = (usize, &'a Difference)>) -> TreeChangeIndex<'a> {
-        let mut changes = TreeChangeIndex::default();
+    fn new(
+        pages: &[BoxTree; 2],
+        causes: &[&Cause],
+        differences: impl Iterator<Item = (usize, &'a Difference)>,
+    ) -> TreeChangeIndex<'a> {
+        let reordered = causes
+            .iter()
+            .filter(|cause| matches!(cause.reason, Reason::Reordered))
+            .filter_map(|cause| cause.boxes[Baseline])
+            .map(|index| (pages[Baseline].at(index).parent, index))
+            .collect();
+        let mut changes = TreeChangeIndex { reordered, ..TreeChangeIndex::default() };
         for (number, difference) in differences {
             let Some(subject) = difference.node() else { continue };
             let mut note = |side: Side, node: &'a Node, change: NodeChange| {
@@ -145,7 +159,31 @@ impl<'a> TreeChangeIndex<'a> {
                 }
             }
         }
+        changes.moves.sort_unstable();
         changes
+    }
+
+    fn moves_in(&self, boxes: Range<usize>) -> &[(usize, usize)] {
+        let [start, end] = [boxes.start, boxes.end].map(|edge| self.moves.partition_point(|(index, _)| *index < edge));
+        &self.moves[start..end]
+    }
+
+    /// The moves that tell of the baseline's box `index` having changed places.
+    ///
+    /// Of two that swapped, the tree may name one and the layout the other, so any move in the parent will do. The
+    /// reordered siblings share those moves out: to give each all of them would take quadratic time and room.
+    fn moves_for(&self, page: &BoxTree, index: usize) -> &[(usize, usize)] {
+        let parent = page.at(index).parent;
+        let is_first = self.reordered.range((parent, 0)..(parent, index)).next().is_none();
+        let next = self.reordered.range((parent, index + 1)..(parent + 1, 0)).next();
+        let start = if is_first { parent } else { index };
+        let end = next.map_or(page.end[parent], |(_, sibling)| *sibling);
+        let share = self.moves_in(start..end);
+        if !share.is_empty() {
+            return share;
+        }
+        let nearest = self.moves_in(parent..start).last().or(self.moves_in(end..page.end[parent]).first());
+        nearest.map_or(&[], std::slice::from_ref)
     }
 
     fn on(&self, side: Side, index: usize, wanted: &[NodeChange]) -> BTreeSet<usize> {
@@ -213,12 +251,8 @@ impl<'a> TreeChangeIndex<'a> {
                 })
                 .collect(),
             Reason::Reordered => {
-                let parent = pages[Baseline].at(cause.boxes[Baseline].unwrap_or(0)).parent;
-                self.moves
-                    .iter()
-                    .filter(|(index, _)| (parent..pages[Baseline].end[parent]).contains(index))
-                    .map(|(_, number)| *number)
-                    .collect()
+                let moves = self.moves_for(&pages[Baseline], cause.boxes[Baseline].unwrap_or(0));
+                moves.iter().map(|(_, number)| *number).collect()
             }
             Reason::OneSided => {
                 let (side, index) = sides().next().expect("a cause has a box");

@@ -1,6 +1,7 @@
 //! Screenshots name their causes, and a rule excuses its node's pixels and nothing else.
 
 mod causes;
+mod reordering;
 mod settling;
 
 use journeys::report::Standing;

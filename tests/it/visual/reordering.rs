@@ -1,0 +1,22 @@
+//! Items that change places.
+
+use super::{scene_with, strictly};
+use crate::scene::page;
+
+#[test]
+fn each_item_of_a_reversed_list_is_shown_in_its_own_place_and_one_rule_explains_them_all() {
+    let items: Vec<String> = (1..=30).map(|number| format!("<li>Tea {number}")).collect();
+    let reversed: String = items.iter().rev().map(String::as_str).collect();
+    let list = |items: &str| page(&format!("<ul style='line-height:40px'>{items}</ul>"));
+    let scene = scene_with(list(&items.concat()), list(&reversed));
+    strictly(&scene).exits(1);
+    let changes = scene.report().changes;
+    assert_eq!(changes.len(), 29);
+    for change in changes {
+        let regions = &change.occurrences[0].regions;
+        let height: i32 = regions.iter().map(|region| region.height).sum();
+        assert!((1..=80).contains(&height), "{}: {regions:?}", change.summary);
+    }
+    scene.rules("moved listitem");
+    strictly(&scene).exits(0);
+}
