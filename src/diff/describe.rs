@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::difference::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
 use super::previews::is_usual_for_a_preview;
+use super::role_words::{spoken_role, with_spoken_roles};
 use crate::capture::model::Side;
 use crate::capture::model::{LANDMARK_ROLES, Node, TEXT_ROLE, quoted};
 use crate::support::json::{Json, format_path};
@@ -78,7 +79,7 @@ impl Difference {
     }
 
     fn describe_field(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
-        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
+        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.spoken_headline()))?;
         let Node { role, name, .. } = &*subject.node;
         write!(f, "{} {role}", self.verb.word())?;
         // A name is often an address, which differs from the next at its end.
@@ -96,24 +97,28 @@ impl Difference {
     }
 
     fn describe_node(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
-        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.headline()))?;
+        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.spoken_headline()))?;
         let (verb, node) = (self.verb.word(), &subject.node);
         match &subject.aspect {
             Aspect::Whole | Aspect::Reparented(_) if self.verb == Verb::Moved => {
-                write!(f, "moved {}, now {}", summary(node), self.new.as_ref().map_or("", |place| &place.text))
+                let place = self.new.as_ref().map_or("", |place| &place.text);
+                write!(f, "moved {}, now {}", summary(node), with_spoken_roles(place))
             }
             Aspect::Whole | Aspect::Reparented(_) => {
                 write!(f, "{verb} {}", summary(node))?;
-                self.old.iter().chain(&self.new).try_for_each(|reach| write!(f, " {}", reach.text))
+                self.old.iter().chain(&self.new).try_for_each(|reach| write!(f, " {}", with_spoken_roles(&reach.text)))
             }
             Aspect::Field { name, .. } if name == "name" && self.verb == Verb::Changed => {
-                write!(f, "changed {} {}", spoken_role(node), self.values(true))
+                write!(f, "changed {} {}", spoken_role(&node.role), self.values(true))
+            }
+            Aspect::Field { name, .. } if name == "role" => {
+                write!(f, "{verb} {} role {}", node.spoken_headline(), with_spoken_roles(&self.values(false)))
             }
             Aspect::Field { name, .. } => {
-                write!(f, "{verb} {} {name} {}", node.headline(), self.values(name == "name" || name == "value"))
+                write!(f, "{verb} {} {name} {}", node.spoken_headline(), self.values(name == "name" || name == "value"))
             }
             Aspect::Visual { label, .. } => {
-                write!(f, "{}{label}{}", node.headline(), self.visual_change().unwrap_or_default())
+                write!(f, "{}{label}{}", node.spoken_headline(), self.visual_change().unwrap_or_default())
             }
         }
     }
@@ -164,10 +169,6 @@ impl Difference {
     }
 }
 
-fn spoken_role(node: &Node) -> &str {
-    if node.role == TEXT_ROLE { "text" } else { &node.role }
-}
-
 impl Node {
     /// The one thing inside nameless wrappers, with the wrappers from the outside in.
     pub(crate) fn unwrapped(&self) -> (Vec<&Node>, &Node) {
@@ -186,5 +187,9 @@ fn summary(outer: &Node) -> String {
     let (wrappers, inner) = outer.unwrapped();
     let node = if inner.role == TEXT_ROLE { wrappers.last().copied().unwrap_or(inner) } else { inner };
     let said = if node.name.is_empty() { node.content() } else { node.name.clone() };
-    if said.is_empty() { node.role.clone() } else { format!("{} {}", spoken_role(node), quoted(&cut(&said, SHOWN))) }
+    if said.is_empty() {
+        spoken_role(&node.role).to_owned()
+    } else {
+        format!("{} {}", spoken_role(&node.role), quoted(&cut(&said, SHOWN)))
+    }
 }

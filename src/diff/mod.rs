@@ -14,6 +14,7 @@ pub mod page_fields;
 pub mod pixels;
 mod previews;
 mod response;
+pub mod role_words;
 mod sections;
 #[cfg(test)]
 pub mod tests;

@@ -76,7 +76,7 @@ fn a_shuffle_is_nothing_but_moves_and_one_move_is_one() {
 fn a_node_under_another_parent_has_moved() {
     let (baseline, target) =
         (snapshot("banner(link 'Pay'; image); main(table)"), snapshot("banner(image); main(link 'Pay'; table)"));
-    assert_eq!(described(&baseline, &target), [r#"banner > moved link "Pay", now in main"#]);
+    assert_eq!(described(&baseline, &target), [r#"header > moved link "Pay", now in main"#]);
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_wrapper_around_old_content_is_one_difference_beside_the_changes_in_it() {
     let bare = snapshot("link 'Home'; link 'Help'; form(group(button 'Save'; button 'Undo'))");
     let wrapped = snapshot("banner(link 'Home'; link 'Help'); main(form(group(button 'Save'; button 'Back')))");
     let changes = [
-        r#"added banner around link "Home" to link "Help""#,
+        r#"added header around link "Home" to link "Help""#,
         "added main around form",
         r#"form > changed button "Undo" -> "Back""#,
     ];

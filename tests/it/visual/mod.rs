@@ -60,7 +60,7 @@ fn no_other_change_hides_behind_an_excused_shift() {
     let scene = scene_with(shop("", ""), shop("", ""));
     scene.rules("added alert");
     for (css, cause) in [
-        ("footer a{color:#a00}", r#"contentinfo > link "Terms": color #0000ee -> #aa0000"#),
+        ("footer a{color:#a00}", r#"footer > link "Terms": color #0000ee -> #aa0000"#),
         (".spacer{height:34px!important}", "main > div.spacer: height 30px -> 34px"),
         ("h1{margin-left:3px}", r#"main > heading "Teas": margin-left 0px -> 3px"#),
         ("footer span::after{content:'';display:block;height:2px;background:red}", "added a box of 1280x2"),
