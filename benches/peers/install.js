@@ -8,6 +8,8 @@ import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
+/** @typedef {{ width: number, height: number }} Viewport */
+
 export const HERE = fileURLToPath(new URL(".", import.meta.url));
 export const BLAZEDIFF_VERSION = "6.0.2";
 

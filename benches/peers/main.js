@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { installPeers } from "./install.js";
 import { httpSuite } from "./suites/http.js";
 import { imagesSuite } from "./suites/images.js";
-import { rejudgeSuite, scaleSuite, sitesSuite } from "./suites/sites.js";
+import { SITE_ROWS, rejudgeSuite, scaleSuite, sitesSuite } from "./suites/sites.js";
 import { JOURNEYS } from "./tools/journeys.js";
 
 /** @type {Map<string, (rounds: number) => Promise<string>>} */
@@ -25,8 +25,9 @@ async function main() {
     options: { rounds: { type: "string", default: "3" } },
   });
   const rounds = Number(values.rounds);
-  if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !SUITES.has(name))) {
-    throw new Error(`usage: benches/peers/run [${[...SUITES.keys()].join("|")}]... [--rounds N]`);
+  const names = [...SUITES.keys(), ...Object.keys(SITE_ROWS)];
+  if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !names.includes(name))) {
+    throw new Error(`usage: benches/peers/run [${names.join("|")}]... [--rounds N]`);
   }
   if (!existsSync(JOURNEYS)) {
     throw new Error(`${JOURNEYS} does not exist: run "cargo build --release", or set JOURNEYS_BIN`);
@@ -35,6 +36,8 @@ async function main() {
   const memory = Math.round(os.totalmem() / 2 ** 30);
   const hardware = `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, ${memory} GB, ${os.type()}`;
   console.log(`Medians of interleaved runs (rounds: ${rounds}) on ${hardware}, Node ${process.versions.node}.`);
+  const siteRows = positionals.filter((name) => name in SITE_ROWS);
+  if (siteRows.length > 0) console.log(`\n### ${siteRows.join(", ")}\n\n${await sitesSuite(rounds, siteRows)}`);
   for (const [name, suite] of SUITES) {
     if (positionals.length === 0 || positionals.includes(name)) console.log(`\n### ${name}\n\n${await suite(rounds)}`);
   }

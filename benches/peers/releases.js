@@ -11,6 +11,7 @@ import { cached, setUp } from "./install.js";
  * @property {string} title The site with both versions.
  * @property {string[]} folders The baseline's and the target's.
  * @property {string[]} pages Those that both have, sorted.
+ * @property {string[]} [edited] The only pages that differ, if that is known.
  */
 
 const SIDES = ["baseline", "target"];
@@ -61,6 +62,16 @@ function addPlugins(site) {
  */
 export function everyNthPage(releases, step) {
   return { ...releases, pages: releases.pages.filter((_, index) => (index + 1) % step === 0) };
+}
+
+/**
+ * The pages whose words differ, going by their markup alone.
+ * @param {Releases} releases
+ */
+export function rewordedPages({ folders, pages }) {
+  const words = (/** @type {string} */ file) =>
+    readFileSync(file, "utf8").replace(/<!--.*?-->|<(script|style)\b.*?<\/\1>|<[^>]*>|\s/gs, "");
+  return pages.filter((page) => words(join(folders[0], page)) !== words(join(folders[1], page)));
 }
 
 function manualVersions() {

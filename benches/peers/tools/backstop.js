@@ -11,12 +11,14 @@ import { inSequence, timed } from "../measure.js";
 /**
  * @param {string[]} urls
  * @param {string[]} pages
+ * @param {import("../install.js").Viewport[]} viewports
  */
-export async function backstop([baseline, target], pages) {
+export async function backstop([baseline, target], pages, viewports) {
+  const views = pages.length * viewports.length;
   const cwd = workFolder("backstop");
   const config = {
     id: "pages",
-    viewports: [{ label: "desktop", width: 1280, height: 800 }],
+    viewports: viewports.map((viewport) => ({ label: String(viewport.width), ...viewport })),
     scenarios: pages.map((page) => ({ label: page, referenceUrl: `${baseline}/${page}`, url: `${target}/${page}` })),
     // Its Puppeteer engine starts a browser for every page.
     engine: "playwright",
@@ -34,6 +36,6 @@ export async function backstop([baseline, target], pages) {
   /** @type {{ pair: { diff?: object, error?: string, engineErrorMsg?: string } }[]} */
   const tests = readJson(join(cwd, "report/jsonReport.json")).tests;
   const compared = tests.filter(({ pair }) => pair.diff && !pair.error && !pair.engineErrorMsg);
-  assert.equal(compared.length, pages.length, `${compared.length} of ${pages.length} pages were compared`);
+  assert.equal(compared.length, views, `${compared.length} of ${views} views were compared`);
   return inSequence(reference, test);
 }

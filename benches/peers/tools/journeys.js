@@ -10,7 +10,7 @@ import { timed } from "../measure.js";
 /**
  * The parts of report.json that show what was done.
  * @typedef {object} Report
- * @property {{ compared: { trees: number, screenshots: number, responses: number } }[]} outcomes
+ * @property {{ id: string, status: string, compared: { responses: number } }[]} outcomes
  * @property {{ occurrences: { count: number }[] }[]} changes
  */
 
@@ -39,7 +39,7 @@ export async function compare(args, options) {
 }
 
 /**
- * Compares the tree and the full screenshot of each page.
+ * Compares the pages, each of which has to pass or fail.
  * @param {string[]} urls
  * @param {string[]} pages
  * @param {string} project
@@ -49,7 +49,9 @@ export async function comparePages(urls, pages, project = newProject("journeys")
   writeFileSync(join(project, "pages.txt"), pages.join("\n"));
   const args = [...urls, "--pages", "pages.txt", "--allow", "127.0.0.1", ...flags];
   const result = await compare(args, { cwd: project, exits: [0, 1], env: { CDP_CHROME: chromePath() } });
-  const whole = result.report.outcomes.filter(({ compared }) => compared.trees > 0 && compared.screenshots > 0);
-  assert.equal(whole.length, pages.length, `${whole.length} of ${pages.length} pages had a tree and a screenshot`);
-  return result;
+  const statuses = new Map(result.report.outcomes.map(({ id, status }) => [id, status]));
+  const statusOf = (/** @type {string} */ page) => statuses.get(`/${page}`);
+  const unjudged = pages.filter((page) => statusOf(page) !== "passed" && statusOf(page) !== "failed");
+  assert.deepEqual(unjudged, [], "some pages neither passed nor failed");
+  return { ...result, failedPages: pages.filter((page) => statusOf(page) === "failed") };
 }

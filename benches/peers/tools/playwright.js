@@ -11,15 +11,18 @@ import { inSequence, timed } from "../measure.js";
 /**
  * @param {string[]} urls
  * @param {string[]} pages
+ * @param {import("../install.js").Viewport[]} viewports
  */
-export async function playwright([baseline, target], pages) {
+export async function playwright([baseline, target], pages, viewports) {
+  const views = pages.length * viewports.length;
   const cwd = workFolder("playwright");
   const config = {
     fullyParallel: true,
     workers: availableParallelism(),
     reporter: [["json", { outputFile: "report.json" }], ["dot"]],
-    snapshotPathTemplate: "snapshots/{arg}{ext}",
-    use: { viewport: { width: 1280, height: 800 }, launchOptions: launchOptions() },
+    snapshotPathTemplate: "snapshots/{projectName}-{arg}{ext}",
+    use: { launchOptions: launchOptions() },
+    projects: viewports.map((viewport) => ({ name: String(viewport.width), use: { viewport } })),
   };
   writeFileSync(join(cwd, "playwright.config.js"), `export default ${JSON.stringify(config)};`);
   copyFileSync(join(HERE, "tools/pages.spec.js"), join(cwd, "pages.spec.js"));
@@ -27,11 +30,12 @@ export async function playwright([baseline, target], pages) {
   const on = (/** @type {string} */ site) => ({ SITE: site, PAGES: pages.join("\n") });
 
   const update = await timed([...command, "--update-snapshots"], { cwd, exits: [0], env: on(baseline) });
-  assert.equal(readdirSync(join(cwd, "snapshots")).length, 2 * pages.length, "some snapshots were not written");
+  assert.equal(readdirSync(join(cwd, "snapshots")).length, 2 * views, "some snapshots were not written");
   const compare = await timed(command, { cwd, exits: [0, 1], env: on(target) });
   /** @type {{ tests: { annotations: { type: string }[] }[] }[]} */
   const specs = readJson(join(cwd, "report.json")).suites[0].specs;
-  const compared = specs.filter(({ tests }) => tests[0].annotations.some(({ type }) => type === "compared"));
-  assert.equal(compared.length, pages.length, `${compared.length} of ${pages.length} pages were compared`);
+  const tests = specs.flatMap((spec) => spec.tests);
+  const compared = tests.filter(({ annotations }) => annotations.some(({ type }) => type === "compared"));
+  assert.equal(compared.length, views, `${compared.length} of ${views} views were compared`);
   return inSequence(update, compare);
 }
