@@ -21,9 +21,12 @@ use crate::support::wording::printable;
 
 /// The whole of the `journeys` program.
 pub fn main() -> ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::return_large_blocks();
     let command = arguments::Cli::try_parse().unwrap_or_else(|error| exit_with(&error)).command;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    match command {
+        arguments::Command::ImageDiff { .. } => allocator::use_huge_pages(),
+        _ => allocator::return_large_blocks(),
+    }
     ExitCode::from(commands::dispatch(command).unwrap_or_else(|error| {
         complain(&error);
         error.exit_code()

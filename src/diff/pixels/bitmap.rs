@@ -10,6 +10,8 @@ use super::pixel::Pixel;
 pub const BLOCK: usize = 16;
 /// Slots in the table that finds a block seen earlier, such as the background after a line of text.
 const RECENT_BLOCKS: usize = 1 << 12;
+/// Room for this many blocks is set aside at once. It costs nothing until it is used, and saves moving them later.
+const MAX_RESERVED_BLOCKS: usize = 1 << 20;
 
 /// The last block of a row is padded with transparent pixels.
 pub type Block<P> = [P; BLOCK];
@@ -23,13 +25,21 @@ pub struct Bitmap<P> {
     cells: Vec<u32>,
     /// Where each row starts in `cells`; a row that repeats the one above shares its start.
     row_starts: Vec<u32>,
-    recent: Vec<u32>,
+    /// Indexes into `blocks`, each after the upper half of its hash, so that a miss reads nothing else.
+    recent: Vec<(u32, u32)>,
 }
 
 impl<P: Pixel> Bitmap<P> {
-    pub fn new(width: usize) -> Self {
-        let recent = vec![u32::MAX; RECENT_BLOCKS];
-        Bitmap { width, blocks: Vec::new(), hashes: Vec::new(), cells: Vec::new(), row_starts: Vec::new(), recent }
+    /// Has no rows yet, and expects `height` of them.
+    pub fn new(width: usize, height: usize) -> Self {
+        Bitmap {
+            width,
+            blocks: Vec::with_capacity(MAX_RESERVED_BLOCKS.min(width.div_ceil(BLOCK) * height)),
+            hashes: Vec::new(),
+            cells: Vec::new(),
+            row_starts: Vec::with_capacity(height),
+            recent: vec![(0, u32::MAX); RECENT_BLOCKS],
+        }
     }
 
     pub fn height(&self) -> usize {
@@ -83,7 +93,7 @@ impl<P: Pixel> Bitmap<P> {
         let (whole, rest) = row.as_chunks::<BLOCK>();
         let whole_above = above.as_chunks::<BLOCK>().0;
         for (column, raw) in whole.iter().enumerate() {
-            if whole_above.get(column) != Some(raw) {
+            if !whole_above.get(column).is_some_and(|above| are_same(above, raw)) {
                 self.cells[start + column] = self.store(std::array::from_fn(|x| convert(raw[x])));
             }
         }
@@ -96,14 +106,25 @@ impl<P: Pixel> Bitmap<P> {
     #[inline]
     fn store(&mut self, block: Block<P>) -> u32 {
         let hash = hash_block(&block);
-        let slot = &mut self.recent[hash as usize % RECENT_BLOCKS];
-        if self.hashes.get(*slot as usize) != Some(&hash) || self.blocks[*slot as usize] != block {
-            *slot = self.blocks.len() as u32;
+        let upper_half = (hash >> 32) as u32;
+        let (known_half, index) = &mut self.recent[hash as usize % RECENT_BLOCKS];
+        let is_known =
+            *known_half == upper_half && self.blocks.get(*index as usize).is_some_and(|known| are_same(known, &block));
+        if !is_known {
+            *known_half = upper_half;
+            *index = self.blocks.len() as u32;
             self.blocks.push(block);
             self.hashes.push(hash);
         }
-        *slot
+        *index
     }
+}
+
+/// By halves, which the compiler compares in place. For a whole block it calls `memcmp`, at several times the cost.
+#[inline]
+fn are_same<Raw: Eq>(one: &[Raw; BLOCK], other: &[Raw; BLOCK]) -> bool {
+    let [one, other] = [one, other].map(|block| block.as_chunks::<{ BLOCK / 2 }>().0);
+    one[0] == other[0] && one[1] == other[1]
 }
 
 /// A sum of independent products, which the processor overlaps; a streaming hasher costs more than the decoding.
@@ -120,7 +141,7 @@ fn hash_block<P: Pixel>(block: &Block<P>) -> u64 {
 /// One bit for each pixel that differs by more than `threshold`, the leftmost lowest.
 #[inline]
 pub fn differing_pixels<P: Pixel>(baseline: &Block<P>, target: &Block<P>, threshold: u8) -> u16 {
-    if baseline == target {
+    if are_same(baseline, target) {
         0
     } else if threshold == 0 {
         (0..BLOCK).fold(0, |mask, x| mask | u16::from(baseline[x].to_bits() != target[x].to_bits()) << x)

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::bitmap::{BLOCK, Bitmap, differing_pixels};
 use super::image_diff::ImageDiff;
 use super::layout::Strip;
@@ -40,7 +42,8 @@ pub fn draw<P: Pixel>(baseline: &Bitmap<P>, target: &Bitmap<P>, strips: &[Strip]
     let (width, height) = (baseline.width.max(target.width), baseline.height().max(target.height()));
     let mut canvas = Canvas { baseline, target, width, height, tracks: Vec::new() };
     canvas.tracks = strips.iter().map(|strip| canvas.track(strip, &mut diff)).collect();
-    let (changed, shades) = rayon::join(|| canvas.compare(threshold, &mut diff), || canvas.target_shades());
+    let changed = canvas.compare(threshold);
+    let ((), shades) = rayon::join(|| canvas.measure(&changed, &mut diff), || canvas.target_shades());
     diff.png = canvas.paint(DiffPainter::new(width as u32, height as u32, diff.regions.clone()), &changed, &shades);
     diff
 }
@@ -114,9 +117,28 @@ impl<P: Pixel> Canvas<'_, P> {
         }
     }
 
-    /// Counts the changed pixels and finds the regions. Gives one bit for each pixel of each block of the target.
-    fn compare(&self, threshold: u8, diff: &mut ImageDiff) -> Vec<u16> {
+    /// One bit for each pixel of each block of the target, set if it changed.
+    fn compare(&self, threshold: u8) -> Vec<u16> {
         let mut changed = vec![0; self.target.columns() * self.target.height()];
+        changed.par_chunks_mut(self.target.columns()).enumerate().for_each(|(y, masks)| {
+            for track in &self.tracks {
+                let RowSource::Paired(old_y) = track.sources[y] else { continue };
+                let (old, new) = (self.baseline.cells(old_y), self.target.cells(y));
+                let xs = within(&track.xs, self.shared_width());
+                for left in xs.clone().step_by(BLOCK) {
+                    let column = left / BLOCK;
+                    let old_block = &self.baseline.blocks[old[column] as usize];
+                    let new_block = &self.target.blocks[new[column] as usize];
+                    let inside = u16::MAX >> (left + BLOCK).saturating_sub(xs.end);
+                    masks[column] = differing_pixels(old_block, new_block, threshold) & inside;
+                }
+            }
+        });
+        changed
+    }
+
+    /// Counts the changed pixels and finds the regions.
+    fn measure(&self, changed: &[u16], diff: &mut ImageDiff) {
         let mut finder = RegionFinder::default();
         for track in &self.tracks {
             let xs = within(&track.xs, self.shared_width());
@@ -124,17 +146,13 @@ impl<P: Pixel> Canvas<'_, P> {
                 let mut note = |run: Range<usize>| finder.add(y as u32, run.start as u32..run.end as u32);
                 note(self.one_sided(track, y).0);
                 let RowSource::Paired(old_y) = source else { continue };
-                let (old, new) = (self.baseline.cells(old_y), self.target.cells(y));
+                let masks = &changed[y * self.target.columns()..];
                 let mut run = 0..0;
                 for left in xs.clone().step_by(BLOCK) {
-                    let (old, new) = (old[left / BLOCK] as usize, new[left / BLOCK] as usize);
-                    let inside = u16::MAX >> (left + BLOCK).saturating_sub(xs.end);
-                    let mask =
-                        differing_pixels(&self.baseline.blocks[old], &self.target.blocks[new], threshold) & inside;
+                    let mask = masks[left / BLOCK];
                     if mask == 0 {
                         continue;
                     }
-                    changed[y * self.target.columns() + left / BLOCK] = mask;
                     diff.changed += u64::from(mask.count_ones());
                     diff.moved -= if old_y == y { 0 } else { u64::from(mask.count_ones()) };
                     let first = left + mask.trailing_zeros() as usize;
@@ -147,11 +165,10 @@ impl<P: Pixel> Canvas<'_, P> {
             }
         }
         diff.regions = finder.finish();
-        changed
     }
 
     fn target_shades(&self) -> Vec<[u8; BLOCK]> {
-        self.target.blocks.iter().map(|block| std::array::from_fn(|x| shade(block[x].to_rgba8()))).collect()
+        self.target.blocks.par_iter().map(|block| std::array::from_fn(|x| shade(block[x].to_rgba8()))).collect()
     }
 
     fn paint(&self, mut painter: DiffPainter, changed: &[u16], shades: &[[u8; BLOCK]]) -> Vec<u8> {

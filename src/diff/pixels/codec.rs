@@ -104,7 +104,7 @@ fn read_rows<const BYTES: usize, P: Pixel>(
     convert: impl Fn([u8; BYTES]) -> P,
 ) -> Result<Bitmap<P>, DecodingError> {
     let (width, height) = (reader.info().width as usize, reader.info().height as usize);
-    let mut bitmap = Bitmap::new(width);
+    let mut bitmap = Bitmap::new(width, height);
     if reader.info().interlaced {
         let mut frame = vec![0; width * height * BYTES];
         reader.next_frame(&mut frame)?;

@@ -1,5 +1,7 @@
 //! The diff of two pictures of which nothing else is known.
 
+use rayon::prelude::*;
+
 use super::bitmap::{Bitmap, differing_pixels};
 use super::canvas::draw;
 use super::codec::{check_size, has_16_bit_samples};
@@ -51,5 +53,6 @@ fn are_equal<P: Pixel>(baseline: &Bitmap<P>, target: &Bitmap<P>, threshold: u8) 
     };
     let same_row =
         |y| baseline.repeats(y) && target.repeats(y) || baseline.cells(y).iter().zip(target.cells(y)).all(same_block);
-    (baseline.width, baseline.height()) == (target.width, target.height()) && (0..target.height()).all(same_row)
+    (baseline.width, baseline.height()) == (target.width, target.height())
+        && (0..target.height()).into_par_iter().all(same_row)
 }

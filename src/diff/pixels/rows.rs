@@ -99,7 +99,7 @@ pub fn bitmap_of<P: Pixel>(picture: &Picture) -> Result<Bitmap<P>, String> {
         return decode(&tile.png);
     }
     let mut rows = Rows::<P>::at_depth(picture);
-    let mut bitmap = Bitmap::new(picture.width as usize);
+    let mut bitmap = Bitmap::new(picture.width as usize, picture.height as usize);
     let mut above = Vec::new();
     for y in 0..picture.height {
         let row = rows.row(y)?;
