@@ -115,6 +115,12 @@ impl Comparison {
         self
     }
 
+    /// Lets no stale rule fail that was already there at this git revision, as `--base` does.
+    pub fn base(mut self, revision: impl Into<String>) -> Self {
+        self.options.edits.base = Some(revision.into());
+        self
+    }
+
     /// Blocks until the comparison is over. It has threads of its own, so an async test may call it too.
     ///
     /// # Errors

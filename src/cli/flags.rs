@@ -58,12 +58,15 @@ pub struct ContextFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
 pub struct EditFlags {
-    /// Write a rule for each unexplained difference: under rules/, or to a FILE that the rules include?
+    /// Write a rule for each unexplained difference: under rules/, or to a FILE in rules/changes or one that the rules include?
     #[arg(long, value_name = "FILE", num_args = 0..=1)]
     record: Option<Option<String>>,
-    /// Delete stale rules: those under rules/, or those in FILE
+    /// Delete stale rules, and the files that this empties: those under rules/, or those in FILE
     #[arg(long, value_name = "FILE", num_args = 0..=1)]
     prune: Option<Option<String>>,
+    /// Only list the stale rules that were already there at this git revision, such as origin/main
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
 }
 
 #[derive(Args)]
@@ -241,7 +244,11 @@ impl EditFlags {
             ))),
             _ => Ok(given.clone().map(|path| path.map_or(RuleDestination::Own, RuleDestination::Named))),
         };
-        Ok(Edits { record: file("--record", &self.record)?, prune: file("--prune", &self.prune)? })
+        Ok(Edits {
+            record: file("--record", &self.record)?,
+            prune: file("--prune", &self.prune)?,
+            base: self.base.clone(),
+        })
     }
 }
 

@@ -123,6 +123,8 @@ impl PageOptions {
 pub struct Edits {
     pub record: Option<RuleDestination>,
     pub prune: Option<RuleDestination>,
+    /// A git revision. Stale rules that were there already fail nothing, and are not pruned.
+    pub base: Option<String>,
 }
 
 #[derive(Clone)]

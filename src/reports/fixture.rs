@@ -36,7 +36,7 @@ pub fn hostile() -> Report {
 /// Every part of a report, with `text` wherever a user or a page chooses the words.
 pub fn with_text(text: &str) -> Report {
     fn fill(value: &mut Value, text: &str) {
-        const FIXED: [&str; 7] = ["command", "status", "trend", "side", "kind", "standing", "severity"];
+        const FIXED: [&str; 8] = ["rank", "command", "status", "trend", "side", "kind", "standing", "severity"];
         match value {
             Value::String(words) => *words = text.into(),
             Value::Array(items) => items.iter_mut().for_each(|item| fill(item, text)),

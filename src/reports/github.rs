@@ -1,6 +1,5 @@
 //! What GitHub Actions shows: the job's summary, and annotations on lines of the user's files.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::phrases;
@@ -11,8 +10,8 @@ use crate::verdict::model::{Report, Status};
 /// Five tables of this many rows, with cells of this many four-byte characters, stay below GitHub's 1 MiB.
 const MAX_ROWS: usize = 60;
 const MAX_CELL_CHARS: usize = 240;
-/// GitHub shows no more for a job.
-const MAX_ANNOTATIONS: usize = 50;
+/// GitHub keeps no more errors for a step.
+const MAX_ANNOTATIONS: usize = 10;
 const MAX_ANNOTATION_CHARS: usize = 2000;
 
 /// Markdown for `GITHUB_STEP_SUMMARY`.
@@ -29,14 +28,15 @@ pub fn summary(report: &Report) -> String {
 
     let problems = report.problems.iter().map(|problem| [problem.clone()]);
     let changes = report.changes.iter().filter_map(|change| {
-        Some([change.summary.clone(), phrases::open_standing(change)?.into(), phrases::places(change)])
+        let standing = phrases::open_standing(change)?.into();
+        Some([change.summary.clone(), change.rank.label().into(), standing, phrases::places(change)])
     });
     let stale = report.stale_rules.iter().map(|rule| [rule.text.clone(), rule.location.to_string()]);
     let gaps = report.not_covered.iter().map(|gap| [gap.note.detail.clone(), gap.note.kind.label().into()]);
     [
         format!("## {}: {}\n\n{}\n", phrases::verdict(report), phrases::headline(report), facts.join(" · ")),
         table(["Problem"], problems),
-        table(["Change", "Standing", "Where"], changes),
+        table(["Change", "Rank", "Standing", "Where"], changes),
         table(["Stale rule", "Where"], stale),
         table(["Journey or page", "Result", "Why"], outcome_rows(report).into_iter()),
         table(["Not covered", "Why"], gaps),
@@ -47,9 +47,8 @@ pub fn summary(report: &Report) -> String {
 /// The worst first. Pages that passed are only counted.
 fn outcome_rows(report: &Report) -> Vec<[String; 3]> {
     let reasons = phrases::reasons(report);
-    let mut outcomes: Vec<_> = report.outcomes.iter().collect();
+    let mut outcomes = phrases::outcomes_worst_first(report);
     outcomes.retain(|outcome| outcome.file.is_some() || outcome.status != Status::Passed);
-    outcomes.sort_by_key(|outcome| Reverse(outcome.status));
     let rows = outcomes.into_iter().map(|outcome| {
         let why = match reasons[outcome.id.as_str()].as_slice() {
             [] => outcome.skip_reason.clone().unwrap_or_default(),
@@ -102,9 +101,14 @@ pub fn annotations(report: &Report) -> Vec<String> {
         if let Some(suggestion) = &change.suggestion {
             message += &format!("\nIf this is intended, add:\n## {}\n{}", suggestion.heading, suggestion.rule);
         }
-        annotation("Unexplained change", step.as_ref(), &message)
+        annotation(&format!("Unexplained change ({})", change.rank.label().to_lowercase()), step.as_ref(), &message)
     });
-    problems.chain(failures).chain(stale).chain(changes).take(MAX_ANNOTATIONS).collect()
+    let mut all: Vec<String> = problems.chain(failures).chain(changes).chain(stale).collect();
+    if all.len() > MAX_ANNOTATIONS {
+        let rest = all.split_off(MAX_ANNOTATIONS - 1).len();
+        all.push(annotation("More failures", None, &format!("The report lists {rest} more.")));
+    }
+    all
 }
 
 fn annotation(title: &str, location: Option<&Location>, message: &str) -> String {
@@ -154,11 +158,18 @@ mod tests {
             places,
             [
                 "::error file=journeys/compare/basket.journey,line=4",
-                "::error file=rules/compare/home.differences,line=7",
                 "::error file=journeys/compare/home.journey,line=3",
                 "::error file=journeys/compare/basket.journey,line=5",
+                "::error file=rules/compare/home.differences,line=7",
             ]
         );
+    }
+
+    #[test]
+    fn the_last_annotation_that_github_keeps_counts_the_rest() {
+        let annotations = annotations(&fixture::crawl(30, 30));
+        assert_eq!(annotations.len(), 10);
+        assert!(annotations[0].contains("paragraph 0") && annotations[9].ends_with("22 more."), "{annotations:?}");
     }
 
     #[test]

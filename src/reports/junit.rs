@@ -14,7 +14,8 @@ const MAX_MESSAGE_CHARS: usize = 300;
 pub fn render(report: &Report) -> String {
     let reasons = phrases::reasons(report);
     let mut suite = TestSuite::new(xml_text(&format!("journeys {}", report.command)));
-    suite.add_test_cases(report.outcomes.iter().map(|outcome| test_case(outcome, &reasons[outcome.id.as_str()])));
+    let outcomes = phrases::outcomes_worst_first(report);
+    suite.add_test_cases(outcomes.into_iter().map(|outcome| test_case(outcome, &reasons[outcome.id.as_str()])));
     if !report.stale_rules.is_empty() {
         let rules: Vec<_> = report.stale_rules.iter().map(|rule| format!("{}: {}", rule.location, rule.text)).collect();
         suite.add_test_case(named("stale rules", failing(NonSuccessKind::Failure, "stale", &rules)));
@@ -130,6 +131,15 @@ mod tests {
         let xml = render(&fixture::comparison());
         assert!(xml.contains("(on the target): expected") && xml.contains("Free shipping"), "{xml}");
         assert!(!xml.contains("Gifts"), "{xml}");
+    }
+
+    #[test]
+    fn the_page_with_the_worst_change_comes_first() {
+        let mut report = fixture::crawl(3, 3);
+        report.changes.reverse();
+        let xml = render(&report);
+        let places = [2, 1, 0].map(|page| xml.find(&format!("page-0000{page}")).unwrap());
+        assert!(places.is_sorted(), "{xml}");
     }
 
     #[test]

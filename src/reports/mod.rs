@@ -1,7 +1,9 @@
 //! Views of a [`crate::verdict::model::Report`], one module for each format.
 
+pub mod comment;
 #[cfg(test)]
 mod fixture;
+pub mod gaps;
 pub mod github;
 pub mod history;
 pub mod html;

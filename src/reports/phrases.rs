@@ -1,5 +1,6 @@
 //! What the HTML, JUnit and Markdown reports all say about a run.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -112,6 +113,22 @@ pub fn reasons(report: &Report) -> HashMap<&str, Vec<String>> {
         }
     }
     reasons
+}
+
+/// Those with a failed step, then each where its worst change stands among the changes, then the rest by status.
+pub fn outcomes_worst_first(report: &Report) -> Vec<&Outcome> {
+    let mut worst_change = HashMap::new();
+    for (position, change) in unexplained(report).enumerate() {
+        for occurrence in &change.occurrences {
+            worst_change.entry(&occurrence.outcome).or_insert(position);
+        }
+    }
+    let mut outcomes: Vec<_> = report.outcomes.iter().collect();
+    outcomes.sort_by_cached_key(|outcome| {
+        let position = worst_change.get(&outcome.id).copied().unwrap_or(usize::MAX);
+        (outcome.failures.is_empty(), position, Reverse(outcome.status))
+    });
+    outcomes
 }
 
 pub fn unexplained(report: &Report) -> impl Iterator<Item = &Change> {

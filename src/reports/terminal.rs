@@ -9,14 +9,16 @@ use std::path::Path;
 use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::phrases;
-use crate::capture::model::FailureCause;
+use super::{gaps, phrases};
+use crate::capture::model::{FailureCause, NoteKind};
 use crate::support::wording::{count, cut, printable};
 use crate::verdict::model::{Change, Outcome, Report, Standing, Status, StepFailure};
 
 /// Lists end here unless the run is verbose; `report.html` has the rest.
 const MAX_CHANGES: usize = 20;
 const MAX_MINOR_CHANGES: usize = 8;
+/// Of the symptoms or examples under one change.
+const MAX_FOLDED: usize = 3;
 const MAX_LISTED_PAGES: usize = 10;
 const MAX_NAMED_PAGES: usize = 400;
 /// A reason for skipping is shown with its journeys' names up to this many.
@@ -90,6 +92,7 @@ impl Lines<'_> {
         };
         let by = change.explained_by.first().map(|rule| format!("  by {}", rule.location)).unwrap_or_default();
         self.parts(indent, [(dim(), &label), (style, &change.summary), (dim(), &format!("  {place}{by}"))]);
+        self.limited(indent + 2, &change.folded, MAX_FOLDED, |lines, folded| lines.line(indent + 2, dim(), folded));
         change.noise_reason.iter().for_each(|reason| self.line(indent + 4, dim(), &format!("It {reason}.")));
         if let Some(suggestion) =
             change.suggestion.as_ref().filter(|_| change.standing != Standing::Reported || self.terminal.is_verbose)
@@ -121,6 +124,33 @@ impl Lines<'_> {
             line.extend([" ", word]);
         }
         self.line(1, Style::new(), &line);
+    }
+}
+
+/// "2 times, snapshot".
+fn step_of(change: &Change) -> String {
+    let step = cut(&change.step, 50);
+    match change.occurrences[0].count {
+        0 | 1 => step,
+        times => format!("{times} times, {step}"),
+    }
+}
+
+fn is_on_pages(change: &Change) -> bool {
+    change.occurrences[0].outcome.starts_with('/')
+}
+
+/// "(3 pages, such as /teas)", or for a journey "(compare/home: snapshot)".
+fn place_of(change: &Change) -> String {
+    let first = &change.occurrences[0].outcome;
+    let (noun, first) = if is_on_pages(change) {
+        ("page", first.clone())
+    } else {
+        ("journey", format!("{first}: {}", step_of(change)))
+    };
+    match change.occurrences.len() {
+        1 => format!("({first})"),
+        many => format!("({}, such as {first})", count(many, noun)),
     }
 }
 
@@ -190,16 +220,18 @@ impl Terminal {
             }
             let is_new =
                 |change: &&Change| self.shown.borrow_mut().insert((change.step.clone(), change.summary.clone()));
-            let (new, repeated): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_new);
+            // What fails is told at the end, worst first over all journeys. What is being recorded is explained by then.
+            let (for_later, changes): (Vec<&Change>, Vec<&Change>) =
+                changes.iter().partition(|it| it.standing == Standing::Unexplained && !self.is_recording);
+            if !for_later.is_empty() {
+                lines.line(6, dim(), &format!("{}, told below", count(for_later.len(), "difference")));
+            }
+            let (new, repeated): (Vec<&Change>, Vec<&Change>) = changes.into_iter().partition(is_new);
             let (failing, others): (Vec<&Change>, Vec<&Change>) =
                 new.into_iter().partition(|it| it.standing == Standing::Unexplained);
             for (changes, limit) in [(failing, MAX_CHANGES), (others, MAX_MINOR_CHANGES)] {
                 lines.limited(6, &changes, limit, |lines, change| {
-                    let times = Some(change.occurrences[0].count)
-                        .filter(|times| *times > 1)
-                        .map(|times| format!("{times} times, "))
-                        .unwrap_or_default();
-                    lines.change(6, change, &format!("({times}{})", cut(&change.step, 50)));
+                    lines.change(6, change, &format!("({})", step_of(change)))
                 });
             }
             if !repeated.is_empty() {
@@ -228,9 +260,6 @@ impl Terminal {
         self.progress.finish_and_clear();
         self.write(|lines| {
             lines.skips(report);
-            lines.changes_on_pages(report);
-            lines.images(report, shown);
-            lines.findings(report);
             let failures: Vec<_> = report
                 .outcomes
                 .iter()
@@ -250,7 +279,11 @@ impl Terminal {
                     }
                 }
             });
-            lines.rules_and_gaps(report);
+            lines.changes(report);
+            lines.images(report, shown);
+            lines.findings(report);
+            lines.stale_rules(report);
+            lines.gaps(report);
             lines.verdict(report, shown);
         });
     }
@@ -278,37 +311,37 @@ impl Lines<'_> {
         }
     }
 
-    fn changes_on_pages(&mut self, report: &Report) {
-        let is_on_pages = |change: &&Change| change.occurrences[0].outcome.starts_with('/');
+    fn changes(&mut self, report: &Report) {
+        let failed_journeys =
+            report.outcomes.iter().filter(|it| it.file.is_some() && it.status.exit_code() > 0).count();
         let sections = [
-            (Standing::Unexplained, "Unexplained changes", MAX_CHANGES),
+            (Standing::Unexplained, "Unexplained changes", MAX_CHANGES * failed_journeys.max(1)),
             (Standing::Reported, "Visual changes, which do not fail the run", MAX_MINOR_CHANGES),
             (Standing::Noise, "Noise, which varies by itself on both sites", MAX_MINOR_CHANGES),
         ];
         for (standing, title, limit) in sections {
+            // A journey has told those that do not fail already.
+            let is_untold = |change: &&Change| standing == Standing::Unexplained || is_on_pages(change);
             let changes: Vec<&Change> =
-                report.changes.iter().filter(is_on_pages).filter(|change| change.standing == standing).collect();
+                report.changes.iter().filter(|change| change.standing == standing).filter(is_untold).collect();
             if changes.is_empty() {
                 continue;
             }
             self.heading(title);
+            let names_ranks = standing == Standing::Unexplained && changes.iter().any(|it| it.rank != changes[0].rank);
+            let mut last_rank = None;
             self.limited(2, &changes, limit, |lines, change| {
-                let (first, others) = (&change.occurrences[0].outcome, change.occurrences.len());
-                lines.change(
-                    2,
-                    change,
-                    &if others > 1 {
-                        format!("({}, such as {first})", count(others, "page"))
-                    } else {
-                        format!("({first})")
-                    },
-                );
+                if names_ranks && last_rank.replace(change.rank) != Some(change.rank) {
+                    let total = changes.iter().filter(|it| it.rank == change.rank).count();
+                    lines.line(1, Style::new().bold(), &format!("{} ({total})", change.rank.label()));
+                }
+                lines.change(2, change, &place_of(change));
             });
             // Pages that only share a change with many others need no mention of their own.
             let is_common = |change: &&&Change| change.occurrences.len() > MAX_NAMED_PAGES / 4;
             let pages: BTreeSet<&str> = changes
                 .iter()
-                .filter(|it| !is_common(it))
+                .filter(|it| is_on_pages(it) && !is_common(it))
                 .flat_map(|it| &it.occurrences)
                 .map(|it| &*it.outcome)
                 .collect();
@@ -368,20 +401,34 @@ impl Lines<'_> {
         }
     }
 
-    fn rules_and_gaps(&mut self, report: &Report) {
+    fn stale_rules(&mut self, report: &Report) {
         if !report.stale_rules.is_empty() {
             self.heading("Stale rules, which explained nothing");
         }
         self.limited(2, &report.stale_rules, MAX_CHANGES, |lines, rule| {
             lines.line(2, Style::new().red(), &format!("{}: {}", rule.location, cut(&rule.text, 200)))
         });
+        if let Some(base) = report.base.as_ref().filter(|_| !report.inherited_rules.is_empty()) {
+            self.heading(&format!("Stale rules that {base} had already, which do not fail this branch"));
+        }
+        self.limited(2, &report.inherited_rules, MAX_MINOR_CHANGES, |lines, rule| {
+            lines.line(2, dim(), &format!("{}: {}", rule.location, cut(&rule.text, 200)))
+        });
+    }
+
+    fn gaps(&mut self, report: &Report) {
         if !report.not_covered.is_empty() {
             self.heading("Not covered");
         }
-        let mut gaps: Vec<_> = report.not_covered.iter().collect();
-        gaps.sort_by_key(|gap| gap.count > 0);
-        self.limited(2, &gaps, MAX_CHANGES, |lines, gap| {
-            let times = if gap.count > 1 { format!(" ({} times)", gap.count) } else { String::new() };
+        let mut gaps: Vec<_> = report.not_covered.iter().zip(gaps::places(report)).collect();
+        gaps.sort_by_key(|(gap, _)| gap.count > 0);
+        self.limited(2, &gaps, MAX_CHANGES, |lines, (gap, places)| {
+            let first = places.first().map(|index| &report.outcomes[*index].id);
+            let times = match first {
+                Some(first) if gap.count > 1 => format!(" ({} times, such as in {first})", gap.count),
+                Some(first) if !gap.note.detail.starts_with(first) => format!(" (in {first})"),
+                _ => String::new(),
+            };
             let is_cut = !lines.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_GAP;
             let detail = match is_cut {
                 true => format!("{} (the rest is in the report)", cut(&gap.note.detail, LONGEST_GAP)),
@@ -389,6 +436,11 @@ impl Lines<'_> {
             };
             lines.line(2, dim(), &format!("{}: {detail}{times}", gap.note.kind.label()));
         });
+        // Too many things are left out on purpose for one line to help with them all.
+        let kinds: BTreeSet<_> = report.not_covered.iter().map(|gap| gap.note.kind).collect();
+        for kind in kinds.into_iter().filter(|kind| !matches!(kind, NoteKind::NotCompared | NoteKind::Limit)) {
+            self.line(2, dim(), gaps::remedy(kind));
+        }
     }
 
     fn verdict(&mut self, report: &Report, shown: &str) {
@@ -428,7 +480,7 @@ impl Lines<'_> {
             ),
             (
                 report.baseline.is_some() && has_unexplained && report.problems.is_empty(),
-                "If the changes are meant, paste their rules into a .differences file, or add --record.",
+                "To accept changes one at a time, run `journeys review`. To accept them all, add --record.",
             ),
             (!report.stale_rules.is_empty(), "Delete the stale rules, or add --prune for those that were recorded."),
         ];

@@ -25,6 +25,10 @@ pub struct RuleEditor {
     _lock: File,
 }
 
+pub fn rules_in(text: &str) -> HashSet<RuleIdentity> {
+    parse(text, "").0.rules.iter().map(|rule| rule.identity()).collect()
+}
+
 /// `text` with the rules, each a heading and a line, at its end.
 fn with_rules<'a>(text: &str, target: &str, rules: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let mut sections: BTreeMap<&str, String> = BTreeMap::new();
@@ -111,7 +115,7 @@ impl RuleEditor {
         let mut recorded = Recorded { added: 0, replaced: 0 };
         self.edit(path, |text| {
             let (text, replaced) = without_rules(text, &outgrown);
-            let mut known: HashSet<RuleIdentity> = parse(&text, "").0.rules.iter().map(|it| it.identity()).collect();
+            let mut known = rules_in(&text);
             new.retain(|(identity, _)| known.insert(identity.clone()));
             recorded = Recorded { added: new.len(), replaced };
             let new = new.iter().map(|((heading, _), line)| (&**heading, *line));
@@ -139,6 +143,16 @@ impl RuleEditor {
             kept
         })?;
         Ok(count)
+    }
+
+    /// Deletes a file that has no rule and no include, with its comments. Returns whether it did.
+    pub fn delete_if_empty(&self, path: &Path) -> Result<bool> {
+        let file = parse(&read_text(path, &display_path(path, &self.root))?, "").0;
+        let is_empty = file.rules.is_empty() && file.includes.is_empty() && !path.is_symlink();
+        if is_empty {
+            std::fs::remove_file(path).map_err(Error::file("delete", path))?;
+        }
+        Ok(is_empty)
     }
 
     /// `change` sees and gives LF line ends; the file keeps its own.

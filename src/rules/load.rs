@@ -1,4 +1,4 @@
-//! Gathers the rules of one journey: folder files, its sidecar, and what they include.
+//! Gathers the rules of one journey: folder files, its sidecar, the changes folder, and what they include.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,11 +12,16 @@ use crate::support::files::{display_path, read_text, resolve_within};
 
 const MAX_INCLUDE_CHAIN: usize = 16;
 
+/// Every journey and page loads the rule files in this folder, so that each branch can add a file of its own.
+pub const CHANGES_FOLDER: &str = "rules/changes";
+
 /// When a rule that explained nothing fails the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Staleness {
     /// Folder files and `include` files.
     Never,
+    /// Files in [`CHANGES_FOLDER`]: as the next, but only if no other journey or page may need it.
+    UnlessNeededElsewhere,
     /// `include?` files: only if the run has a section under its heading.
     WhereItApplies,
     /// The sidecar.
@@ -27,8 +32,10 @@ pub enum Staleness {
 pub struct RuleSet {
     pub dialect: Dialect,
     pub rules: Vec<(Arc<Rule>, Staleness)>,
-    /// The files that an `include?` names, whether or not they exist. Rules are recorded only into these.
+    /// The files that an `include?` names, whether or not they exist.
     pub optional_files: BTreeSet<PathBuf>,
+    /// The files that an `include` names, which must exist.
+    pub required_files: BTreeSet<PathBuf>,
     /// The numbers of the rules under each exact heading; all others are under `None`.
     by_heading: OnceLock<HashMap<Option<String>, Vec<usize>>>,
     has_limits: OnceLock<bool>,
@@ -38,6 +45,7 @@ pub struct RuleSet {
 pub struct Loader {
     root: PathBuf,
     files: HashMap<PathBuf, Option<Arc<RuleFile>>>,
+    changes_files: Vec<PathBuf>,
     errors: BTreeSet<Diagnostic>,
 }
 
@@ -59,12 +67,33 @@ pub fn sidecar_of(file: &Path) -> PathBuf {
     file.with_extension("differences")
 }
 
+/// Whether a file at `path` is loaded for being in the changes folder of the project in `home`. Hidden files are not,
+/// since editors and archivers leave such files beside the real ones.
+pub fn is_changes_file(home: &Path, path: &Path) -> bool {
+    path.parent() == Some(&home.join(CHANGES_FOLDER))
+        && path.extension().is_some_and(|extension| extension == "differences")
+        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+}
+
+pub fn changes_files(home: &Path) -> Result<Vec<PathBuf>> {
+    let folder = home.join(CHANGES_FOLDER);
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.map_err(Error::file("read", &folder))?;
+    files.retain(|path| is_changes_file(home, path));
+    files.sort();
+    Ok(files)
+}
+
 impl RuleSet {
     pub fn new(dialect: Dialect, rules: Vec<(Arc<Rule>, Staleness)>) -> RuleSet {
         RuleSet {
             dialect,
             rules,
             optional_files: BTreeSet::new(),
+            required_files: BTreeSet::new(),
             by_heading: OnceLock::new(),
             has_limits: OnceLock::new(),
         }
@@ -73,6 +102,15 @@ impl RuleSet {
     pub fn without(&self, is_left_out: impl Fn(&Rule) -> bool) -> RuleSet {
         let rules = self.rules.iter().filter(|(rule, _)| !is_left_out(rule)).cloned().collect();
         RuleSet { optional_files: self.optional_files.clone(), ..RuleSet::new(self.dialect, rules) }
+    }
+
+    /// The same rules under the same numbers, of which those that are `excused` are never stale.
+    pub fn excusing(&self, is_excused: impl Fn(&Rule) -> bool) -> RuleSet {
+        let mut set = self.clone();
+        for (_, staleness) in set.rules.iter_mut().filter(|(rule, _)| is_excused(rule)) {
+            *staleness = Staleness::Never;
+        }
+        set
     }
 
     pub(super) fn has_limits(&self) -> bool {
@@ -113,7 +151,20 @@ fn target_error(rule: &Rule, dialect: Dialect) -> Option<Diagnostic> {
 
 impl Loader {
     pub fn new(root: &Path) -> Loader {
-        Loader { root: root.to_owned(), files: HashMap::new(), errors: BTreeSet::new() }
+        Loader { root: root.to_owned(), files: HashMap::new(), changes_files: Vec::new(), errors: BTreeSet::new() }
+    }
+
+    /// A loader that gives every journey the rules in the changes folder of the project in `home` too.
+    pub fn with_changes_folder(root: &Path, home: &Path) -> Result<Loader> {
+        let mut loader = Loader::new(root);
+        for path in changes_files(home)? {
+            let name = display_path(&path, root);
+            match resolve_within(root, &home.join("rules"), &format!("//{name}")) {
+                Ok(_) => loader.changes_files.push(path),
+                Err(message) => drop(loader.errors.insert(Diagnostic::new(&name, 1, message, ""))),
+            }
+        }
+        Ok(loader)
     }
 
     /// The rules for the journey or `.http` file at `path`. What is wrong with them is kept for [`Loader::finish`].
@@ -130,6 +181,9 @@ impl Loader {
         let is_shared =
             self.read(&sidecar)?.is_some() && others.iter().any(|extension| path.with_extension(extension).is_file());
         self.gather(&sidecar, if is_shared { Staleness::WhereItApplies } else { Staleness::Always }, &mut gathering)?;
+        for file in self.changes_files.clone() {
+            self.gather(&file, Staleness::UnlessNeededElsewhere, &mut gathering)?;
+        }
 
         // A file that is loaded in two ways counts once, in the stricter.
         let mut rules = gathering.set.rules;
@@ -196,7 +250,10 @@ impl Loader {
                     self.gather(&included, Staleness::WhereItApplies, gathering)?;
                     gathering.set.optional_files.insert(included);
                 }
-                Ok(included) => self.gather(&included, Staleness::Never, gathering)?,
+                Ok(included) => {
+                    self.gather(&included, Staleness::Never, gathering)?;
+                    gathering.set.required_files.insert(included);
+                }
                 Err(message) => drop(self.errors.insert(Diagnostic::new(
                     &display_path(path, &self.root),
                     include.line,

@@ -20,9 +20,9 @@ mod token;
 
 pub use apply::Application;
 pub use draft::Draft;
-pub use edit::RuleEditor;
+pub use edit::{RuleEditor, rules_in};
 pub use extent::TemplateThreshold;
-pub use load::{Loader, RuleSet, Staleness, sidecar_of};
+pub use load::{CHANGES_FOLDER, Loader, RuleSet, Staleness, changes_files, is_changes_file, sidecar_of};
 pub use scope::{Limit, PageAndWindow, Scope};
 pub use suggest::{SuggestedRule, as_optional, suggest_all, suggest_heading};
 pub use syntax::{Dialect, Rule, RuleIdentity};

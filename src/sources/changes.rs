@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use super::git::git;
 use super::pages::PAGES_JOURNEY;
 use super::project::Project;
 use super::script::Script;
@@ -45,16 +45,9 @@ fn own_rules(project: &Project, script: &Path) -> [PathBuf; 2] {
 
 /// Since the branch left `revision`, with what is not committed yet.
 fn changed_files(root: &Path, revision: &str) -> Result<HashSet<PathBuf>> {
-    let git = |arguments: &[&str]| {
-        let output = Command::new("git").args(arguments).current_dir(root).output();
-        let output = output.map_err(|error| Error::Broken(format!("--changed-only needs git: {error}")))?;
-        if !output.status.success() {
-            return Err(Error::Usage(format!(
-                "--changed-only {revision}: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            )));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    let git = |arguments: &[&str]| match git(root, "--changed-only", arguments)? {
+        Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
+        Err(complaint) => Err(Error::Usage(format!("--changed-only {revision}: {complaint}"))),
     };
     let start = git(&["merge-base", "--end-of-options", revision, "HEAD"])?;
     let listed = git(&["diff", "--name-only", "--relative", "-z", start.trim()])?

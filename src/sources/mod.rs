@@ -4,6 +4,7 @@ mod changes;
 pub mod config;
 pub mod context;
 pub mod discovery;
+pub mod git;
 pub mod http;
 pub mod journey;
 pub mod markdown;

@@ -17,4 +17,5 @@ pub mod unjudged;
 pub use change_group::EVERY_STEP;
 pub use grouping::{conclude, group};
 pub use placeholders::{shared_interstitial, summarize_page};
+pub use rank::sort_worst_first;
 pub use soundness::{check_both_answered, shared_errors};

@@ -32,10 +32,16 @@ pub struct Report {
     pub exit_code: u8,
     /// One for each journey, `.http` file or page, ordered by id.
     pub outcomes: Vec<Outcome>,
-    /// Every distinct change, listed once; those that fail come first.
+    /// Every distinct change, listed once; those that fail come first, and among them the worst.
     pub changes: Vec<Change>,
     /// Rules that explained nothing.
     pub stale_rules: Vec<RuleLine>,
+    /// The git revision that `--base` named.
+    pub base: Option<String>,
+    /// Stale rules that were already there at `base`, and so fail nothing.
+    pub inherited_rules: Vec<RuleLine>,
+    /// The file in `rules/changes` for the rules of accepted changes, if any change is unexplained.
+    pub rule_file: Option<String>,
     /// What fails the run as a whole, such as every page landing on a login form.
     pub problems: Vec<String>,
     /// What was not covered, over the whole run.
@@ -66,6 +72,8 @@ pub struct Outcome {
     pub compared: Compared,
     /// Why a page was not drawn, if it was not.
     pub proof: Option<Proof>,
+    /// What was not covered here, as indexes into [`Report::not_covered`].
+    pub not_covered: Vec<usize>,
     /// The screenshots that differ.
     pub images: Vec<ImageSet>,
     /// What a tour found, apart from its checkpoints.
@@ -207,6 +215,19 @@ pub enum Rank {
     Metadata,
     /// Styles and pixels.
     Looks,
+}
+
+impl Rank {
+    pub(crate) const ALL: [Rank; 4] = [Rank::Broken, Rank::Content, Rank::Metadata, Rank::Looks];
+
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Rank::Broken => "Broken",
+            Rank::Content => "Content",
+            Rank::Metadata => "Metadata",
+            Rank::Looks => "Looks",
+        }
+    }
 }
 
 /// What a difference means for the verdict.

@@ -1,6 +1,6 @@
 //! Which rules explained nothing, in a run that read all that they are about.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::judge::Judged;
 use super::unjudged::{ComparedFile, ImageMode, UnjudgedRun};
@@ -8,6 +8,7 @@ use crate::diff::HARM;
 use crate::rules::{Rule, RuleSet, Staleness};
 use crate::sources::journey::Window;
 use crate::sources::states::Exploration;
+use crate::support::diagnostic::Location;
 
 /// How one file's rules fared, over all its windows or all pages. Rules go by their indexes in `rules`.
 pub struct RuleUsage<'a> {
@@ -18,6 +19,8 @@ pub struct RuleUsage<'a> {
     pub headings: BTreeSet<String>,
     /// Every read was made, so a rule that explained nothing had its chance.
     pub is_complete: bool,
+    /// The rules from the changes folder that some file of the run used, or might have.
+    needed_in_the_run: BTreeSet<usize>,
     pages: BTreeSet<&'a str>,
     windows: Vec<Window>,
     has_only_some_pages: bool,
@@ -36,6 +39,7 @@ pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&
             exceeded: BTreeSet::new(),
             headings: BTreeSet::new(),
             is_complete: run.problems.is_empty() && run.shard.is_none() && !run.stopped_early,
+            needed_in_the_run: BTreeSet::new(),
             pages: BTreeSet::new(),
             windows: Vec::new(),
             has_only_some_pages: result.page.is_some() && run.has_only_some_pages,
@@ -55,16 +59,34 @@ pub fn usage_by_file<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> BTreeMap<&
         }
         usage.lacks_pixels |= result.takes_screenshots && result.image_mode == ImageMode::Off;
     }
+    let mut needed: HashSet<&Location> = HashSet::new();
+    for usage in usages.values() {
+        let indexes = usage.changes_rules().filter(|index| usage.used.contains(index) || !usage.read_all_of(*index));
+        needed.extend(indexes.map(|index| &usage.rule(index).location));
+    }
+    for usage in usages.values_mut() {
+        usage.needed_in_the_run =
+            usage.changes_rules().filter(|index| needed.contains(&usage.rule(*index).location)).collect();
+    }
     usages
 }
 
-impl RuleUsage<'_> {
-    pub fn rule(&self, index: usize) -> &Rule {
+impl<'a> RuleUsage<'a> {
+    pub fn rule(&self, index: usize) -> &'a Rule {
         &self.rules.rules[index].0
     }
 
+    pub fn is_from_changes_folder(&self, index: usize) -> bool {
+        self.rules.rules[index].1 == Staleness::UnlessNeededElsewhere
+    }
+
+    fn changes_rules(&self) -> impl Iterator<Item = usize> {
+        (0..self.rules.rules.len()).filter(|index| self.is_from_changes_folder(*index))
+    }
+
     pub fn stale(&self) -> impl Iterator<Item = usize> {
-        self.rules.unused(&self.used).filter(|index| self.read_all_of(*index) && self.is_expected_here(*index))
+        let unused = self.rules.unused(&self.used).filter(|index| !self.needed_in_the_run.contains(index));
+        unused.filter(|index| self.read_all_of(*index) && self.is_expected_here(*index))
     }
 
     /// Whether the rule was used, or might have been in a run with other pages, windows or screenshots.

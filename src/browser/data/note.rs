@@ -22,10 +22,7 @@ impl Note {
 
     /// Lists what was not compared for one reason; `None` if there is nothing.
     pub(crate) fn naming(reason: &str, things: BTreeSet<String>) -> Option<Note> {
-        const MOST_NAMED: usize = 200;
-        let unnamed = things.len().saturating_sub(MOST_NAMED);
-        let mut list = Vec::from_iter(things.into_iter().take(MOST_NAMED)).join(", ");
-        list.extend((unnamed > 0).then(|| format!(" and {unnamed} more")));
+        let list = Vec::from_iter(things).join(", ");
         (!list.is_empty()).then(|| Note::new(NoteKind::NotCompared, format!("{reason}: {list}")))
     }
 }

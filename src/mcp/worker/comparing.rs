@@ -61,7 +61,7 @@ impl Worker<'_> {
             return Err(Error::Usage("there is no comparison to record: call compare".into()));
         }
         let options = CompareOptions {
-            edits: Edits { record: Some(RuleDestination::Own), prune: None },
+            edits: Edits { record: Some(RuleDestination::Own), ..Edits::default() },
             ..CompareOptions::default()
         };
         let finished = rejudge(self.limits.project, &self.comparison_outputs(), &options, &Silent)?;

@@ -18,6 +18,7 @@ const LEDGER: &str = ".written";
 /// A comparison's differences, for `merge` and `--rejudge`.
 pub const DIFFERENCES_FILE: &str = "differences.bin";
 pub const REPORT_FILES: [&str; 2] = ["report.html", "report.json"];
+pub const SUMMARY_FILE: &str = "summary.md";
 const MAX_NAME_LENGTH: usize = 80;
 
 pub struct Artifacts {
@@ -84,14 +85,22 @@ impl Artifacts {
         rewritten.map_err(Error::file("write to", &self.folder))
     }
 
-    fn claim(&self, name: &str) -> Result<()> {
+    /// Whether there is a file of this name that no run wrote.
+    pub fn is_the_users(&self, name: &str) -> bool {
         let is_new =
-            self.written.as_ref().is_some_and(|it| it.lock().expect("no panic under this lock").insert(name.into()));
-        if is_new && self.folder.join(name).exists() {
+            self.written.as_ref().is_some_and(|it| !it.lock().expect("no panic under this lock").contains(name));
+        is_new && self.folder.join(name).exists()
+    }
+
+    fn claim(&self, name: &str) -> Result<()> {
+        if self.is_the_users(name) {
             let shown = &self.shown;
             return Err(Error::Usage(format!(
                 "{shown}/{name} is not from a run: move it, or choose another --artifacts"
             )));
+        }
+        if let Some(written) = &self.written {
+            written.lock().expect("no panic under this lock").insert(name.into());
         }
         Ok(())
     }

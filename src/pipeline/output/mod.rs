@@ -5,3 +5,5 @@ pub mod encoding;
 pub mod finish;
 pub mod outcomes;
 pub mod recording;
+mod stale_rules;
+mod unread_files;

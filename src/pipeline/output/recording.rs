@@ -1,17 +1,18 @@
-//! `--record` and `--prune`: which rules go into which files, and which come out.
+//! `--record`: which rules go into which files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::unread_files::UnreadFiles;
 use crate::pipeline::options::{Edits, RuleDestination};
 use crate::rules::{
-    Dialect, Loader, Rule, RuleEditor, RuleIdentity, RuleSet, as_optional, sidecar_of, suggest_heading,
+    CHANGES_FOLDER, Dialect, Loader, Rule, RuleEditor, RuleIdentity, RuleSet, as_optional, is_changes_file, sidecar_of,
+    suggest_heading,
 };
-use crate::sources::discovery::files_below;
-use crate::sources::journey::Window;
+use crate::sources::git::Base;
 use crate::sources::markdown::FenceLanguage;
 use crate::sources::pages::PAGES_JOURNEY;
-use crate::sources::project::{COMPARE_FOLDER, Project};
+use crate::sources::project::Project;
 use crate::sources::script::{Script, language_of};
 use crate::support::error::{Error, Result};
 use crate::support::files::{normalize, resolve_within};
@@ -44,7 +45,7 @@ pub fn load_rules(
     project: &Project,
     compared_files: impl Iterator<Item = ComparedFile>,
 ) -> Result<BTreeMap<ComparedFile, RuleSet>> {
-    let mut loader = Loader::new(&project.root);
+    let mut loader = Loader::with_changes_folder(&project.root, &project.home)?;
     let load = |compared_file: ComparedFile| {
         Ok((compared_file.clone(), loader.load(&project.root.join(&compared_file.file), compared_file.dialect)?))
     };
@@ -53,7 +54,7 @@ pub fn load_rules(
     if errors.is_empty() { Ok(rules) } else { Err(errors.into()) }
 }
 
-fn path_for(project: &Project, file: &RuleDestination, compared_file: &ComparedFile) -> PathBuf {
+pub(super) fn path_for(project: &Project, file: &RuleDestination, compared_file: &ComparedFile) -> PathBuf {
     let compared = project.root.join(&compared_file.file);
     match file {
         RuleDestination::Own => project.recorded_rules_of(&compared),
@@ -66,17 +67,24 @@ fn path_for(project: &Project, file: &RuleDestination, compared_file: &ComparedF
     }
 }
 
-/// Rules recorded into a file that nothing loads would explain nothing.
+/// Whether `rules` would have what is recorded at `path`.
+fn loads(project: &Project, rules: &RuleSet, path: &Path) -> bool {
+    rules.optional_files.contains(path) || is_changes_file(&project.home, path)
+}
+
+/// Checks `--base` too. Rules recorded into a file that nothing loads would explain nothing.
 pub fn check_record_target(project: &Project, edits: &Edits, rules: &BTreeMap<ComparedFile, RuleSet>) -> Result<()> {
+    if let Some(revision) = &edits.base {
+        Base::find(&project.root, revision)?;
+    }
     let Some(file) = &edits.record else { return Ok(()) };
     for compared_file in rules.keys() {
         let name = project.name_of(&path_for(project, file, compared_file));
         resolve_within(&project.root, &project.root.join(&compared_file.file), &format!("//{name}"))
             .map_err(|message| Error::Usage(format!("--record: {message}")))?;
     }
-    let is_loaded = |(compared_file, set): (&ComparedFile, &RuleSet)| {
-        set.optional_files.contains(&path_for(project, file, compared_file))
-    };
+    let is_loaded =
+        |(compared_file, set): (&ComparedFile, &RuleSet)| loads(project, set, &path_for(project, file, compared_file));
     match (file, rules.keys().next()) {
         (RuleDestination::Named(_), Some(first)) if !rules.iter().any(is_loaded) => {
             Err(Error::Usage(not_included(project, file, first)))
@@ -89,21 +97,22 @@ fn not_included(project: &Project, file: &RuleDestination, compared_file: &Compa
     let (name, sidecar) =
         (project.name_of(&path_for(project, file, compared_file)), sidecar_of(Path::new(&compared_file.file)));
     format!(
-        "--record writes only to a file that the rules load with include?. Put `include? //{name}` in {}, or give --record no file",
+        "--record writes only to a file in {}/, or one that the rules load with include?. Put `include? //{name}` in {}, or give --record no file",
+        project.name_of(&project.home.join(CHANGES_FOLDER)),
         sidecar.display()
     )
 }
 
-type Usages<'a> = BTreeMap<&'a ComparedFile, RuleUsage<'a>>;
+pub(super) type Usages<'a> = BTreeMap<&'a ComparedFile, RuleUsage<'a>>;
 
 /// Rules, by the name of the file that holds them.
-type RulesByFile = HashMap<String, HashSet<RuleIdentity>>;
+pub(super) type RulesByFile = HashMap<String, HashSet<RuleIdentity>>;
 
-fn insert(rules: &mut RulesByFile, rule: &Rule) {
+pub(super) fn insert(rules: &mut RulesByFile, rule: &Rule) {
     rules.entry(rule.location.file.clone()).or_default().insert(rule.identity());
 }
 
-fn contains(rules: &RulesByFile, rule: &Rule) -> bool {
+pub(super) fn contains(rules: &RulesByFile, rule: &Rule) -> bool {
     rules.get(&rule.location.file).is_some_and(|rules| rules.contains(&rule.identity()))
 }
 
@@ -132,7 +141,7 @@ pub fn record(project: &Project, file: &RuleDestination, run: &UnjudgedRun, judg
     let (mut lines, mut by_file) = (Vec::new(), BTreeMap::<PathBuf, Vec<NewRule>>::new());
     for (compared_file, rules) in &verdict.to_record {
         let (path, usage) = (path_for(project, file, compared_file), &usages[compared_file]);
-        let is_loaded = usage.rules.optional_files.contains(&path);
+        let is_loaded = loads(project, usage.rules, &path);
         if !usage.is_complete || !is_sound {
             lines.push(format!(
                 "recorded nothing for {}, as the reading was not whole",
@@ -194,7 +203,7 @@ fn outgrown_rules(
     }
     for (compared_file, usage) in usages {
         let path = path_for(project, file, compared_file);
-        let recorded_file = usage.rules.optional_files.contains(&path).then(|| project.name_of(&path));
+        let recorded_file = loads(project, usage.rules, &path).then(|| project.name_of(&path));
         for (index, (rule, _)) in usage.rules.rules.iter().enumerate() {
             if let Some(rules) = outgrown.get_mut(&rule.location.file)
                 && !(recorded_file.as_ref() == Some(&rule.location.file) && usage.read_all_of(index))
@@ -203,8 +212,15 @@ fn outgrown_rules(
             }
         }
     }
-    let unread = unread_loaders(project, usages)?;
-    outgrown.retain(|file, rules| !rules.is_empty() && !unread.contains_key(file));
+    let unread = UnreadFiles::find(project, usages)?;
+    for rule in usages.values().flat_map(|usage| &usage.rules.rules).map(|(rule, _)| rule) {
+        if let Some(rules) = outgrown.get_mut(&rule.location.file)
+            && unread.that_may_need(rule).is_some()
+        {
+            rules.remove(&rule.identity());
+        }
+    }
+    outgrown.retain(|_, rules| !rules.is_empty());
     Ok(outgrown)
 }
 
@@ -218,87 +234,6 @@ fn make_unneeded_optional(rules: &mut [NewRule], usage: &RuleUsage, needed: &[Ne
     }
 }
 
-fn describe(project: &Project, compared_file: &ComparedFile) -> String {
+pub(super) fn describe(project: &Project, compared_file: &ComparedFile) -> String {
     if *compared_file == pages_file(project) { "the pages".into() } else { compared_file.file.clone() }
-}
-
-/// Takes out only what is stale for every file that loads it, so a file that did not run keeps what it may need.
-pub fn prune(project: &Project, file: &RuleDestination, run: &UnjudgedRun, judged: &[Judged]) -> Result<Vec<String>> {
-    let usages = usage_by_file(run, judged);
-    let unread = unread_loaders(project, &usages)?;
-    let mut stale = RulesByFile::new();
-    let mut of_unknown_window = RulesByFile::new();
-    for usage in usages.values() {
-        for index in usage.stale() {
-            let rules = if usage.may_be_for_another_window(index) { &mut of_unknown_window } else { &mut stale };
-            insert(rules, usage.rule(index));
-        }
-    }
-    let mut needed = RulesByFile::new();
-    for usage in usages.values() {
-        for index in (0..usage.rules.rules.len()).filter(|index| usage.may_need(*index)) {
-            insert(&mut needed, usage.rule(index));
-        }
-    }
-
-    let editor = RuleEditor::open(&project.root)?;
-    let mut lines = Vec::new();
-    for path in usages.keys().map(|compared_file| path_for(project, file, compared_file)).collect::<BTreeSet<_>>() {
-        let name = project.name_of(&path);
-        let doomed = &stale.remove(&name).unwrap_or_default() - &needed.remove(&name).unwrap_or_default();
-        match unread.get(&name) {
-            _ if doomed.is_empty() => {}
-            Some(compared_file) => lines.push(format!(
-                "pruned nothing from {name}, as {} loads it too and was not read whole",
-                describe(project, compared_file)
-            )),
-            None => lines.push(format!("pruned {} from {name}", count(editor.prune(&path, &doomed)?, "rule"))),
-        }
-        if let Some(kept) = of_unknown_window.get(&name) {
-            lines.push(format!(
-                "kept {} in {name} that may be for another window: prune with --viewport {} and the light scheme too",
-                count(kept.len(), "rule"),
-                Window::default().viewport
-            ));
-        }
-    }
-    Ok(lines)
-}
-
-/// By the name of a rule file, a file that loads it and did not run, or not to its end.
-fn unread_loaders(project: &Project, usages: &Usages) -> Result<HashMap<String, ComparedFile>> {
-    let on_disk = scripts_beside(project, usages.keys().copied())?;
-    let pages = Some(pages_file(project)).filter(|pages| sidecar_of(&project.root.join(&pages.file)).exists());
-    let absent = load_rules(
-        project,
-        on_disk.into_iter().chain(pages).filter(|compared_file| !usages.contains_key(compared_file)),
-    )?;
-    let unfinished = usages
-        .iter()
-        .filter(|(_, usage)| !usage.is_complete)
-        .map(|(compared_file, usage)| (*compared_file, usage.rules));
-    let mut loaders = HashMap::new();
-    for (compared_file, set) in absent.iter().chain(unfinished) {
-        for file in set.rules.iter().map(|(rule, _)| &rule.location.file).collect::<HashSet<_>>() {
-            loaders.entry(file.clone()).or_insert_with(|| compared_file.clone());
-        }
-    }
-    Ok(loaders)
-}
-
-/// The scripts in the compare folder, and in each top folder from which `--journeys` picked one of `ran`.
-fn scripts_beside<'a>(project: &Project, ran: impl Iterator<Item = &'a ComparedFile>) -> Result<Vec<ComparedFile>> {
-    let usual = project.home.join(COMPARE_FOLDER);
-    let elsewhere =
-        ran.map(|compared_file| project.root.join(&compared_file.file)).filter(|path| !path.starts_with(&usual));
-    let top_folder = |path: PathBuf| {
-        let folders = path.ancestors().skip(1);
-        folders.take_while(|folder| !project.home.starts_with(folder)).last().or(path.parent()).map(Path::to_owned)
-    };
-    let mut compared_files = Vec::new();
-    for folder in elsewhere.filter_map(top_folder).chain([usual.clone()]).collect::<BTreeSet<_>>() {
-        let scripts = files_below(&folder)?.into_iter().filter(|path| language_of(path).is_some());
-        compared_files.extend(scripts.map(|path| compared_file_at(project, &path)));
-    }
-    Ok(compared_files)
 }

@@ -7,6 +7,7 @@ mod recording;
 mod released;
 mod reuse;
 mod spreading;
+mod teams;
 
 use crate::scene::{Scene, json};
 

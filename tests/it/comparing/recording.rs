@@ -21,7 +21,7 @@ fn a_recorded_link_passes_another_fails_and_pruning_takes_the_rule_out_again() {
     scene.compare(&[]).exits(1).says(r#"navigation > added link "Casino""#);
     scene.target.serve("/", menu(""));
     scene.compare(&["--prune", file]).exits(0);
-    assert_eq!(scene.read(file), "");
+    assert!(!scene.root.join(file).exists());
 }
 
 #[test]

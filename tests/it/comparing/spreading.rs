@@ -81,5 +81,5 @@ fn pruning_in_one_window_keeps_the_rules_of_another() {
 
     scene.target.serve("/", page("<h1>Teas</h1>"));
     compare(&scene, &[&PHONE[..], &["--viewport", "1280x800", "--prune"]].concat()).exits(0);
-    assert_eq!(scene.read(RECORDED), "");
+    assert!(!scene.root.join(RECORDED).exists());
 }
