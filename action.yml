@@ -8,6 +8,9 @@ inputs:
   target:
     description: The site that is about to be released
     default: edge
+  base:
+    description: A git revision, fetched if need be. Stale rules that it has already do not fail; with none, they all do
+    default: ${{ github.event.pull_request.base.sha }}
   args:
     description: More arguments for `journeys compare`, separated by spaces or line breaks. Quotes are not interpreted
     default: ""
@@ -34,9 +37,19 @@ runs:
       env:
         BASELINE: ${{ inputs.baseline }}
         TARGET: ${{ inputs.target }}
+        BASE: ${{ inputs.base }}
         ARGS: ${{ inputs.args }}
       run: |
         read -r -a arguments <<< "${ARGS//$'\n'/ }"
+        if [[ -n $BASE && $ARGS != *--base* ]] && git rev-parse --git-dir > /dev/null 2>&1; then
+          if git cat-file -e "$BASE^{commit}" 2> /dev/null; then
+            arguments+=(--base "$BASE")
+          elif git fetch --quiet --no-tags origin "$BASE"; then
+            arguments+=(--base FETCH_HEAD)
+          else
+            echo "::warning::The base revision could not be fetched, so every stale rule fails."
+          fi
+        fi
         journeys compare "$BASELINE" "$TARGET" ${arguments[@]+"${arguments[@]}"}
 
     - name: Upload the report

@@ -38,11 +38,13 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - run: cargo install --locked --path .
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
-      - run: journeys merge shard-*
+      - run: journeys merge shard-* ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

@@ -30,8 +30,8 @@ pub enum Command {
         #[arg(long, value_parser = variant)]
         variant: Option<String>,
     },
-    /// Look at each transcript that the last test received, and accept or reject it
-    Review,
+    /// Accept or leave each change of the last comparison, and each transcript that the last test received
+    Review(ReviewArguments),
     /// Make received transcripts the verified ones
     Accept(PendingArguments),
     /// Throw received transcripts away
@@ -194,6 +194,22 @@ pub struct TourArguments {
     pub url: Option<String>,
     #[command(flatten)]
     pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct ReviewArguments {
+    /// Review the changes in the report's page, which is served on 127.0.0.1 until Ctrl-C
+    #[arg(long)]
+    pub serve: bool,
+    /// The same, and open that page
+    #[arg(long)]
+    pub open: bool,
+    /// Write the rules to this file in rules/changes [default: the one named after the git branch]
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<String>,
+    /// The comparison's artifacts folder [default: .artifacts/journeys]
+    #[arg(long, value_name = "DIR")]
+    pub artifacts: Option<PathBuf>,
 }
 
 #[derive(Args)]

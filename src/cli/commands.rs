@@ -68,7 +68,7 @@ pub fn dispatch(command: Command) -> Result<u8> {
             print(&String::from_utf8_lossy(&said));
             return exit_code;
         }
-        Command::Review => review::review(&project()?)?,
+        Command::Review(arguments) => review::review(project()?, arguments)?,
         Command::Accept(chosen) => review::settle_all(&project()?, &chosen.ids, "accepted", Pending::accept)?,
         Command::Reject(chosen) => {
             review::settle_all(&project()?, &chosen.ids, "rejected", |pending, _| pending.reject())?

@@ -7,6 +7,7 @@ mod commands;
 mod flags;
 mod init;
 mod review;
+mod review_changes;
 mod signals;
 
 use std::io::Write;

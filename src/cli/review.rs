@@ -3,8 +3,11 @@
 use console::{Key, Style, Term};
 use similar::{ChangeTag, TextDiff};
 
-use super::say;
+use super::arguments::ReviewArguments;
+use super::{review_changes, say};
 use crate::pipeline::one_site::transcripts::Pending;
+use crate::pipeline::options::Outputs;
+use crate::pipeline::review::Review;
 use crate::reports::terminal::{is_fancy, print};
 use crate::sources::project::Project;
 use crate::support::error::{Error, Result};
@@ -27,12 +30,30 @@ pub fn settle_all(
     })
 }
 
-pub fn review(project: &Project) -> Result<()> {
-    let waiting = Pending::find(project, &[])?;
-    if waiting.is_empty() {
-        say(NOTHING_WAITS);
-        return Ok(());
+pub fn review(project: Project, arguments: ReviewArguments) -> Result<()> {
+    let ReviewArguments { serve, open, record, artifacts } = arguments;
+    let is_for_a_comparison = serve || open || record.is_some() || artifacts.is_some();
+    let review = Review::new(project, Outputs { artifacts, ..Outputs::default() }, record.as_deref())?;
+    if is_for_a_comparison && !review.has_a_comparison() {
+        let folder = review.project().name_of(&review.folder());
+        return Err(Error::Usage(format!("{folder} holds no comparison: run `journeys compare` first")));
     }
+    if serve || open {
+        return review_changes::in_the_browser(review, open);
+    }
+    let transcripts = if is_for_a_comparison { Vec::new() } else { Pending::find(review.project(), &[])? };
+    if !transcripts.is_empty() {
+        review_transcripts(review.project(), &transcripts)?;
+    }
+    if review.has_a_comparison() {
+        review_changes::in_the_terminal(&review)?;
+    } else if transcripts.is_empty() {
+        say(&format!("{NOTHING_WAITS} There is no comparison to review either."));
+    }
+    Ok(())
+}
+
+fn review_transcripts(project: &Project, waiting: &[Pending]) -> Result<()> {
     let (mut accepted, mut rejected) = (0, 0);
     for (pending, number) in waiting.iter().zip(1..) {
         say("");
@@ -70,7 +91,7 @@ fn show_changes([verified, received]: &[String; 2]) {
 }
 
 /// A key on a terminal, and else a line of standard input.
-fn choice() -> Result<char> {
+pub fn choice() -> Result<char> {
     let unreadable = |error: std::io::Error| Error::Broken(format!("cannot read the answer: {error}"));
     loop {
         let key = if std::io::IsTerminal::is_terminal(&std::io::stdin()) && Term::stdout().is_term() {

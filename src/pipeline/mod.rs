@@ -8,6 +8,7 @@ pub mod offline;
 pub mod one_site;
 pub mod options;
 pub mod output;
+pub mod review;
 pub mod runner;
 pub mod tour;
 

@@ -4,15 +4,13 @@ use super::phrases;
 use crate::support::wording::{count, cut, printable};
 use crate::verdict::model::{Report, Standing};
 
-/// Lets a workflow find its own comment again. Markdown shows no link definition.
-const MARKER: &str = "[journeys-summary]: #";
 const MAX_ITEMS: usize = 10;
 const MAX_ITEM_CHARS: usize = 160;
 
 pub fn render(report: &Report) -> String {
     let sites = format!("{} → {}", code(report.baseline.as_deref().unwrap_or_default()), code(&report.target));
     let (verdict, headline, tally) = (phrases::verdict(report), phrases::headline(report), phrases::tally(report));
-    let mut text = format!("{MARKER}\n\n### {verdict}: {headline}\n\n{sites} · {tally}\n\n");
+    let mut text = format!("### {verdict}: {headline}\n\n{sites} · {tally}\n\n");
 
     let mut items: Vec<String> =
         report.problems.iter().map(|problem| format!("**Problem** {}", code(problem))).collect();
@@ -80,6 +78,6 @@ mod tests {
     fn page_text_stays_text() {
         let html = fixture::markdown_to_html(&render(&fixture::hostile()));
         assert!(html.contains("&lt;img src=x onerror=alert(1)&gt; | `b` *c* [d](e)"), "{html}");
-        assert!(!html.contains("<img") && !html.contains("<a ") && !html.contains("journeys-summary"), "{html}");
+        assert!(!html.contains("<img") && !html.contains("<a "), "{html}");
     }
 }

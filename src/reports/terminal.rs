@@ -23,7 +23,7 @@ const MAX_LISTED_PAGES: usize = 10;
 const MAX_NAMED_PAGES: usize = 400;
 /// A reason for skipping is shown with its journeys' names up to this many.
 const MAX_NAMED_SKIPS: usize = 3;
-const LONGEST_GAP: usize = 300;
+const LONGEST_DETAIL: usize = 300;
 const WIDTH: usize = 110;
 
 pub struct Terminal {
@@ -255,6 +255,30 @@ impl Terminal {
         pages <= MAX_LISTED_PAGES
     }
 
+    /// For a person to decide on. `shown` is the artifacts folder.
+    pub fn change_in_full(&self, number: &str, change: &Change, report: &Report, shown: &str) {
+        self.write(|lines| {
+            lines.heading(&format!("{number} {}", change.rank.label()));
+            lines.change(2, change, &place_of(change));
+            // The summary has a short value whole.
+            for (sign, value, style) in
+                [("-", &change.old, Style::new().red()), ("+", &change.new, Style::new().green())]
+            {
+                let value: Vec<_> =
+                    value.iter().filter(|it| !change.summary.contains(*it)).flat_map(|it| it.lines()).collect();
+                lines.limited(4, &value, MAX_MINOR_CHANGES, |lines, line| {
+                    lines.line(4, style.clone(), &format!("{sign} {}", cut(line, LONGEST_DETAIL)))
+                });
+            }
+            let Some(first) = change.occurrences.first() else { return };
+            first.actions.iter().for_each(|action| lines.line(4, dim(), &format!("after {action}")));
+            let outcome = report.outcomes.iter().find(|outcome| outcome.id == first.outcome);
+            if let Some(images) = outcome.zip(first.image).and_then(|(outcome, index)| outcome.images.get(index)) {
+                lines.line(4, dim(), &format!("{shown}/{}", images.diff));
+            }
+        });
+    }
+
     /// `folder` is the artifacts folder, and `shown` its name for the user.
     pub fn summarize(&self, report: &Report, folder: &Path, shown: &str) {
         self.progress.finish_and_clear();
@@ -429,9 +453,9 @@ impl Lines<'_> {
                 Some(first) if !gap.note.detail.starts_with(first) => format!(" (in {first})"),
                 _ => String::new(),
             };
-            let is_cut = !lines.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_GAP;
+            let is_cut = !lines.terminal.is_verbose && gap.note.detail.chars().count() > LONGEST_DETAIL;
             let detail = match is_cut {
-                true => format!("{} (the rest is in the report)", cut(&gap.note.detail, LONGEST_GAP)),
+                true => format!("{} (the rest is in the report)", cut(&gap.note.detail, LONGEST_DETAIL)),
                 false => gap.note.detail.clone(),
             };
             lines.line(2, dim(), &format!("{}: {detail}{times}", gap.note.kind.label()));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::capture::model::Side;
 use crate::capture::model::{Event, Failure, Note};
 use crate::support::diagnostic::Location;
+use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
 
 /// The version of `report.json`. Adding a field does not change it.
@@ -279,6 +280,13 @@ pub struct Suggestion {
     pub heading: String,
     /// The rule's line.
     pub rule: String,
+}
+
+impl Suggestion {
+    /// Names the rule to `journeys review --serve`, which so writes no rule but the one that was shown.
+    pub(crate) fn digest(&self) -> String {
+        short_digest(format!("{}\n{}", self.heading, self.rule))
+    }
 }
 
 /// Two screenshots that differ. Paths are relative to the artifacts folder.

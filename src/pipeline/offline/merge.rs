@@ -14,7 +14,7 @@ use crate::support::error::{Error, Result};
 use crate::verdict::model::Status;
 use crate::verdict::unjudged::{ImageMode, UnjudgedResult, UnjudgedRun};
 
-fn load(folder: &Path) -> Result<UnjudgedRun> {
+pub fn load(folder: &Path) -> Result<UnjudgedRun> {
     let path = folder.join(DIFFERENCES_FILE);
     let bytes = std::fs::read(&path)
         .map_err(|error| Error::Broken(format!("{} holds no finished comparison: {error}", folder.display())))?;

@@ -83,7 +83,9 @@ pub fn report_of(
     for (outcome, result) in report.outcomes.iter_mut().zip(&run.results) {
         outcome.not_covered = result.notes.iter().filter_map(|note| gaps.get(note).copied()).collect();
     }
-    let needs_rules = run.baseline.is_some() && report.changes.iter().any(|it| it.standing == Standing::Unexplained);
+    let needs_rules = run.baseline.is_some()
+        && report.problems.is_empty()
+        && report.changes.iter().any(|it| it.standing == Standing::Unexplained);
     Ok(Report {
         base: base.map(str::to_owned),
         inherited_rules: excused.inherited.into_iter().collect(),
@@ -170,8 +172,10 @@ impl<'a> Finisher<'a> {
 }
 
 pub fn write_reports(report: &Report, artifacts: &Artifacts) -> Result<()> {
-    let (json, page) =
-        rayon::join(|| serde_json::to_vec_pretty(report).expect("a report is plain data"), || html::render(report));
+    let (json, page) = rayon::join(
+        || serde_json::to_vec_pretty(report).expect("a report is plain data"),
+        || html::render(report, html::Home::Disk),
+    );
     artifacts.write("report.json", &json)?;
     artifacts.write("report.html", page.as_bytes())?;
     // A folder named by `--artifacts` may have a file of the user's under so plain a name.

@@ -5,33 +5,16 @@ use std::collections::HashMap;
 use askama::Template;
 
 use super::word_diff::{self, DiffRow};
-use crate::capture::model::{Event, EventKind};
-use crate::reports::phrases;
-use crate::support::geometry::Rect;
+use crate::capture::model::{Event, EventKind, NoteKind};
+use crate::reports::{gaps, phrases};
 use crate::verdict::model::{
     Assessment, Change, Checkpoint, Finding, Gap, ImageSet, Outcome, RuleLine, Standing, StepFailure,
 };
 
-/// These bound an entry's size. What they leave out is counted, and is in `report.json`.
-const MAX_PLACES: usize = 20;
-const MAX_REGIONS: usize = 200;
-const MAX_GAPS: usize = 200;
 /// Requests and console messages; steps and evidence are always shown.
 const MAX_BACKGROUND_EVENTS: usize = 200;
 
 pub type OutcomesById<'a> = HashMap<&'a str, &'a Outcome>;
-
-/// A journey or page, with the screenshots that the viewer shows for it.
-#[derive(Template)]
-#[template(path = "place.html")]
-struct PlaceLabel<'a> {
-    name: &'a str,
-    times: usize,
-    /// The steps that led to the change there.
-    actions: &'a [String],
-    images: Option<&'a ImageSet>,
-    regions: &'a [Rect],
-}
 
 #[derive(Template)]
 #[template(path = "change.html")]
@@ -39,18 +22,16 @@ pub struct ChangeBody<'a> {
     change: &'a Change,
     extent: String,
     rows: Vec<DiffRow>,
-    places: Vec<PlaceLabel<'a>>,
+    /// Those of its first place, for a viewer that runs no script.
+    images: Option<&'a ImageSet>,
+    may_be_accepted: bool,
+    /// A journey's steps are the user's own words, and a page's are not.
+    is_from_a_journey: bool,
 }
 
 impl<'a> ChangeBody<'a> {
-    pub fn new(change: &'a Change, outcomes: &OutcomesById<'a>) -> Self {
-        let places = change.occurrences.iter().take(MAX_PLACES).map(|occurrence| PlaceLabel {
-            name: &occurrence.outcome,
-            times: occurrence.count,
-            actions: &occurrence.actions,
-            images: occurrence.image.and_then(|index| outcomes.get(occurrence.outcome.as_str())?.images.get(index)),
-            regions: &occurrence.regions,
-        });
+    pub fn new(change: &'a Change, outcomes: &OutcomesById<'a>, has_rule_file: bool) -> Self {
+        let first = change.occurrences.first();
         let is_journey = |id: &str| outcomes.get(id).is_some_and(|outcome| outcome.file.is_some());
         let ids: Vec<_> =
             change.occurrences.chunk_by(|a, b| a.outcome == b.outcome).map(|run| &run[0].outcome).collect();
@@ -59,7 +40,9 @@ impl<'a> ChangeBody<'a> {
             change,
             extent: phrases::counts([(journeys, "journey"), (ids.len() - journeys, "page")]),
             rows: word_diff::rows(change.old.as_deref(), change.new.as_deref()),
-            places: places.collect(),
+            images: first.and_then(|first| outcomes.get(&*first.outcome)?.images.get(first.image?)),
+            is_from_a_journey: journeys > 0,
+            may_be_accepted: has_rule_file && change.standing == Standing::Unexplained,
         }
     }
 
@@ -95,24 +78,11 @@ impl FailureBody<'_> {
 #[template(path = "outcome.html")]
 pub struct OutcomeBody<'a> {
     pub outcome: &'a Outcome,
-    /// Its changes, each with its index in the report.
-    pub changes: &'a [(usize, &'a Change)],
 }
 
 impl OutcomeBody<'_> {
     fn compared(&self) -> String {
         phrases::compared(std::slice::from_ref(self.outcome))
-    }
-
-    fn places(&self) -> impl Iterator<Item = PlaceLabel<'_>> {
-        let images = self.outcome.images.iter();
-        images.map(|set| PlaceLabel {
-            name: &set.name,
-            times: 1,
-            actions: &[],
-            images: Some(set),
-            regions: &set.regions,
-        })
     }
 
     fn findings(&self) -> Vec<&Finding> {
@@ -149,13 +119,16 @@ fn event_kind(event: &Event) -> &'static str {
 #[template(path = "stale.html")]
 pub struct StaleBody<'a> {
     pub rule: &'a RuleLine,
+    /// The git revision that had it already.
+    pub base: Option<&'a str>,
 }
 
 #[derive(Template)]
 #[template(path = "gaps.html")]
 pub struct GapsBody<'a> {
-    pub label: &'a str,
-    pub gaps: &'a [&'a Gap],
+    pub kind: NoteKind,
+    /// Each with its index in the report.
+    pub gaps: &'a [(usize, &'a Gap)],
 }
 
 #[derive(Template)]

@@ -1,6 +1,15 @@
-use super::render;
+use super::{Home, links};
 use crate::reports::{fixture, phrases};
-use crate::verdict::model::{Report, Standing};
+use crate::verdict::model::{Outcome, Report, Standing};
+
+fn render(report: &Report) -> String {
+    super::render(report, Home::Disk)
+}
+
+fn data(html: &str) -> serde_json::Value {
+    let json = html.split_once(r#"id="data">"#).unwrap().1.split_once("</script>").unwrap().0;
+    serde_json::from_str(json).unwrap()
+}
 
 fn assert_in_order(html: &str, marks: &[&str]) {
     let mut rest = html.split_once("<body>").unwrap().1;
@@ -12,9 +21,10 @@ fn assert_in_order(html: &str, marks: &[&str]) {
 #[test]
 fn the_verdict_comes_first_and_then_what_needs_attention() {
     let headline = "Failed</span> 2 unexplained changes, 1 failed step, 1 stale rule, 1 visual change";
-    let groups = ["Unexplained", "Failed steps", "Stale rules", "Visual changes", "Noise", "Explained by rules"];
+    let groups =
+        ["Overview", "<nav", "Failed steps", "Content", "Stale rules", "Visual changes", "Noise", "Explained by rules"];
     let html = render(&fixture::comparison());
-    assert_in_order(&html, &[[headline].as_slice(), &groups, &["newly failing", "Timeline", "Not covered"]].concat());
+    assert_in_order(&html, &[[headline].as_slice(), &groups, &["Not covered", "newly failing", "Timeline"]].concat());
 }
 
 #[test]
@@ -64,6 +74,7 @@ fn an_agent_s_verdict_is_not_hidden_behind_a_pass() {
 fn page_text_never_becomes_markup() {
     let (hostile, plain) = (render(&fixture::hostile()), render(&fixture::with_text("tea")));
     assert!(!hostile.contains("<img src=x") && !hostile.contains(['\x1b', '\0']));
+    assert!(data(&hostile)["pages"][0]["id"].as_str().unwrap().starts_with("</noscript></script>"));
     for tag in ["</script>", "</noscript>", "<img"] {
         assert_eq!(hostile.matches(tag).count(), plain.matches(tag).count(), "{tag}");
     }
@@ -81,7 +92,11 @@ fn files_are_relative_links_and_pictures_are_lazy() {
 #[test]
 fn size_follows_changes_and_not_pages() {
     let size = |pages, changes| render(&fixture::crawl(pages, changes)).len();
-    assert!(size(2000, 5) < size(100, 5) + 100);
+    // A page with a change costs a line of data, and one that passed only its name.
+    assert!(size(2000, 5) < size(100, 5) + 1900 * 250);
+    let mut report = fixture::crawl(100, 5);
+    report.outcomes.extend((0..1000).map(|page| Outcome { id: format!("/{page}"), ..Outcome::default() }));
+    assert!(render(&report).len() < size(100, 5) + 1000 * 15);
     assert!(size(100, 1005) < size(100, 5) + 1000 * 2000);
 }
 
@@ -100,7 +115,34 @@ fn changes_past_the_limit_are_counted() {
     let mut report = fixture::comparison();
     report.changes = vec![report.changes[0].clone(); 10_007];
     let html = render(&report);
-    assert!(
-        html.contains("7 listed only in report.json") && html.contains("change-9999") && !html.contains("change-10000")
-    );
+    assert!(html.contains("7 listed only in report.json"));
+    assert_eq!(data(&html)["changes"].as_array().unwrap().len(), 10_000);
+}
+
+#[test]
+fn every_page_and_every_place_of_a_change_is_there() {
+    let data = data(&render(&fixture::crawl(300, 1)));
+    assert_eq!(data["pages"][299]["id"], "/docs/page-00299.html");
+    assert_eq!(data["changes"][0][1][299]["page"], 299);
+}
+
+#[test]
+fn a_change_keeps_its_link_among_other_changes_and_once_it_is_explained() {
+    let mut report = fixture::comparison();
+    let before = links::of_changes(&report);
+    report.changes.remove(0);
+    report.changes[0].standing = Standing::Explained;
+    assert_eq!(links::of_changes(&report), before[1..]);
+
+    let mut on_another_page = report.changes[1].clone();
+    on_another_page.occurrences[0].outcome = "/about.html".into();
+    report.changes = vec![on_another_page];
+    assert!(!before.contains(&links::of_changes(&report)[0]));
+}
+
+#[test]
+fn a_change_shows_what_is_folded_under_it() {
+    let mut report = fixture::comparison();
+    report.changes[0].folded = vec!["removed text <Sencha>".into()];
+    assert_in_order(&render(&report), &["It includes", "removed text &#60;Sencha&#62;"]);
 }

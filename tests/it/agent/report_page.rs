@@ -1,29 +1,44 @@
 //! `report.html`, tested by the product itself.
 
+use crate::comparing::reviewing::ReviewServer;
 use crate::scene::{Scene, page};
 
 const JOURNEY: &str = r##"
 open report.html
+expect text "main h2" Overview
+expect text "main h3" Broken
+a11y --strict
+click "main .rows a"
+expect text "main h2" "Pay now" --contains
+expect focused "main h2"
+press j
 expect text "main h2" Gifts --contains
 a11y --strict
+press a
+expect text #tray "1 accepted"
 press j
 expect text "main h2" price --contains --ignore-case
-a11y --strict
 press k
-expect text "main h2" Gifts --contains
+expect attr [data-accept] aria-pressed true
+press w
+expect text main rules/changes/ --contains
+expect text "main pre" Gifts --contains
+a11y --strict
 
 press /
 expect focused #search
 keyboard type background
 expect text #status "^[1-9] of" --regex
-expect hidden "nav a[href='#change-0']"
+expect hidden "nav section[data-title=Broken]"
 press Enter
-expect count ".viewer .panes figure" 2
-a11y --strict
-press 2
-expect attr "[data-view=slider]" aria-pressed true
+reload
+expect text "main h2" background --contains
+expect count ".viewer .close figure .current" 2
 a11y --strict
 press 3
+expect attr "[data-view=slider]" aria-pressed true
+a11y --strict
+press 4
 expect count ".viewer .panes figure" 1
 expect request **/*.diff.png --status 200
 press z
@@ -36,12 +51,14 @@ press Escape
 fill #search nowhere
 expect text main "Nothing matches."
 fill #search ""
-click "nav a[href='#outcome-0']"
+click "nav a[href='#page=compare/home']"
 expect text "main h2" compare/home
 a11y --strict
 press t
 expect attr html style color-scheme --contains
 a11y --strict
+open report.html#change=000000000000
+expect text main "is not in this report" --contains
 network requests --failed --strict
 "##;
 
@@ -52,7 +69,11 @@ fn the_report_is_accessible_self_contained_and_works_from_the_keyboard() {
         let banner = format!(r#"<div style="height: 80px; background: {colour}"></div>"#);
         page(&format!(r#"{banner}<nav><a href="/teas">Teas</a>{link}</nav><p id="price">Price: {price}</p>"#))
     };
-    scene.serve_each("/", shop("", 10, "teal"), shop(r#"<a href="/gifts">Gifts</a>"#, 12, "olive"));
+    scene.serve_each(
+        "/",
+        shop("<button>Pay now</button>", 10, "teal"),
+        shop(r#"<a href="/gifts">Gifts</a>"#, 12, "olive"),
+    );
     scene.journey("open ./\nsnapshot -c -s nav\nget text #price\nscreenshot home.png --full\n");
     scene.compare(&["--artifacts", "shown"]).exits(1);
 
@@ -65,4 +86,48 @@ fn the_report_is_accessible_self_contained_and_works_from_the_keyboard() {
     let events = report.outcomes.iter().flat_map(|outcome| &outcome.timeline);
     let messages: Vec<_> = events.filter(|event| event.kind == journeys::report::EventKind::Console).collect();
     assert!(messages.is_empty(), "{messages:?}");
+}
+
+#[test]
+fn a_change_far_down_is_shown_on_its_own_page_and_accepted_from_the_served_report() {
+    let scene = Scene::new();
+    let long =
+        |colour: &str| page(&format!(r#"<p style="margin-top: 6000px; width: 90px; background: {colour}">Sale"#));
+    for path in ["/a", "/b"] {
+        scene.serve_each(path, long("#ffff00"), long("#00ffff"));
+    }
+    scene.serve("/same", page("<h1>Teas</h1>"));
+    scene.write("pages.txt", "/a\n/b\n/same\n");
+    scene.compare(&["--pages", "pages.txt", "--no-explore", "--artifacts", "shown"]).exits(1);
+
+    let server = ReviewServer::start(&scene, &["--artifacts", "shown", "--record", "rules/changes/price.differences"]);
+    let journey = r##"
+set viewport 375 667
+open report.html
+click "nav a[href='#page=/same']"
+expect text "main .kicker" Passed
+click "nav a[href='#page=/b']"
+click "main .rows a"
+expect attr ".scroller img" src pages/b/ --contains
+screenshot phone.png
+set viewport 1366 650
+press ]
+expect attr ".scroller img" src pages/a/ --contains
+screenshot laptop.png
+click [data-accept]
+click #tray
+click [data-write]
+wait --text "recorded 1 rule"
+expect text .verdict Passed
+"##;
+    scene.write("journeys/report.journey", journey);
+    scene.run(&["run", &server.folder_url, "--only", "report", "--allow-writes"]).exits(0);
+    assert!(scene.read("rules/changes/price.differences").contains("#00ffff"));
+    for window in ["phone", "laptop"] {
+        let shown = image::open(scene.root.join(format!(".artifacts/journeys/report/{window}.png"))).unwrap().to_rgb8();
+        for (what, colour) in [("before", [255, 255, 0]), ("after", [0, 255, 255]), ("outline", [214, 36, 159])] {
+            // More than the swatches beside the two values.
+            assert!(shown.pixels().filter(|pixel| pixel.0 == colour).count() > 400, "no {what} on a {window}");
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod meaning;
 mod recording;
 mod released;
 mod reuse;
+pub mod reviewing;
 mod spreading;
 mod teams;
 
