@@ -40,6 +40,16 @@ pub enum Pairing {
     Added(usize),
 }
 
+impl Pairing {
+    pub fn index_on(self, side: Side) -> Option<usize> {
+        match self {
+            Pairing::Same(i, j) | Pairing::Edited(i, j) | Pairing::Moved(i, j) => Some([i, j][side]),
+            Pairing::Removed(i) => (side == Baseline).then_some(i),
+            Pairing::Added(j) => (side == Target).then_some(j),
+        }
+    }
+}
+
 type IndexPair = (usize, usize);
 
 /// `traits` is asked only about items that have no equal. The result is in document order.
@@ -169,7 +179,10 @@ fn equal_repeats(old: &[u64], new: &[u64], deadline: Option<Instant>) -> Vec<Ind
 }
 
 /// The places of the hashes that each side has exactly once, in the baseline's order.
-fn unique_matches(old: impl Iterator<Item = (usize, u64)>, new: impl Iterator<Item = (usize, u64)>) -> Vec<IndexPair> {
+pub fn unique_matches(
+    old: impl Iterator<Item = (usize, u64)>,
+    new: impl Iterator<Item = (usize, u64)>,
+) -> Vec<IndexPair> {
     let mut seen: HashMap<u64, [(usize, u32); 2]> = HashMap::new();
     for (place, hash) in old {
         let entry = &mut seen.entry(hash).or_default()[Baseline];

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::difference::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use super::difference::{Aspect, Difference, Form, NodeSubject, StyleOrigin, Subject, Value, Verb};
 use super::previews::is_usual_for_a_preview;
 use super::role_words::{spoken_role, with_spoken_roles};
 use crate::capture::model::Side;
@@ -17,25 +17,94 @@ const LEAD: usize = 30;
 /// Reports keep this much of a value or subtree.
 const KEPT: usize = 20_000;
 
+const COLLECTION_ROLES: [&str; 12] = [
+    "list",
+    "DescriptionList",
+    "table",
+    "LayoutTable",
+    "grid",
+    "treegrid",
+    "combobox",
+    "listbox",
+    "menu",
+    "tree",
+    "tablist",
+    "feed",
+];
+/// The fields of which a page may have many that are alike.
+const LISTED_FIELDS: [&str; 5] = ["anchor", "field", "option", "file", "property"];
+
 impl NodeSubject {
     /// The ancestors that tell a person where the node is: landmarks, dialogs and frames, and controls and fields around it.
     pub fn place(&self) -> Vec<&Arc<Node>> {
-        let is_region = |node: &Node| {
-            LANDMARK_ROLES.contains(&&*node.role) || matches!(&*node.role, "dialog" | "alertdialog" | "Iframe")
+        places_among(&self.ancestors)
+    }
+}
+
+fn places_among(ancestors: &[Arc<Node>]) -> Vec<&Arc<Node>> {
+    let is_region = |node: &Node| {
+        LANDMARK_ROLES.contains(&&*node.role) || matches!(&*node.role, "dialog" | "alertdialog" | "Iframe")
+    };
+    let is_control =
+        |node: &Node| matches!(&*node.role, "button" | "link" | "combobox" | "listbox" | "alert" | "status" | "tab");
+    let is_field = |node: &Node| matches!(&*node.role, "json-ld" | "property" | "field" | "sitemap");
+    ancestors.iter().filter(|node| is_region(node) || is_control(node) || is_field(node)).collect()
+}
+
+impl Difference {
+    /// The list, table or menu that this is an item of, after the ancestors that tell where that is. Fields, and the
+    /// pieces of regrouped text, are a collection by themselves.
+    pub(crate) fn collection(&self) -> Option<Vec<&Arc<Node>>> {
+        let subject = self.node()?;
+        let is_listed_field = self.section.has_fields && LISTED_FIELDS.contains(&&*subject.node.role);
+        if is_listed_field || self.is_regrouping() {
+            return Some(subject.place());
+        }
+        let depth = subject.ancestors.iter().rposition(|node| COLLECTION_ROLES.contains(&&*node.role))?;
+        let mut path = places_among(&subject.ancestors[..depth]);
+        path.push(&subject.ancestors[depth]);
+        Some(path)
+    }
+
+    /// What a summary says before the change itself: the state of the page, the read, and each of `place`.
+    pub(crate) fn lead_in(&self, place: &[&Arc<Node>]) -> String {
+        let state = if self.section.state.is_empty() { String::new() } else { format!("{}, ", self.section.state) };
+        let read = match self.section.heading_at_rest() {
+            _ if !self.section.is_page => "",
+            "get title" => "title > ",
+            "get hidden-text" => "hidden text > ",
+            _ => "",
         };
-        let is_control = |node: &Node| {
-            matches!(&*node.role, "button" | "link" | "combobox" | "listbox" | "alert" | "status" | "tab")
-        };
-        let is_field = |node: &Node| matches!(&*node.role, "json-ld" | "property" | "field" | "sitemap");
-        self.ancestors.iter().filter(|node| is_region(node) || is_control(node) || is_field(node)).collect()
+        place.iter().fold(state + read, |text, ancestor| format!("{text}{} > ", ancestor.spoken_headline()))
+    }
+
+    /// How its own summary begins.
+    pub(crate) fn place_in_words(&self) -> String {
+        self.lead_in(&self.node().map(NodeSubject::place).unwrap_or_default())
+    }
+
+    /// Tells the whole sentence that this is a piece of.
+    pub(crate) fn as_sentence(&self, [old, new]: &[String; 2]) -> String {
+        let [old, new] = [old, new].map(|text| Some(Value::text(text.trim())));
+        let whole = Difference::of_values(&self.section, Subject::Text, old, new);
+        format!("{}changed text {}", self.place_in_words(), whole.values(true))
+    }
+}
+
+impl fmt::Display for StyleOrigin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            StyleOrigin::CustomProperty { name, old, new } => {
+                write!(f, "{name} {} -> {}", cut(old, SHOWN), cut(new, SHOWN))
+            }
+            StyleOrigin::Rule { selector } => write!(f, "style rule {}", cut(selector, SHOWN)),
+        }
     }
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.section.state.is_empty() {
-            write!(f, "{}, ", self.section.state)?;
-        }
+        f.write_str(&self.place_in_words())?;
         let verb = self.verb.word();
         let what = match &self.subject {
             Subject::Section => return write!(f, "{verb} the whole read"),
@@ -79,7 +148,6 @@ impl Difference {
     }
 
     fn describe_field(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
-        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.spoken_headline()))?;
         let Node { role, name, .. } = &*subject.node;
         write!(f, "{} {role}", self.verb.word())?;
         // A name is often an address, which differs from the next at its end.
@@ -97,7 +165,6 @@ impl Difference {
     }
 
     fn describe_node(&self, f: &mut fmt::Formatter<'_>, subject: &NodeSubject) -> fmt::Result {
-        subject.place().iter().try_for_each(|ancestor| write!(f, "{} > ", ancestor.spoken_headline()))?;
         let (verb, node) = (self.verb.word(), &subject.node);
         match &subject.aspect {
             Aspect::Whole | Aspect::Reparented(_) if self.verb == Verb::Moved => {

@@ -82,6 +82,25 @@ pub struct Difference {
     /// Why it is noise, if it varies by itself on both sites.
     pub(crate) noise_reason: Option<String>,
     pub(crate) shown_in: Option<ImageRegions>,
+    /// For a piece of text, the whole that it is part of.
+    pub(crate) sentence: Option<Arc<Sentence>>,
+    /// For a style, the edit to a style sheet that changed it.
+    pub(crate) origin: Option<StyleOrigin>,
+}
+
+/// A sentence or a line of code, which a tree has in as many pieces as the page has elements for it.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Sentence {
+    /// In the baseline and in the target.
+    Reworded([String; 2]),
+    /// Both sides say the same, in other pieces. This is how it begins.
+    Regrouped(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum StyleOrigin {
+    CustomProperty { name: String, old: String, new: String },
+    Rule { selector: String },
 }
 
 /// The pair of sections that a difference lies in.
@@ -106,6 +125,8 @@ pub struct SectionName {
     pub snapshots: Vec<String>,
     /// For a text, both in full.
     pub texts: [String; 2],
+    /// The baseline's title of a listed or crawled page.
+    pub page_title: String,
 }
 
 impl SectionName {
@@ -229,6 +250,8 @@ impl Difference {
             varying_words: Vec::new(),
             noise_reason: None,
             shown_in: None,
+            sentence: None,
+            origin: None,
         }
     }
 
@@ -261,6 +284,27 @@ impl Difference {
 
     pub(crate) fn is_noise(&self) -> bool {
         self.noise_reason.is_some()
+    }
+
+    /// For a line, whether it is all of the text on both sides.
+    pub(crate) fn is_whole_text(&self) -> bool {
+        let is_all = |side| self.value_on(side).as_ref().is_some_and(|line| line.text == self.section.texts[side]);
+        Side::BOTH.into_iter().all(is_all)
+    }
+
+    pub(crate) fn is_regrouping(&self) -> bool {
+        matches!(self.sentence.as_deref(), Some(Sentence::Regrouped(_)))
+    }
+
+    /// The same words in other elements, which no screenshot shows differently. It is kept for the rules that name it.
+    pub(crate) fn is_no_change(&self) -> bool {
+        self.is_regrouping() && self.shown_in.is_none()
+    }
+
+    /// For a change of style, the property.
+    pub(crate) fn style_name(&self) -> Option<&str> {
+        let Aspect::Visual { name, .. } = &self.node()?.aspect else { return None };
+        name.strip_prefix("style:")
     }
 
     pub(crate) fn is_harm(&self) -> bool {

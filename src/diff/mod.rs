@@ -15,7 +15,10 @@ pub mod pixels;
 mod previews;
 mod response;
 pub mod role_words;
+mod rows;
 mod sections;
+mod sentences;
+pub mod substitution;
 #[cfg(test)]
 pub mod tests;
 pub mod tree;

@@ -4,7 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align, align_by_key};
-use super::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, TreePath, Value, Verb, below};
+use super::difference::{
+    Aspect, Difference, NodeSubject, SectionName, Sentence, Subject, TreePath, Value, Verb, below,
+};
+use super::rows::RowKeys;
+use super::sentences::{is_wording, sentences, shared_by};
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Node, TEXT_ROLE};
@@ -43,6 +47,15 @@ impl<'a> HashedNode<'a> {
             features,
             identity: link.attr("url").map(|url| hash_with(0, url)),
         }
+    }
+
+    /// The text of each cell, if this is a row or an item.
+    fn cells(&self) -> Vec<&'a str> {
+        if !matches!(&*self.node.role, "row" | "LayoutTableRow" | "listitem" | "article") {
+            return Vec::new();
+        }
+        let leaves = self.node.descendants().take(MAX_FEATURES).filter(|node| node.children.is_empty());
+        leaves.filter(|node| !node.is_decoration()).map(|node| &*node.name).collect()
     }
 
     fn kept(&self) -> Arc<Node> {
@@ -129,7 +142,17 @@ impl TreeDiffer<'_> {
                 self.wrapper(side, wrapper.node, one_sided_paths(side, below(&parents[side], index), parents));
             }
         }
-        let pairings = align(&hashes[Baseline], &hashes[Target], |side, index| lists[side][index].item.traits());
+        let keys = RowKeys::find([&hashes[Baseline], &hashes[Target]], |side, index| lists[side][index].item.cells());
+        let traits = |side, index| keys.traits(side, index).unwrap_or_else(|| lists[side][index].item.traits());
+        let pairings = align(&hashes[Baseline], &hashes[Target], traits);
+        let nodes = lists.each_ref().map(|list| list.iter().map(|member| member.item.node).collect::<Vec<_>>());
+        let parent_role = self.ancestors[Baseline].last().map_or("", |parent| &parent.role);
+        let sentences = sentences([&nodes[Baseline], &nodes[Target]], &pairings, parent_role);
+        let sentence_of = |pairing: &Pairing| {
+            let pieces = || Side::BOTH.into_iter().filter_map(|side| Some((side, pairing.index_on(side)?)));
+            let sentence = shared_by(pieces().map(|(side, index)| sentences[side][index].clone()));
+            sentence.filter(|_| pieces().all(|(side, index)| is_wording(nodes[side][index])))
+        };
         let one_sided = |pairing: &Pairing| match pairing {
             Pairing::Removed(i) => Some((Baseline, &lists[Baseline][*i])),
             Pairing::Added(j) => Some((Target, &lists[Target][*j])),
@@ -137,13 +160,15 @@ impl TreeDiffer<'_> {
         };
         let is_space = |member: &Member| member.item.node.role == TEXT_ROLE && member.item.node.is_decoration();
         let mut has_own_content = [false; 2];
-        for (side, member) in pairings.iter().filter_map(one_sided) {
+        let is_regrouped = |pairing: &&Pairing| matches!(sentence_of(pairing).as_deref(), Some(Sentence::Regrouped(_)));
+        for (side, member) in pairings.iter().filter(|pairing| !is_regrouped(pairing)).filter_map(one_sided) {
             has_own_content[side] |= !is_space(member);
         }
         for pairing in &pairings {
+            let known = self.found.len();
             match (*pairing, one_sided(pairing)) {
                 // The space between two links comes and goes with one of them.
-                (_, Some((side, member))) if is_space(member) && has_own_content[side] => {}
+                (_, Some((side, member))) if is_space(member) && has_own_content[side] && !is_regrouped(&pairing) => {}
                 (_, Some((side, member))) => self.inside([(side, member)], |differ| {
                     let tree_paths = one_sided_paths(side, member.tree_path(&parents[side]), parents);
                     differ.whole(Verb::only_on(side), member.item, tree_paths);
@@ -164,6 +189,18 @@ impl TreeDiffer<'_> {
                     });
                 }
                 _ => {}
+            }
+            if let Some(sentence) = sentence_of(pairing) {
+                self.put_in_sentence(known, &sentence);
+            }
+        }
+    }
+
+    /// For the differences from the index `first` on. Those inside a formatting element get the sentence around it.
+    fn put_in_sentence(&mut self, first: usize, sentence: &Arc<Sentence>) {
+        for (difference, _) in &mut self.found[first..] {
+            if !difference.is_regrouping() && difference.node().is_some_and(|subject| is_wording(&subject.node)) {
+                difference.sentence = Some(sentence.clone());
             }
         }
     }
@@ -274,6 +311,7 @@ fn join_moves(found: Vec<(Difference, Option<u64>)>) -> Vec<Difference> {
     let mut found: Vec<Option<Difference>> = found.into_iter().map(|(difference, _)| Some(difference)).collect();
     for (index, hash) in hashes.into_iter().enumerate() {
         let Some(added) = hash.and_then(|hash| found[arrivals.get_mut(&hash)?.pop()?].take()) else { continue };
+        let are_both_regrouped = added.is_regrouping() && found[index].as_ref().is_some_and(Difference::is_regrouping);
         let (Some(removed), Subject::Node(arrived)) = (&mut found[index], added.subject) else { continue };
         let Subject::Node(left) = &mut removed.subject else { continue };
         let describe_parent = |subject: &NodeSubject| {
@@ -285,6 +323,7 @@ fn join_moves(found: Vec<(Difference, Option<u64>)>) -> Vec<Difference> {
         left.aspect = Aspect::Reparented(arrived.ancestors);
         let [_, in_target] = added.tree_paths;
         removed.verb = Verb::Moved;
+        removed.sentence = removed.sentence.take().filter(|_| are_both_regrouped);
         removed.tree_paths[Target] = in_target;
     }
     found.into_iter().flatten().collect()

@@ -32,14 +32,18 @@ impl RuleSet {
     pub fn apply(&self, differences: &[&Difference], place: PageAndWindow) -> Application {
         let limit_of = |rule: usize| self.rules[rule].0.limit.as_ref().map(|limit| limit.on(place.page));
         let explanations = self.explain(differences, place, &|rule| limit_of(rule).is_none());
-        let is_counted =
-            differences.iter().zip(&explanations).map(|(it, by)| by.is_empty() && !it.is_noise()).collect();
+        let is_counted = differences
+            .iter()
+            .zip(&explanations)
+            .map(|(it, by)| by.is_empty() && !it.is_noise() && !it.is_no_change())
+            .collect();
         let mut applied = Application { explanations, is_counted, ..Application::default() };
 
         if !differences.is_empty() && self.has_limits() {
-            let matches = self.matches(differences, place, &|rule| limit_of(rule).is_some());
+            let matches = self.matches(differences, place, &|rule| limit_of(rule).is_some() && !self.is_batch(rule));
             loop {
-                applied.explanations = self.explain(differences, place, &|rule| !applied.exceeded.contains(&rule));
+                let is_tried = |rule| !applied.exceeded.contains(&rule) && !self.is_batch(rule);
+                applied.explanations = self.explain(differences, place, &is_tried);
                 let counts = applied.count(differences, &matches);
                 let is_over = |(rule, times): (usize, usize)| (times > limit_of(rule)?).then_some(rule);
                 let known = applied.exceeded.len();
@@ -52,17 +56,16 @@ impl RuleSet {
                 let exceeded = rules.keys().find(|rule| applied.exceeded.contains(rule));
                 applied.over_limit.extend(exceeded.map(|rule| (difference, *rule)));
             }
+            self.apply_batches(differences, place, &mut applied);
         }
-        applied.used = &used_rules(differences, &applied.explanations) | &applied.exceeded;
+        applied.used.extend(&used_rules(differences, &applied.explanations) | &applied.exceeded);
         applied
     }
 
     /// How often each rule fits `differences`, which is the limit that lets it explain them.
-    pub fn count_matches(&self, differences: &[&Difference]) -> Matches {
+    pub fn count_matches(&self, differences: &[&Difference], place: PageAndWindow) -> Matches {
         let mut counts = CountsByState::default();
-        for (difference, rules) in
-            differences.iter().zip(self.matches(differences, PageAndWindow::default(), &|_| true))
-        {
+        for (difference, rules) in differences.iter().zip(self.matches(differences, place, &|_| true)) {
             rules.into_iter().for_each(|(rule, times)| counts.add(difference, rule, times));
         }
         counts.highest()

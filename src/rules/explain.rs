@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::index::{IndexedRule, RuleIndex};
 use super::load::RuleSet;
+use super::own_values::with_placeholders;
 use super::scope::PageAndWindow;
 use super::select::{selects, selects_whole_text};
 use super::syntax::{Selector, Target};
@@ -54,8 +55,11 @@ impl RuleSet {
         let mut explanations = Vec::with_capacity(differences.len());
         for section in sections_of(differences) {
             let candidates = self.candidates(section[0], place, is_tried);
-            let mut found: Vec<Explanation> =
-                section.par_iter().with_min_len(FEWEST_FOR_A_THREAD).map(|it| candidates.explain(it)).collect();
+            let mut found: Vec<Explanation> = section
+                .par_iter()
+                .with_min_len(FEWEST_FOR_A_THREAD)
+                .map(|it| candidates.explain_any_reading(it, place))
+                .collect();
             candidates.explain_as_changes(section, &mut found);
             explanations.extend(found);
         }
@@ -72,9 +76,29 @@ impl RuleSet {
         let mut matches = Vec::with_capacity(differences.len());
         for section in sections_of(differences) {
             let candidates = self.candidates(section[0], place, is_tried);
-            matches.par_extend(section.par_iter().with_min_len(FEWEST_FOR_A_THREAD).map(|it| candidates.matches(it)));
+            matches.par_extend(
+                section
+                    .par_iter()
+                    .with_min_len(FEWEST_FOR_A_THREAD)
+                    .map(|it| candidates.matches_any_reading(it, place)),
+            );
         }
         matches
+    }
+
+    /// For each difference, the rules that fit it just as the differ tells it.
+    pub(super) fn fits_as_reported(
+        &self,
+        differences: &[&Difference],
+        place: PageAndWindow,
+        is_tried: RuleFilter,
+    ) -> Vec<Explanation> {
+        let mut fitting = Vec::with_capacity(differences.len());
+        for section in sections_of(differences) {
+            let candidates = self.candidates(section[0], place, is_tried);
+            fitting.extend(section.iter().map(|it| candidates.explain_as_reported(it)));
+        }
+        fitting
     }
 
     fn candidates(&self, difference: &Difference, place: PageAndWindow, is_tried: RuleFilter) -> Candidates<'_> {
@@ -121,6 +145,23 @@ fn is_own_field(difference: &Difference) -> bool {
 }
 
 impl Candidates<'_> {
+    fn other_readings(&self, difference: &Difference, place: PageAndWindow) -> Vec<Difference> {
+        if self.index.is_empty() { Vec::new() } else { with_placeholders(difference, place.page) }
+    }
+
+    fn explain_any_reading(&self, difference: &Difference, place: PageAndWindow) -> Explanation {
+        let others = self.other_readings(difference, place);
+        others.iter().chain([difference]).flat_map(|reading| self.explain(reading)).collect()
+    }
+
+    /// A rule that fits several readings counts as for the last.
+    fn matches_any_reading(&self, difference: &Difference, place: PageAndWindow) -> Matches {
+        let others = self.other_readings(difference, place);
+        let mut found = Matches::new();
+        others.iter().chain([difference]).for_each(|reading| found.extend(self.matches(reading)));
+        found
+    }
+
     fn matches(&self, difference: &Difference) -> Matches {
         if self.index.is_empty() {
             return Matches::new();

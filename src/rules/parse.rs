@@ -5,9 +5,10 @@ use std::sync::Arc;
 use pest::Parser;
 use pest::iterators::Pair;
 
-use super::pattern::{Pattern, unescape};
+use super::batch::{Batch, BatchLimit};
+use super::pattern::{DIGEST_PREFIX, Pattern, unescape};
 use super::scope::{Limit, PageSet, Scope, parse_window};
-use super::syntax::{Heading, Include, Rule, RuleFile, Values};
+use super::syntax::{Heading, Include, Rule, RuleFile, Target, Values};
 use super::target::{http_target, journey_target};
 use super::token::Token;
 use crate::diff::Verb;
@@ -52,8 +53,11 @@ pub fn parse(text: &str, file: &str) -> (RuleFile, Vec<Diagnostic>) {
 
 /// One rule, under exactly this heading.
 pub fn parse_rule(heading: &str, line: &str) -> Option<Rule> {
+    parse_rule_under(heading, Pattern::Literal(heading.to_owned()), line)
+}
+
+pub fn parse_rule_under(heading: &str, pattern: Pattern, line: &str) -> Option<Rule> {
     let statement = Grammar::parse(Syntax::rule, line).ok()?.next()?;
-    let pattern = Pattern::Literal(heading.to_owned());
     let heading = Heading { text: heading.to_owned(), glob: heading.to_owned(), pattern, scope: Scope::default() };
     read_rule(statement, Location::default(), Some(Arc::new(heading))).ok()
 }
@@ -102,20 +106,29 @@ fn read_pages(clause: Pair<Syntax>, pages: &mut PageSet) {
     }
 }
 
-fn read_limit(brackets: Pair<Syntax>) -> Result<Limit, String> {
-    let read_times = |times: Pair<Syntax>| match times.as_str().split_whitespace().next().unwrap_or_default() {
-        "once" => Ok(1),
-        number => number.parse().map_err(|_| format!("{} is too high a limit", cut(number, 40))),
+fn read_times(times: Pair<Syntax>) -> Result<Batch, String> {
+    let count = match times.as_str().split_whitespace().next().unwrap_or_default() {
+        "once" => 1,
+        number => number.parse().map_err(|_| format!("{} is too high a limit", cut(number, 40)))?,
     };
+    let digests = times.into_inner().map(|digest| digest.as_str()[DIGEST_PREFIX.len()..].to_lowercase());
+    Ok(Batch { times: count, digests: digests.collect() })
+}
+
+/// The counts, and the same with their digests if there are any.
+fn read_limit(brackets: Pair<Syntax>) -> Result<(Limit, Option<BatchLimit>), String> {
     let mut parts = brackets.into_inner();
-    let times = read_times(parts.next().expect("a limit starts with its count"))?;
+    let usual = read_times(parts.next().expect("a limit starts with its count"))?;
     let mut exceptions = Vec::new();
     while let (Some(times), Some(on)) = (parts.next(), parts.next()) {
         let mut pages = PageSet::default();
         read_pages(on, &mut pages);
         exceptions.push((read_times(times)?, pages));
     }
-    Ok(Limit { times, exceptions })
+    let counts = exceptions.iter().map(|(batch, pages)| (batch.times, pages.clone())).collect();
+    let limit = Limit { times: usual.times, exceptions: counts };
+    let has_digests = exceptions.iter().map(|(batch, _)| batch).chain([&usual]).any(|it| !it.digests.is_empty());
+    Ok((limit, has_digests.then_some(BatchLimit { usual, exceptions })))
 }
 
 fn read_include(statement: Pair<Syntax>, line: usize) -> Result<Include, String> {
@@ -150,7 +163,7 @@ fn read_rule(statement: Pair<Syntax>, location: Location, heading: Option<Arc<He
     let mut pairs: Vec<_> = statement.into_inner().filter(|pair| pair.as_rule() != Syntax::comment).collect();
     let written = |pairs: &[Pair<Syntax>]| &source[..pairs.last().map_or(0, |last| last.as_span().end() - start)];
     let text = written(&pairs).to_owned();
-    let limit = pairs.pop_if(|last| last.as_rule() == Syntax::limit).map(read_limit).transpose()?;
+    let (limit, batch) = pairs.pop_if(|last| last.as_rule() == Syntax::limit).map(read_limit).transpose()?.unzip();
     let without_limit = written(&pairs);
     let pattern = without_limit.strip_prefix("maybe").unwrap_or(without_limit).trim_start().to_owned();
     let tokens = pairs.into_iter().map(read_token).collect::<Result<Vec<_>, _>>()?;
@@ -183,16 +196,22 @@ fn read_rule(statement: Pair<Syntax>, location: Location, heading: Option<Arc<He
     if target.is_empty() && heading.is_none() {
         return Err("a rule with no target needs a ## heading above it".into());
     }
+    let journey_target = journey_target(target);
+    let names_two_texts = matches!(&values, Values::Both(old, new) if old.as_exact().and(new.as_exact()).is_some());
+    if matches!(journey_target, Ok(Target::Words)) && !names_two_texts {
+        return Err("words takes two texts with no wildcards, as in: changed words \"Tea\" -> \"Chai\"".into());
+    }
     Ok(Rule {
         location,
         text,
         pattern,
         heading,
         limit,
+        batch: batch.flatten(),
         maybe,
         verb,
         values,
-        journey_target: journey_target(target),
+        journey_target,
         http_target: http_target(target),
     })
 }

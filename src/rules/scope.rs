@@ -113,7 +113,7 @@ pub fn is_plain_path(path: &str) -> bool {
     path.starts_with('/') && !path.contains(|c: char| "*,)".contains(c) || c.is_whitespace() || is_unprintable(c))
 }
 
-fn times_in_words(times: usize) -> String {
+pub fn times_in_words(times: usize) -> String {
     if times == 1 { "once".into() } else { format!("{times} times") }
 }
 

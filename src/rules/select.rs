@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::pattern::Pattern;
 use super::syntax::{Filter, Rule, Selector, Target, Term, Values};
 use crate::capture::model::Node;
-use crate::diff::{Aspect, Difference, NodeSubject, Subject, Value, Verb};
+use crate::diff::substitution::Substitution;
+use crate::diff::{Aspect, Difference, NodeSubject, StyleOrigin, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::json::PathStep;
 
@@ -22,6 +23,9 @@ pub fn selects_whole_text(rule: &Rule, target: &Target, [old, new]: &[String; 2]
 
 pub fn selects(rule: &Rule, target: &Target, difference: &Difference) -> bool {
     let Difference { verb, subject, old, new, .. } = difference;
+    if let (Target::Words, Values::Both(was, is)) = (target, &rule.values) {
+        return was.as_exact().zip(is.as_exact()).is_some_and(|(was, is)| Substitution::explains(was, is, difference));
+    }
     let ignores = rule.verb.is_none();
     let is_verb = ignores || rule.verb == Some(*verb);
     let is_selected = is_verb
@@ -37,6 +41,9 @@ pub fn selects(rule: &Rule, target: &Target, difference: &Difference) -> bool {
             }
             (Target::Line(pattern), Subject::Node(it)) => it.node.role == "text" && pattern.matches(&it.node.name),
             (Target::Body(path), Subject::Body(body)) => path_fits(path, &body.path, ignores),
+            (Target::Nodes(selector), Subject::Node(it)) if selector.names_origin_of(difference) => {
+                selector.matches(&it.ancestors, &it.node, "")
+            }
             (Target::Nodes(selector), Subject::Node(it)) if ignores => selector.covers(it),
             (Target::Nodes(selector), Subject::Node(it)) => selector.selects(it, *verb),
             (Target::Nodes(selector), Subject::Status) => means_page_status(rule, selector),
@@ -155,6 +162,12 @@ impl Selector {
         let outer = &self.0[..self.0.len() - 1];
         self.subject().matches(node, excused)
             && outer.iter().all(|term| ancestors.any(|ancestor| term.matches(ancestor, "")))
+    }
+
+    /// Whether it has `[style:--NAME]` for the custom property through which a style changed.
+    fn names_origin_of(&self, difference: &Difference) -> bool {
+        let Some(StyleOrigin::CustomProperty { name, .. }) = &difference.origin else { return false };
+        self.subject().lists(&format!("style:{name}"))
     }
 
     /// For `ignore`: the node itself, or anything above it.

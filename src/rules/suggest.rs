@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::pattern::{DIGEST_PREFIX, exactly, in_backticks, with_open_words};
 use super::select::stored_node_digest;
 use crate::capture::model::Node;
+use crate::diff::substitution::Substitution;
 use crate::diff::words::{steady_parts, word_ranges};
-use crate::diff::{Aspect, Difference, Form, NodeSubject, Subject, Value, Verb};
+use crate::diff::{Aspect, Difference, Form, NodeSubject, StyleOrigin, Subject, Value, Verb};
 use crate::support::digest::short_digest;
 use crate::support::json::{PathStep, format_path};
 use crate::support::wording::{cut, has_log_command, is_unprintable, printable};
@@ -52,6 +53,41 @@ pub fn suggest_all(differences: &[&Difference]) -> Vec<SuggestedRule> {
     suggestions
 }
 
+pub fn suggest_one(difference: &Difference) -> SuggestedRule {
+    suggest(difference, false)
+}
+
+pub fn suggest_substitution(Substitution { old, new }: &Substitution) -> String {
+    format!("changed words {} -> {}", exactly(old), exactly(new))
+}
+
+/// The rule that fits every style that changed through a custom property, if its name is a plain word.
+pub fn suggest_custom_property(origin: &StyleOrigin) -> Option<String> {
+    let StyleOrigin::CustomProperty { name, .. } = origin else { return None };
+    name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)).then(|| format!("changed * [style:{name}]"))
+}
+
+/// The rule that fits all the differences of this sort in the same list, table or array. Only a digest makes it exact.
+pub fn suggest_batch(difference: &Difference) -> Option<String> {
+    let verb = difference.verb.word();
+    let subject = match &difference.subject {
+        Subject::Body(body) => {
+            let path = with_any_index(&body.path);
+            return (path != body.path).then(|| format!("{verb} {}", body_target(&path)));
+        }
+        Subject::Node(subject) => subject,
+        _ => return None,
+    };
+    let field = match &subject.aspect {
+        Aspect::Whole | Aspect::Reparented(_) => String::new(),
+        Aspect::Field { name, .. } => format!(" [{name}]"),
+        Aspect::Visual { .. } => return None,
+    };
+    let writer = RuleWriter { difference, varying: HashSet::new() };
+    let place: String = difference.collection()?.into_iter().map(|node| writer.term(node) + " ").collect();
+    Some(format!("{verb} {place}{}{field}", role_word(&subject.node)))
+}
+
 /// `rule` with `maybe` before each of its lines.
 pub fn as_optional(rule: &str) -> String {
     let lines = rule.lines().map(|line| format!("maybe {}", line.strip_prefix("maybe ").unwrap_or(line)));
@@ -73,8 +109,6 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
     let writer = RuleWriter { difference, varying: difference.varying_words.iter().map(String::as_str).collect() };
     let verb = difference.verb.word();
     let keyed = |key: &str| format!("{verb} {key}{}", writer.values());
-    let [old_text, new_text] = &difference.section.texts;
-    let is_whole = |line: &Option<Value>, text: &str| line.as_ref().is_some_and(|line| line.text == text);
     let mut style = None;
     let rule = match &difference.subject {
         Subject::Section => verb.to_owned(),
@@ -90,7 +124,7 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
         Subject::Header(name) => {
             keyed(&format!("header {}", if name.contains(['*', '`', '#']) { in_backticks(name) } else { name.clone() }))
         }
-        Subject::Line if is_whole(&difference.old, old_text) && is_whole(&difference.new, new_text) => keyed("text"),
+        Subject::Line if difference.is_whole_text() => keyed("text"),
         Subject::Line => {
             let lines = [("removed", &difference.old), ("added", &difference.new)];
             let rules = lines
@@ -98,20 +132,8 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
                 .filter_map(|(verb, line)| Some(format!("{verb} text {}", writer.line(&line.as_ref()?.text))));
             rules.collect::<Vec<_>>().join("\n")
         }
-        Subject::Body(body) => {
-            let open = |step: &PathStep| {
-                if any_index && matches!(step, PathStep::Index(_)) { PathStep::AnyIndex } else { step.clone() }
-            };
-            let path = format_path(&body.path.iter().map(open).collect::<Vec<_>>());
-            keyed(&format!(
-                "body {}",
-                if has_log_command(&path) || path.contains(|c: char| c.is_whitespace() || is_unprintable(c)) {
-                    in_backticks(&path)
-                } else {
-                    path
-                }
-            ))
-        }
+        Subject::Body(body) if any_index => keyed(&body_target(&with_any_index(&body.path))),
+        Subject::Body(body) => keyed(&body_target(&body.path)),
         Subject::Node(subject) => {
             if let Aspect::Visual { name, .. } = &subject.aspect
                 && (name.starts_with("style:") || difference.is_harm())
@@ -125,6 +147,16 @@ fn suggest(difference: &Difference, any_index: bool) -> SuggestedRule {
         }
     };
     SuggestedRule { rule, style }
+}
+
+fn with_any_index(path: &[PathStep]) -> Vec<PathStep> {
+    path.iter().map(|step| if matches!(step, PathStep::Index(_)) { PathStep::AnyIndex } else { step.clone() }).collect()
+}
+
+fn body_target(path: &[PathStep]) -> String {
+    let path = format_path(path);
+    let would_be_misread = has_log_command(&path) || path.contains(|c: char| c.is_whitespace() || is_unprintable(c));
+    format!("body {}", if would_be_misread { in_backticks(&path) } else { path })
 }
 
 struct RuleWriter<'a> {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::batch::BatchLimit;
 use super::pattern::Pattern;
 use super::scope::{Limit, Scope};
 use crate::diff::{HARM, Verb};
@@ -56,6 +57,8 @@ pub struct Rule {
     pub pattern: String,
     pub heading: Option<Arc<Heading>>,
     pub limit: Option<Limit>,
+    /// The same limit with its digests, if it has any.
+    pub batch: Option<BatchLimit>,
     pub maybe: bool,
     /// `None` is `ignore`.
     pub verb: Option<Verb>,
@@ -80,6 +83,8 @@ pub enum Target {
     Url,
     Text,
     Line(Pattern),
+    /// Any text in which the old value became the new one.
+    Words,
     Status,
     Header(Pattern),
     Body(Vec<PathStep>),

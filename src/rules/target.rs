@@ -9,6 +9,7 @@ pub fn journey_target(tokens: &[Token]) -> Result<Target, String> {
     Ok(match tokens {
         [] => Target::None,
         [Token::Word("url")] => Target::Url,
+        [Token::Word("words")] => Target::Words,
         [Token::Word("text")] => Target::Text,
         [Token::Word("text"), line] if line.is_enclosed_or_digest() => Target::Line(line.pattern()),
         _ => Target::Nodes(selector(tokens)?),

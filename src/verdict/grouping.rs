@@ -4,16 +4,17 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::change_group::{ChangeGroup, ChangeKey, EVERY_STEP};
+use super::folding::fold;
 use super::judge::{Judged, rule_line};
 use super::model::{Gap, REPORT_VERSION, Report, RuleLine, Standing, Status};
 use super::placeholders::placeholder_notes;
+use super::sharing::{ChosenRule, Sharing, choose_rules};
 use super::soundness::problems;
 use super::staleness::usage_by_file;
 use super::suggesting::{NewRule, suggest};
 use super::unjudged::{ComparedFile, UnjudgedResult, UnjudgedRun};
 use crate::capture::model::Note;
-use crate::diff::Subject;
-use crate::rules::SuggestedRule;
+use crate::diff::{StyleOrigin, Subject};
 
 /// A rule that explains more different things than this has the rest counted, not listed.
 const MAX_LISTED_PER_RULE: usize = 200;
@@ -30,6 +31,11 @@ pub struct Verdict<'a> {
 pub fn group<'a>(judged: &[Judged<'a>]) -> Vec<ChangeGroup<'a>> {
     let mut groups = group_differences(judged);
     suggest(&mut groups, judged, false);
+    in_order(fold(groups))
+}
+
+fn in_order(mut groups: Vec<ChangeGroup>) -> Vec<ChangeGroup> {
+    groups.sort_by_key(|ChangeGroup { change, .. }| (change.standing, change.rank, Reverse(change.occurrences.len())));
     groups
 }
 
@@ -37,20 +43,26 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<ChangeGroup<'a>> {
     let mut groups: Vec<ChangeGroup> = Vec::new();
     let mut positions: HashMap<ChangeKey, usize> = HashMap::new();
     let mut listed: HashMap<Vec<RuleLine>, usize> = HashMap::new();
-    for (result_index, one) in judged.iter().enumerate() {
+    for (result_index, (one, chosen)) in judged.iter().zip(choose_rules(judged)).enumerate() {
         let result = one.unjudged;
-        let suggestions = one.suggestions();
-        let on_every_response = headers_on_every_response(result, &suggestions);
-        for (index, (difference, suggested)) in result.differences.iter().zip(suggestions).enumerate() {
+        let on_every_response = headers_on_every_response(result, &chosen);
+        for (index, (difference, chosen)) in result.differences.iter().zip(chosen).enumerate() {
+            if one.is_silent(index) {
+                continue;
+            }
             let is_about_the_page = matches!(difference.subject, Subject::Status | Subject::Url | Subject::Section);
+            let is_in_every_step = on_every_response.contains(&chosen.own.rule)
+                || matches!(chosen.sharing, Sharing::Substitution { is_in_several_steps: true, .. });
+            let style_ending = chosen.own.style.as_ref().map(|style| &style.ending);
             let mut key = ChangeKey {
                 standing: one.standings[index],
-                step: if on_every_response.contains(&suggested.rule) {
-                    EVERY_STEP
-                } else {
-                    &difference.section.heading
-                },
-                rule: suggested.style.as_ref().map_or(&suggested.rule, |style| &style.ending).clone(),
+                step: if is_in_every_step { EVERY_STEP } else { &difference.section.heading },
+                rule: chosen.shared.as_ref().or(style_ending).unwrap_or(&chosen.own.rule).clone(),
+                custom_property: difference
+                    .origin
+                    .as_ref()
+                    .filter(|it| matches!(it, StyleOrigin::CustomProperty { .. })),
+                is_regrouping: difference.is_regrouping(),
                 explained_by: one.explained_by(index),
                 own_page: result.page.as_deref().filter(|_| is_about_the_page),
                 is_page: result.page.is_some(),
@@ -66,27 +78,26 @@ fn group_differences<'a>(judged: &[Judged<'a>]) -> Vec<ChangeGroup<'a>> {
                 key.own_page = None;
             }
             let position = *positions.entry(key).or_insert_with_key(|key| {
-                groups.push(ChangeGroup::new(difference, key, &suggested, is_overflow));
+                groups.push(ChangeGroup::new(difference, key, &chosen, is_overflow));
                 groups.len() - 1
             });
             let group = &mut groups[position];
-            group.add(result_index, result, difference, suggested);
-            if group.rule_over_limit.is_none() && group.change.standing == Standing::Unexplained {
-                group.rule_over_limit = one.rule_over_limit(index);
+            group.add(result_index, result, difference, chosen);
+            if group.over_limit_remark.is_none() && group.change.standing == Standing::Unexplained {
+                group.over_limit_remark = one.over_limit_remark(index);
             }
         }
     }
     groups.iter_mut().for_each(ChangeGroup::finish);
-    groups.sort_by_key(|ChangeGroup { change, .. }| (change.standing, change.rank, Reverse(change.occurrences.len())));
-    groups
+    in_order(groups)
 }
 
 /// The rules for the changes of a header that all of a file's requests have alike.
-fn headers_on_every_response(result: &UnjudgedResult, suggestions: &[SuggestedRule]) -> HashSet<String> {
+fn headers_on_every_response(result: &UnjudgedResult, chosen: &[ChosenRule]) -> HashSet<String> {
     let mut steps: HashMap<&str, HashSet<&str>> = HashMap::new();
-    for (difference, SuggestedRule { rule, .. }) in result.differences.iter().zip(suggestions) {
+    for (difference, chosen) in result.differences.iter().zip(chosen) {
         if matches!(difference.subject, Subject::Header(_)) {
-            steps.entry(rule).or_default().insert(&difference.section.heading);
+            steps.entry(&chosen.own.rule).or_default().insert(&difference.section.heading);
         }
     }
     let all = result.headings.len().max(FEWEST_FOR_EVERY_STEP);
@@ -128,7 +139,7 @@ pub fn conclude<'a>(run: &UnjudgedRun, judged: &[Judged<'a>]) -> Verdict<'a> {
         context: run.context.clone(),
         exit_code,
         outcomes,
-        changes: groups.into_iter().map(|group| group.change).collect(),
+        changes: in_order(fold(groups)).into_iter().map(|group| group.change).collect(),
         stale_rules: stale_rules.into_iter().collect(),
         problems,
         not_covered: gaps.into_iter().map(|(note, count)| Gap { note: note.clone(), count }).collect(),

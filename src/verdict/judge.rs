@@ -21,7 +21,9 @@ impl<'a> Judged<'a> {
         let applied = rules.unwrap_or(&no_rules).apply(&differences, place);
         let mut standings = Vec::new();
         for (difference, rules) in differences.iter().zip(&applied.explanations) {
-            standings.push(if rules.is_empty() {
+            // A verified transcript has the pieces of a text, so there they do count.
+            let is_no_change = difference.is_no_change() && unjudged.compared_file.is_some();
+            standings.push(if rules.is_empty() && !is_no_change {
                 standing_without_rule(difference, unjudged)
             } else {
                 Standing::Explained
@@ -34,9 +36,18 @@ impl<'a> Judged<'a> {
         self.applied.explanations[difference].iter().filter_map(|rule| Some(rule_line(self.rules?, *rule))).collect()
     }
 
-    /// A rule that would explain the difference, were it not over its limit.
-    pub fn rule_over_limit(&self, difference: usize) -> Option<RuleLine> {
-        Some(rule_line(self.rules?, *self.applied.over_limit.get(&difference)?))
+    /// Whether it is neither a change nor named by a rule, and so not worth telling.
+    pub fn is_silent(&self, difference: usize) -> bool {
+        self.standings[difference] == Standing::Explained && self.applied.explanations[difference].is_empty()
+    }
+
+    /// Why a rule that fits the difference does not explain it, if its limit is why.
+    pub fn over_limit_remark(&self, difference: usize) -> Option<String> {
+        let (rule, _) = &self.rules?.rules[*self.applied.over_limit.get(&difference)?];
+        Some(match rule.batch {
+            Some(_) => format!("not the ones that {} stands for", rule.location),
+            None => format!("more often than {} allows", rule.location),
+        })
     }
 
     /// The differences that count against the limits of rules.
@@ -59,9 +70,10 @@ impl<'a> Judged<'a> {
 fn standing_without_rule(difference: &Difference, unjudged: &UnjudgedResult) -> Standing {
     // All that a page says is to be compared, whether or not its tree has it.
     let is_in_words = unjudged.page.is_some() && difference.is_in_drawn_words();
+    let is_only_a_look = difference.section.is_screenshot || (difference.is_regrouping() && !difference.is_no_change());
     if difference.is_noise() {
         Standing::Noise
-    } else if difference.section.is_screenshot && unjudged.image_mode != ImageMode::Fail && !is_in_words {
+    } else if is_only_a_look && unjudged.image_mode != ImageMode::Fail && !is_in_words {
         Standing::Reported
     } else {
         Standing::Unexplained

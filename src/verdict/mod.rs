@@ -2,11 +2,13 @@
 
 mod change_group;
 pub mod findings;
+mod folding;
 mod grouping;
 pub mod judge;
 pub mod model;
 mod placeholders;
 mod rank;
+mod sharing;
 mod soundness;
 pub mod staleness;
 pub mod suggesting;

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use super::change_group::{ChangeGroup, EVERY_STEP};
 use super::judge::Judged;
 use super::model::{Standing, Suggestion};
+use super::sharing::{MOST_PAGES_WITH_OWN_DIGESTS, Sharing};
 use super::unjudged::{ComparedFile, UnjudgedResult};
 use crate::diff::Subject;
-use crate::rules::{Draft, Limit, Scope, TemplateThreshold, as_optional, suggest_heading};
+use crate::rules::{Batch, BatchLimit, Draft, Limit, Scope, TemplateThreshold, as_optional, suggest_heading};
 use crate::sources::journey::Window;
 
 /// One line for a rule file.
@@ -29,13 +30,27 @@ impl NewRule {
     }
 }
 
+impl Suggestion {
+    /// Each rule with its heading. A change with others folded under it may have `##` lines among its rules.
+    pub fn rules(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut heading = &*self.heading;
+        self.rule.lines().filter_map(move |line| match line.strip_prefix("## ") {
+            Some(next) => {
+                heading = next;
+                None
+            }
+            None => Some((heading, line)),
+        })
+    }
+}
+
 /// One line of a change's rule.
 struct DraftLine {
     text: String,
     /// None if the line gets no limit.
     draft: Option<Draft>,
-    /// How often it fits, by the index of each result that has the change.
-    counts: HashMap<usize, usize>,
+    /// What it fits, by the index of each result that has the change.
+    fits: HashMap<usize, Batch>,
 }
 
 struct Suggester<'j, 'a> {
@@ -117,9 +132,14 @@ impl<'a> Suggester<'_, 'a> {
     /// None for a change that needs no rule, or can have none.
     fn lines_of(&self, group: &ChangeGroup) -> Vec<DraftLine> {
         let first = self.result(group.found_in[0]);
-        let line = |text: &str, draft| DraftLine { text: text.to_owned(), draft, counts: HashMap::new() };
+        let line = |text: &str, draft| DraftLine { text: text.to_owned(), draft, fits: HashMap::new() };
         let needs_limit = first.window.is_some() || may_recur_in_http_file(group);
-        let draft = |text: &str| needs_limit.then(|| Draft::new(&group.change.step, text)).flatten();
+        let draft = |text: &str| match &*group.change.step {
+            _ if !needs_limit => None,
+            EVERY_STEP => Draft::for_every_step(text),
+            step if first.page.is_some() => Draft::for_pages(step, text),
+            step => Draft::new(step, text),
+        };
         match group.change.standing {
             _ if first.compared_file.is_none() => Vec::new(),
             Standing::Explained => Vec::new(),
@@ -130,23 +150,32 @@ impl<'a> Suggester<'_, 'a> {
 
     /// A rule may fit more than the differences that it was written for, so it is tried on them all.
     fn count(&self, groups: &[ChangeGroup], lines: &mut [Vec<DraftLine>]) {
-        let mut drafts: Vec<Vec<&Draft>> = vec![Vec::new(); self.judged.len()];
-        for (group, lines) in groups.iter().zip(&*lines) {
-            for &index in &group.found_in {
-                drafts[index].extend(lines.iter().filter_map(|line| line.draft.as_ref()));
+        // For each result, the lines that are to be tried on it, by the index of their group and their index in that.
+        let mut to_try: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.judged.len()];
+        for (number, (group, lines)) in groups.iter().zip(&*lines).enumerate() {
+            for &result in &group.found_in {
+                to_try[result].extend((0..lines.len()).filter(|at| lines[*at].draft.is_some()).map(|at| (number, at)));
             }
         }
-        let count_in = |(one, drafts): (&Judged, &Vec<&Draft>)| match &one.unjudged.compared_file {
-            Some(file) if !drafts.is_empty() => Draft::count_all(drafts, &one.counted_differences(), file.dialect),
-            _ => Vec::new(),
+        let try_on = |(one, to_try): (&Judged, Vec<(usize, usize)>)| {
+            let Some(file) = one.unjudged.compared_file.as_ref().filter(|_| !to_try.is_empty()) else {
+                return Vec::new();
+            };
+            let (page, differences) = (one.unjudged.page.as_deref(), one.counted_differences());
+            let drafts = |places: &[(usize, usize)]| -> Vec<&Draft> {
+                places.iter().filter_map(|(group, at)| lines[*group][*at].draft.as_ref()).collect()
+            };
+            let (plain, shared): (Vec<_>, Vec<_>) =
+                to_try.into_iter().partition(|(group, _)| matches!(groups[*group].sharing, Sharing::Equal));
+            let counts = Draft::count_on(page, &drafts(&plain), &differences, file.dialect);
+            let counts = counts.into_iter().map(|times| Batch { times, ..Batch::default() });
+            let batches = Draft::batches_on(page, &drafts(&shared), &differences, file.dialect);
+            plain.into_iter().zip(counts).chain(shared.into_iter().zip(batches)).collect()
         };
-        let mut counts: Vec<_> = self.judged.par_iter().zip(&drafts).map(count_in).map(Vec::into_iter).collect();
-        // The counts come in the order in which the drafts were handed out.
-        for (group, lines) in groups.iter().zip(lines) {
-            for &index in &group.found_in {
-                for line in lines.iter_mut().filter(|line| line.draft.is_some()) {
-                    line.counts.extend(counts[index].next().map(|times| (index, times)));
-                }
+        let found: Vec<Vec<_>> = self.judged.par_iter().zip(to_try).map(try_on).collect();
+        for (result, found) in found.into_iter().enumerate() {
+            for ((group, at), batch) in found {
+                lines[group][at].fits.insert(result, batch);
             }
         }
     }
@@ -159,13 +188,13 @@ impl<'a> Suggester<'_, 'a> {
         let heading = match pages[..] {
             [] if step == EVERY_STEP => EVERY_STEP.to_owned(),
             [] => suggest_heading(step),
-            [page] => suggest_heading(&format!("{page}: {step}")),
+            [page] if step != EVERY_STEP => suggest_heading(&format!("{page}: {step}")),
             _ => format!("*: {step}"),
         };
 
         let mut scope = Scope::default();
         if group.change.standing != Standing::Noise {
-            if pages.len() > 1 {
+            if pages.len() > 1 || step == EVERY_STEP {
                 let threshold = TemplateThreshold::of(group.first, self.has_only_some_pages);
                 scope = Scope::of_pages(&pages, &self.compared_pages, threshold);
             }
@@ -179,7 +208,7 @@ impl<'a> Suggester<'_, 'a> {
         let scope = scope.to_string();
         let new_rule = |line: &DraftLine| {
             let (text, pattern) = match &line.draft {
-                Some(draft) => (draft.with_limit(&self.limit_of(line, found_in, group.is_style)), draft.text()),
+                Some(draft) => (draft.with_limit(&self.limit_of(group, line, found_in)), draft.text()),
                 None => (line.text.clone(), &*line.text),
             };
             NewRule { heading: heading.clone(), scope: scope.clone(), line: text, pattern: pattern.to_owned() }
@@ -187,12 +216,23 @@ impl<'a> Suggester<'_, 'a> {
         lines.iter().map(new_rule).collect()
     }
 
-    fn limit_of(&self, line: &DraftLine, found_in: &[usize], is_style: bool) -> Limit {
-        let mut by_page = BTreeMap::new();
+    fn limit_of(&self, group: &ChangeGroup, line: &DraftLine, found_in: &[usize]) -> String {
+        let mut by_page: BTreeMap<Option<&str>, Batch> = BTreeMap::new();
         for index in found_in {
-            let highest = by_page.entry(self.result(*index).page.as_deref()).or_insert(1);
-            *highest = line.counts.get(index).map_or(*highest, |times| usize::max(*highest, *times));
+            let widest = by_page.entry(self.result(*index).page.as_deref()).or_default();
+            line.fits.get(index).into_iter().for_each(|batch| widest.include(batch));
         }
-        Limit::of_counts(&by_page, is_style)
+        let with_digests = BatchLimit::of(&by_page);
+        match group.sharing {
+            Sharing::Batch | Sharing::CustomProperty => with_digests.to_string(),
+            // A substitution says what each text becomes, so its counts alone admit no other content.
+            Sharing::Substitution { .. } if with_digests.exceptions.len() <= MOST_PAGES_WITH_OWN_DIGESTS => {
+                with_digests.to_string()
+            }
+            _ => {
+                let counts = by_page.into_iter().map(|(page, batch)| (page, batch.times.max(1))).collect();
+                Limit::of_counts(&counts, group.is_style).to_string()
+            }
+        }
     }
 }

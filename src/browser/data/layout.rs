@@ -31,6 +31,25 @@ pub struct Layout {
     pub styles: Vec<Vec<String>>,
     /// The whole accessibility tree, which gives boxes their names.
     pub tree: Vec<Node>,
+    /// The style rules that apply to any box, in the order of their sheets.
+    pub rules: Vec<StyleRule>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct StyleRule {
+    /// Empty for a `style` attribute.
+    pub selector: String,
+    /// Names and values.
+    pub declarations: Vec<(String, String)>,
+}
+
+impl StyleRule {
+    /// A `;` inside a value cuts it short, which at worst leaves a change without the name of its rule.
+    pub fn new(selector: &str, declarations: &str) -> StyleRule {
+        let pairs = declarations.split(';').filter_map(|declaration| declaration.split_once(':'));
+        let declarations = pairs.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect();
+        StyleRule { selector: selector.to_owned(), declarations }
+    }
 }
 
 /// Left, top, width and height in CSS pixels, from the top left of the page.
@@ -53,6 +72,8 @@ pub struct LayoutBox {
     pub style: usize,
     /// Sizes, margins and the like as the author gave them: `name:value;…`. Those left alone are absent.
     pub sizing: String,
+    /// Indexes into [`Layout::rules`].
+    pub rules: Vec<usize>,
     /// Higher is painted later.
     pub layer: u32,
     #[serde(default)]
@@ -75,6 +96,9 @@ impl Layout {
         self.tree.iter_mut().for_each(|node| node.edit_text(edit));
         self.boxes.iter_mut().map(|it| &mut it.text).filter(|text| !text.is_empty()).for_each(edit);
         self.styles.iter_mut().flatten().filter(|value| value.contains("url(")).for_each(edit);
+        for StyleRule { selector, declarations } in &mut self.rules {
+            declarations.iter_mut().map(|(_, value)| value).chain([selector]).for_each(edit);
+        }
     }
 
     pub fn style_of(&self, index: usize, name: &str) -> &str {

@@ -12,15 +12,22 @@ use serde_json::json;
 
 use super::Page;
 use super::dom_snapshot::{Document, Snapshot};
-use crate::browser::data::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES};
+use crate::browser::data::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES, StyleRule};
 use crate::browser::error::{BrowserResult, unless_gone};
 use crate::browser::scripts::helper_call;
 use crate::browser::tab::Evaluated;
 use crate::support::digest::quick_hash;
 
+/// What a page's author wrote for one element.
+#[derive(Default)]
+struct Styling {
+    sizing: String,
+    rules: Vec<usize>,
+}
+
 struct Builder<'a> {
     snapshot: &'a Snapshot,
-    sizing: HashMap<u32, String>,
+    styling: HashMap<u32, Styling>,
     style_ids: HashMap<&'a [i64], usize>,
     /// The boxes that draw image files, with the URLs of those.
     image_urls: Vec<(usize, Vec<&'a str>)>,
@@ -81,6 +88,7 @@ impl<'a> Builder<'a> {
                     (id, _) => format!("#{id}"),
                 };
             let layer = boxes.paint_orders.get(first).copied().unwrap_or(0);
+            let Styling { sizing, rules } = self.styling.remove(&dom).unwrap_or_default();
             let added = LayoutBox {
                 parent,
                 dom,
@@ -90,7 +98,8 @@ impl<'a> Builder<'a> {
                 bounds: place(boxes.bounds[first]),
                 fragments: own.iter().flat_map(|index| fragments_of[*index].iter().copied()).collect(),
                 style: self.style_id(&boxes.styles[first]),
-                sizing: self.sizing.remove(&dom).unwrap_or_default(),
+                sizing,
+                rules,
                 layer: owner.map_or(layer, |owner| self.layout.boxes[owner].layer),
                 images: ImageFiles::None,
             };
@@ -127,12 +136,13 @@ impl Page<'_> {
         let names = STYLE_NAMES.iter().map(|name| name.to_string()).collect();
         let params = CaptureSnapshotParams { include_paint_order: Some(true), ..CaptureSnapshotParams::new(names) };
         let snapshot: Snapshot = self.tab.session.call_as(params).await?;
+        let (rules, styling) = self.styling().await?;
         let mut builder = Builder {
             snapshot: &snapshot,
-            sizing: self.sizing().await?,
+            styling,
             style_ids: HashMap::new(),
             image_urls: Vec::new(),
-            layout: Layout::default(),
+            layout: Layout { rules, ..Layout::default() },
         };
         snapshot.documents.iter().take(1).for_each(|page| builder.add_document(page, None, (0.0, 0.0)));
         let Builder { mut layout, image_urls, .. } = builder;
@@ -164,23 +174,30 @@ impl Page<'_> {
     }
 
     /// A snapshot gives sizes as layout made them, which cannot tell a new width from the room that a neighbour left.
-    async fn sizing(&self) -> BrowserResult<HashMap<u32, String>> {
-        let mut sizing = HashMap::new();
+    /// Nor does it say which rules gave an element its styles.
+    async fn styling(&self) -> BrowserResult<(Vec<StyleRule>, HashMap<u32, Styling>)> {
+        let (mut rules, mut styling) = (Vec::new(), HashMap::new());
         for frame in self.tab.frames().iter().filter(|frame| frame.session.id == self.tab.session.id) {
             let with_dom_ids = SerializationOptions {
                 serialization: SerializationOptionsSerialization::Deep,
                 max_depth: Some(2),
                 additional_parameters: Some(json!({"maxNodeDepth": 0})),
             };
-            let call = frame.evaluation(helper_call("picture.sizing", ()));
+            let call = frame.evaluation(helper_call("picture.styling", ()));
             let params = EvaluateParams { serialization_options: Some(with_dom_ids), ..call };
             let Some(evaluated) = unless_gone(frame.session.call_as::<Evaluated, _>(params).await)? else { continue };
             let list = evaluated.into_remote()?.deep_serialized_value;
-            let pairs = list["value"].as_array().into_iter().flat_map(|items| items.chunks_exact(2));
-            sizing.extend(pairs.filter_map(|pair| {
-                Some((pair[0]["value"]["backendNodeId"].as_u64()? as u32, pair[1]["value"].as_str()?.to_owned()))
+            let Some([of_frame, elements @ ..]) = list["value"].as_array().map(Vec::as_slice) else { continue };
+            let known = rules.len();
+            let texts: Vec<&str> = of_frame["value"].as_str().unwrap_or_default().split('\0').collect();
+            rules.extend(texts.chunks_exact(2).map(|rule| StyleRule::new(rule[0], rule[1])));
+            styling.extend(elements.chunks_exact(3).filter_map(|items| {
+                let indexes = items[2]["value"].as_str()?.split(' ').filter_map(|index| index.parse::<usize>().ok());
+                let own = indexes.map(|index| known + index).filter(|index| *index < rules.len()).collect();
+                let styling = Styling { sizing: items[1]["value"].as_str()?.to_owned(), rules: own };
+                Some((items[0]["value"]["backendNodeId"].as_u64()? as u32, styling))
             }));
         }
-        Ok(sizing)
+        Ok((rules, styling))
     }
 }

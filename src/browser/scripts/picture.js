@@ -11,6 +11,8 @@ function installPicture(clock, settling, elements, blocksPainting) {
   const HELD_AT = 0.37;
   // No selector reaches a video's spinner itself, and no script its animation.
   const WITHOUT_SPINNERS = "video::-webkit-media-controls { visibility: hidden } video::-webkit-media-controls-enclosure { visibility: visible }";
+  // Rules only put a name to a change, which is not worth a query for each of them in a huge page.
+  const MOST_ELEMENTS_TO_MATCH = 10000;
   const SIDES = ["top", "right", "bottom", "left"];
   // As the author wrote them, before layout turns them into pixels. A shorthand that is unset saves four readings.
   const SIZING = [
@@ -137,6 +139,68 @@ function installPicture(clock, settling, elements, blocksPainting) {
     }
   }
 
+  /** The sizing styles that the element has, as `name:value;…`. @param {Element} element */
+  function sizingOf(element) {
+    const styles = element.computedStyleMap();
+    const set = [];
+    for (const { shorthand, names, unset } of SIZING) {
+      if (shorthand && unset.includes(String(styles.get(shorthand)))) continue;
+      for (const name of names) {
+        const value = String(styles.get(name) ?? "auto");
+        if (!unset.includes(value)) set.push(`${name}:${value}`);
+      }
+    }
+    return set.join(";");
+  }
+
+  /**
+   * The style rules in a sheet or a rule whose media queries hold, each as its selector and its declarations.
+   * @param {any} holder @param {string} outer The selector of the rule around it, if any.
+   * @returns {[string, string][]}
+   */
+  function rulesIn(holder, outer) {
+    if (holder.disabled || (holder.media?.mediaText && !matchMedia(holder.media.mediaText).matches)) return [];
+    let inner;
+    try {
+      inner = Array.from(holder.styleSheet ? [holder.styleSheet] : (holder.cssRules ?? []));
+    } catch {
+      return []; // A sheet from another origin cannot be read.
+    }
+    const own = holder.selectorText;
+    const selector = own && outer ? own.split("&").join(`:is(${outer})`) : (own ?? outer);
+    const nested = inner.flatMap((rule) => rulesIn(rule, selector));
+    return own ? [[selector, holder.style.cssText], ...nested] : nested;
+  }
+
+  /** The rules that apply to any of `all`, and for each element the indexes of its own. @param {Element[]} all */
+  function matchRules(all) {
+    const classes = new Set(all.flatMap((element) => Array.from(element.classList, (name) => `.${name}`)));
+    // Most rules of a framework are for classes that the page lacks, and a query for each would walk the document.
+    const hasItsClasses = (/** @type {string} */ part) => (part.match(/\.[\w-]+/g) ?? []).every((name) => classes.has(name));
+    const mayMatch = (/** @type {string} */ selector) => /[([\\]/.test(selector) || selector.split(",").some(hasItsClasses);
+    /** @type {[string, string][]} */
+    const rules = [];
+    /** @type {Map<Element, number[]>} */
+    const indexes = new Map();
+    /** @param {[string, string]} rule @param {Element[]} matched */
+    function add(rule, matched) {
+      for (const element of matched) indexes.set(element, [...(indexes.get(element) ?? []), rules.length]);
+      if (matched.length) rules.push(rule);
+    }
+    for (const rule of [...document.styleSheets, ...document.adoptedStyleSheets].flatMap((sheet) => rulesIn(sheet, ""))) {
+      try {
+        if (mayMatch(rule[0])) add(rule, Array.from(document.querySelectorAll(rule[0])));
+      } catch {
+        // A selector with a namespace is valid in its sheet only.
+      }
+    }
+    for (const element of all) {
+      const inline = element.getAttribute("style");
+      if (inline?.includes("--")) add(["", inline], [element]);
+    }
+    return { rules, indexes };
+  }
+
   return {
     startPainting, skipTransitions, jump, pageScroller, restyle, restyleAtOnce, isInvisible,
     isPaintingBlocked: () => removePaintBlock !== null,
@@ -205,21 +269,19 @@ function installPicture(clock, settling, elements, blocksPainting) {
       undo = [];
     },
 
-    /** Pairs of an element and its sizing styles, for those that have any. */
-    sizing() {
-      return elements.all().flatMap((element) => {
+    /**
+     * First the selector and the declarations of each rule in use, joined by NUL. Then three items for each element
+     * that has sizing styles or rules: itself, those styles, and the indexes of those rules.
+     */
+    styling() {
+      const all = elements.all();
+      const { rules, indexes } = all.length <= MOST_ELEMENTS_TO_MATCH ? matchRules(all) : { rules: [], indexes: new Map() };
+      const styled = all.flatMap((element) => {
         if (!element.checkVisibility()) return [];
-        const styles = element.computedStyleMap();
-        const set = [];
-        for (const { shorthand, names, unset } of SIZING) {
-          if (shorthand && unset.includes(String(styles.get(shorthand)))) continue;
-          for (const name of names) {
-            const value = String(styles.get(name) ?? "auto");
-            if (!unset.includes(value)) set.push(`${name}:${value}`);
-          }
-        }
-        return set.length ? [element, set.join(";")] : [];
+        const [sizing, own] = [sizingOf(element), indexes.get(element) ?? []];
+        return sizing || own.length ? [element, sizing, own.join(" ")] : [];
       });
+      return [rules.flat().join("\0"), ...styled];
     },
   };
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::box_tree::BoxTree;
 use super::causes::{Cause, Reason};
 use super::naming::DifferenceBuilder;
+use super::regrouping::BlockLooks;
 use super::rounding::SCALING_ERROR;
 use crate::capture::model::Node;
 use crate::capture::model::Side::{self, Baseline, Target};
@@ -84,7 +85,12 @@ fn attribute<'c>(
     let matches: Vec<(&Cause, BTreeSet<usize>)> =
         causes.into_iter().map(|cause| (cause, changes.about(pages, builder, cause))).collect();
     let (mut unattributed, mut used) = (Vec::new(), BTreeSet::new());
+    let mut looks = BlockLooks::new(pages);
     for (cause, numbers) in matches {
+        let is_regrouping = !numbers.is_empty() && numbers.iter().all(|number| differences[*number].is_regrouping());
+        if is_regrouping && looks.is_same_around(cause) {
+            continue;
+        }
         unattributed.extend(numbers.is_empty().then_some(cause));
         numbers.iter().for_each(|number| show_in(&mut differences[*number], cause));
         used.extend(numbers);

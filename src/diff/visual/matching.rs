@@ -3,6 +3,7 @@
 use super::box_tree::BoxTree;
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::align::{Pairing, Traits, align};
+use crate::diff::rows::RowKeys;
 use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 
 /// How many layers of new or lost wrapper elements are seen through.
@@ -44,7 +45,9 @@ fn pair_lists(
     let [old, new] = Side::BOTH.map(|side| lists[side].iter().map(|index| hash(side, *index)).collect::<Vec<_>>());
     let mut gap: [Vec<usize>; 2] = Default::default();
     let mut gaps = Vec::new();
-    for pairing in align(&old, &new, |side, place| traits(&pages[side], lists[side][place])) {
+    let keys = RowKeys::find([&old, &new], |side, place| cells(&pages[side], lists[side][place]));
+    let traits_of = |side, place| keys.traits(side, place).unwrap_or_else(|| traits(&pages[side], lists[side][place]));
+    for pairing in align(&old, &new, traits_of) {
         match pairing {
             Pairing::Removed(i) => gap[Baseline].push(lists[Baseline][i]),
             Pairing::Added(j) => gap[Target].push(lists[Target][j]),
@@ -101,6 +104,15 @@ fn unwrap(pages: &[BoxTree; 2], side: Side, index: usize, others: &[usize]) -> V
     };
     let wraps = !page.is_replaced(index) && (index + 1..page.end[index]).take(MAX_FEATURES).any(is_bare);
     if wraps { page.children[index].clone() } else { vec![index] }
+}
+
+/// The text of each cell, if the box is a row or an item.
+fn cells<'a>(page: &BoxTree<'a>, index: usize) -> Vec<&'a str> {
+    if !matches!(&*page.at(index).tag, "tr" | "li" | "article") {
+        return Vec::new();
+    }
+    let texts = (index..page.end[index]).take(MAX_FEATURES).filter(|inner| page.is_text(*inner));
+    texts.map(|inner| &*page.at(inner).text).collect()
 }
 
 fn traits(page: &BoxTree, index: usize) -> Traits {

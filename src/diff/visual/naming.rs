@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::box_tree::{BoxTree, have_same_image_files};
 use super::causes::{Cause, Occlusion, Reason};
 use super::drawing::{describe_pixels, no_cause_found};
+use super::origin::origin_of;
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Node, TEXT_ROLE, quoted};
 use crate::diff::difference::{Aspect, Difference, NodeSubject, SectionName, Subject, Value, Verb};
@@ -138,7 +139,11 @@ impl<'a> DifferenceBuilder<'a> {
             // Apart from the paths of the screenshot's own tree.
             vec![u32::MAX, own.unwrap_or(0) as u32]
         });
-        Difference { old, new, tree_paths, ..Difference::new(section, verb, Subject::Node(subject)) }
+        let origin = match (&cause.reason, cause.boxes) {
+            (Reason::Style(change), [Some(old), Some(new)]) => origin_of(self.pages, [old, new], &change.name),
+            _ => None,
+        };
+        Difference { old, new, tree_paths, origin, ..Difference::new(section, verb, Subject::Node(subject)) }
     }
 
     fn text_inside(&self, side: Side, index: usize) -> String {

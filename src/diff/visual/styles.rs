@@ -24,9 +24,13 @@ fn position(name: &str) -> Option<usize> {
     STYLE_NAMES.iter().position(|known| *known == name)
 }
 
+pub fn is_inherited(name: &str) -> bool {
+    position(name).is_some_and(|at| Some(at) < position("background-color"))
+}
+
 impl StyleChange {
     pub fn is_inherited(&self) -> bool {
-        position(&self.name).is_some_and(|at| Some(at) < position("background-color"))
+        is_inherited(&self.name)
     }
 
     /// It decides where things are, or which of them show, and nothing about their colours.

@@ -1,5 +1,7 @@
 mod exit_codes;
+mod folding;
 mod grouping;
+mod sharing;
 mod spreading;
 mod staleness;
 

@@ -82,9 +82,9 @@ fn text_that_is_not_showing() {
     fails_until_recorded(
         &crawled(&hidden(30), &hidden(3)),
         &[
-            r#"changed text "Terms -> {origin}/#30" -> "Terms -> {origin}/#3""#,
-            r#"changed text "Within 30 days" -> "Within 3 days""#,
-            r#"changed text "tooltip: 30 g" -> "tooltip: 3 g""#,
+            r#"hidden text > changed text "Terms -> {origin}/#30" -> "Terms -> {origin}/#3""#,
+            r#"hidden text > changed text "Within 30 days" -> "Within 3 days""#,
+            r#"hidden text > changed text "tooltip: 30 g" -> "tooltip: 3 g""#,
         ],
     );
 }

@@ -44,8 +44,8 @@ fn a_clip_and_a_stacking_order_that_show_are_causes() {
 fn a_clip_that_moves_things_or_ends_scrolling_is_a_cause_beside_an_excused_one() {
     let html = "<h1>Teas</h1><div><p style='margin:50px 0'>Sencha</p><p style='height:300px'>Assam</p></div>";
     for (baseline, target, cause) in [
-        ("", "div{overflow:hidden}", "overflow-y visible -> hidden"),
-        ("div{height:99px;overflow:auto}", "div{height:99px;overflow:hidden}", "overflow-y auto -> hidden"),
+        ("", "div{overflow:hidden}", "overflow visible -> hidden"),
+        ("div{height:99px;overflow:auto}", "div{height:99px;overflow:hidden}", "overflow-y] \"auto\" -> \"hidden\""),
         (
             "p{width:2000px} div{height:99px;overflow:auto}",
             "p{width:2000px} div{height:99px;overflow:hidden auto}",

@@ -1,6 +1,7 @@
 //! Screenshots name their causes, and a rule excuses its node's pixels and nothing else.
 
 mod causes;
+mod folding;
 mod reordering;
 mod settling;
 
@@ -64,7 +65,7 @@ fn no_other_change_hides_behind_an_excused_shift() {
         (".spacer{height:34px!important}", "main > div.spacer: height 30px -> 34px"),
         ("h1{margin-left:3px}", r#"main > heading "Teas": margin-left 0px -> 3px"#),
         ("footer span::after{content:'';display:block;height:2px;background:red}", "added a box of 1280x2"),
-        ("footer span::after{content:'!'}", r#"added text "!""#),
+        ("footer span::after{content:'!'}", r#"-> "Terms since 1920!""#),
     ] {
         scene.target.serve("/", shop(BANNER, css));
         strictly(&scene).exits(1);
@@ -190,5 +191,7 @@ fn source_that_was_only_wrapped_anew_is_no_cause() {
     let paragraph = |word, space| page(&format!("<p style='width:200px'><b>{word}</b> keeps{space}well in a tin</p>"));
     scene.serve_each("/", paragraph("Tea", " "), paragraph("Loose green leaf tea", "\n   "));
     scene.journey("open /\nscreenshot page.png");
-    scene.compare(&["--image-diff", "fail"]).exits(1).says("Loose green").never_says("well in a tin");
+    scene.compare(&["--image-diff", "fail"]).exits(1).says("Loose green");
+    let rules: Vec<_> = scene.report().changes.into_iter().filter_map(|change| change.suggestion).collect();
+    assert!(rules.len() == 1 && !rules[0].rule.contains("well in a tin"), "{rules:?}");
 }

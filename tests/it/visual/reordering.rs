@@ -11,12 +11,11 @@ fn each_item_of_a_reversed_list_is_shown_in_its_own_place_and_one_rule_explains_
     let scene = scene_with(list(&items.concat()), list(&reversed));
     strictly(&scene).exits(1);
     let changes = scene.report().changes;
-    assert_eq!(changes.len(), 29);
-    for change in changes {
-        let regions = &change.occurrences[0].regions;
-        let height: i32 = regions.iter().map(|region| region.height).sum();
-        assert!((1..=80).contains(&height), "{}: {regions:?}", change.summary);
-    }
+    assert_eq!((changes.len(), &*changes[0].summary), (1, "moved 29 listitems"));
+    // If each move had the regions of the others too, they would add up to many times the list.
+    let regions = &changes[0].occurrences[0].regions;
+    let height: i32 = regions.iter().map(|region| region.height).sum();
+    assert!((29..=29 * 80).contains(&height), "{regions:?}");
     scene.rules("moved listitem");
     strictly(&scene).exits(0);
 }
