@@ -19,3 +19,9 @@ fn a_value_goes_by_the_sha_256_of_its_text_or_of_its_compact_json() {
     check(json("{}"), json(r#"{"a": {"b": [1, "c"]}}"#), &[("added body $.a = sha256:41c72e19b06ca334", PASS)]);
     check(json("{}"), json(r#"{"a": "c"}"#), &[("added body $.a = sha256:879923da020d1533", PASS)]);
 }
+
+#[test]
+fn a_batch_goes_by_the_sha_256_of_its_verbs_subjects_and_values_each_after_its_length() {
+    // Of `5:added11:- link "A"\n0:0:`.
+    check(snapshot("main"), snapshot("main(link 'A')"), &[("added link (once as sha256:b89031a2a99edd0b)", PASS)]);
+}

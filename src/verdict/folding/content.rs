@@ -108,12 +108,7 @@ pub fn under_failed_requests(groups: Groups) -> Groups {
         let cause = &family[0].change.summary;
         match family.len() - 1 {
             0 => groups.extend(family),
-            symptoms => {
-                let mut whole = merge(format!("{cause}, and with it {}", count(symptoms, "change")), family);
-                // The summary has told the cause.
-                whole.change.folded.remove(0);
-                groups.push(whole);
-            }
+            symptoms => groups.push(merge(format!("{cause}, and with it {}", count(symptoms, "change")), family)),
         }
     }
     groups.extend(unrelated);

@@ -32,8 +32,10 @@ pub fn merge(summary: String, mut parts: Vec<ChangeGroup>) -> ChangeGroup {
 fn folded_lines(summary: &str, parts: &[ChangeGroup]) -> Vec<String> {
     let summaries = parts.iter().map(|part| &part.change.summary);
     let lines = summaries.chain(parts.iter().flat_map(|part| &part.change.folded));
-    let mut seen = HashSet::from([summary]);
-    lines.filter(|line| seen.insert(line)).cloned().collect()
+    let is_in_summary =
+        |line: &str| summary.strip_prefix(line).is_some_and(|rest| rest.is_empty() || rest.starts_with(", and "));
+    let mut seen = HashSet::new();
+    lines.filter(|line| !is_in_summary(line) && seen.insert(*line)).cloned().collect()
 }
 
 /// Rules under another heading than the first part's follow a `##` line, as they do in a file.
