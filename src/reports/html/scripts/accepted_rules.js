@@ -1,14 +1,14 @@
 // The changes that the reader has accepted, and the page that hands their rules over.
 
-/* global all, one */
+/* global all, one, EntryList */
 /* exported AcceptedRules */
 
 class AcceptedRules {
-  /** @param {Entry[]} entries */
+  /** @param {Map<string, Entry>} entries */
   constructor(entries) {
     /** @type {Map<string, { entry: string, text: string }>} by the digest of each rule */
     this.rules = new Map();
-    this.rows = new Map(entries.map((entry) => [entry.key, entry.row]));
+    this.entries = entries;
     // What was accepted in one run's report says nothing about the next.
     this.storageKey = `journeys ${one("time").textContent}`;
     try {
@@ -16,7 +16,12 @@ class AcceptedRules {
     } catch {
       // A sandboxed viewer has no storage, so there a reload forgets them.
     }
-    for (const { entry } of this.rules.values()) this.rows.get(entry)?.classList.add("accepted");
+    for (const [digest, rule] of this.rules) {
+      // A rule that was written meanwhile has left its change without a button to take it back.
+      const entry = entries.get(rule.entry);
+      if (entry && EntryList.body(entry).includes(digest)) entry.row.classList.add("accepted");
+      else this.rules.delete(digest);
+    }
     this.update();
   }
 
@@ -42,7 +47,7 @@ class AcceptedRules {
     if (!digest) return;
     const show = () => {
       button.ariaPressed = `${this.rules.has(digest)}`;
-      this.rows.get(entry)?.classList.toggle("accepted", this.rules.has(digest));
+      this.entries.get(entry)?.row.classList.toggle("accepted", this.rules.has(digest));
     };
     button.addEventListener("click", () => {
       if (!this.rules.delete(digest)) this.rules.set(digest, { entry, text: `${one(".rule pre", body).textContent}\n` });
@@ -52,7 +57,7 @@ class AcceptedRules {
     show();
   }
 
-  /** None if no change can be accepted. */
+  /** None until a change is accepted. */
   page() {
     const template = document.querySelector("#accepted");
     if (!(template instanceof HTMLTemplateElement) || this.rules.size === 0) return undefined;

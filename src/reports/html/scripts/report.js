@@ -8,7 +8,7 @@ class ReportPage {
     this.overview = one("#overview");
     this.places = new Places();
     this.list = new EntryList(this.places);
-    this.accepted = new AcceptedRules(this.list.entries);
+    this.accepted = new AcceptedRules(this.list.byKey);
     /** @type {string[]} the fragments that `[` and `]` lead to */
     this.otherPlaces = [];
   }
@@ -125,13 +125,13 @@ class ReportPage {
   search(query) {
     const found = this.list.search(query);
     one("#status").textContent = query ? `${found.length} of ${this.list.entries.length} entries match` : "";
-    if (!query.trim() || !this.list.isBesideTheDetail) return;
+    if (!this.list.isBesideTheDetail) return;
     if (found.length === 0) {
       this.main.replaceChildren(make("h2", "rest", "Nothing matches."));
       return;
     }
     // Unlike following a link, this leaves the keyboard in the search box.
-    history.replaceState(null, "", found[0].link.hash);
+    if (query.trim()) history.replaceState(null, "", found[0].link.hash);
     this.show(location.hash);
   }
 }
