@@ -11,6 +11,7 @@ a11y --strict
 click "main .rows a"
 expect text "main h2" "Pay now" --contains
 expect focused "main h2"
+expect text .steps "click #price" --contains
 press j
 expect text "main h2" Gifts --contains
 a11y --strict
@@ -74,7 +75,7 @@ fn the_report_is_accessible_self_contained_and_works_from_the_keyboard() {
         shop("<button>Pay now</button>", 10, "teal"),
         shop(r#"<a href="/gifts">Gifts</a>"#, 12, "olive"),
     );
-    scene.journey("open ./\nsnapshot -c -s nav\nget text #price\nscreenshot home.png --full\n");
+    scene.journey("open ./\nclick #price\nsnapshot -c -s nav\nget text #price\nscreenshot home.png --full\n");
     scene.compare(&["--artifacts", "shown"]).exits(1);
 
     scene.write("journeys/report.journey", JOURNEY);

@@ -107,3 +107,29 @@ fn the_worst_change_of_any_file_is_told_first() {
         assert!(places.is_sorted(), "{text}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_workflow_names_the_base_of_a_pull_request_and_prunes_on_the_main_branch() {
+    let scene = after_the_first_branch();
+    scene.run(&["init", &scene.baseline.url, &scene.target.url]).exits(0);
+    std::fs::remove_file(scene.root.join("journeys/compare/home.journey")).unwrap();
+    commit(&scene);
+    git(&scene, "update-ref refs/remotes/origin/main main");
+    // The workflow waits until both sites answer here.
+    scene.serve("/", json("{}"));
+    serve(&scene, (5, 10), (5, 10));
+
+    let workflow: serde_json::Value = serde_saphyr::from_str(&scene.read(".github/workflows/journeys.yml")).unwrap();
+    let step = workflow["jobs"]["compare"]["steps"].as_array().unwrap().iter().find(|it| it["name"] == "Compare");
+    let script = format!("journeys() {{ \"$PROGRAM\" \"$@\"; }}\n{}", step.unwrap()["run"].as_str().unwrap());
+    let exit_code = |base: &str| {
+        let mut bash = std::process::Command::new("bash");
+        bash.args(["-ec", &script]).current_dir(&scene.root).env("PROGRAM", env!("CARGO_BIN_EXE_journeys"));
+        bash.envs([("GITHUB_BASE_REF", base), ("GITHUB_REF_NAME", "main"), ("MAIN", "main")]);
+        bash.env_remove("GITHUB_STEP_SUMMARY").output().unwrap().status.code()
+    };
+    assert_eq!(exit_code("main"), Some(0));
+    assert_eq!(exit_code(""), Some(1));
+    assert!(scene.read(".artifacts/journeys/prune.patch").contains("deleted file"));
+}

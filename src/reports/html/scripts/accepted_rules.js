@@ -50,7 +50,8 @@ class AcceptedRules {
       this.entries.get(entry)?.row.classList.toggle("accepted", this.rules.has(digest));
     };
     button.addEventListener("click", () => {
-      if (!this.rules.delete(digest)) this.rules.set(digest, { entry, text: `${one(".rule pre", body).textContent}\n` });
+      const text = `${one(".suggestion pre", body).textContent}\n`;
+      if (!this.rules.delete(digest)) this.rules.set(digest, { entry, text });
       show();
       this.update();
     });
