@@ -106,24 +106,13 @@ impl Review {
         };
         let path = resolve_within(&self.project.root, &self.project.home.join("rules"), &format!("//{name}"))
             .map_err(Error::Usage)?;
-        let text: String = chosen.iter().map(|it| format!("## {}\n{}\n", it.heading, it.rule)).collect();
+        let rules = chosen.iter().flat_map(|suggestion| suggestion.rules());
+        let rules: Vec<_> = rules.map(|(heading, rule)| (heading.to_owned(), rule.to_owned())).collect();
         let editor = RuleEditor::open(&self.project.root)?;
-        let added = editor.record(&path, &reviewed.report.target, &lines_by_heading(&text), &HashSet::new())?.added;
+        let added = editor.record(&path, &reviewed.report.target, &rules, &HashSet::new())?.added;
 
         let edits = vec![format!("recorded {} in {name}", count(added, "rule"))];
         let report = Report { edits, ..self.judge()?.report };
         write_reports(&report, &artifacts).map(|()| report)
     }
-}
-
-/// Each rule line of `text` with its heading. One change may have rules under several.
-fn lines_by_heading(text: &str) -> Vec<(String, String)> {
-    let (mut heading, mut rules) = ("", Vec::new());
-    for line in text.lines() {
-        match line.strip_prefix("## ") {
-            Some(next) => heading = next,
-            None => rules.push((heading.to_owned(), line.to_owned())),
-        }
-    }
-    rules
 }
