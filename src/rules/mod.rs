@@ -7,6 +7,7 @@ mod edit;
 mod explain;
 mod extent;
 mod index;
+mod lazy_regex;
 mod load;
 mod own_values;
 mod parse;

@@ -12,7 +12,6 @@ use super::syntax::{Heading, Include, Rule, RuleFile, Target, Values};
 use super::target::{http_target, journey_target};
 use super::token::Token;
 use crate::diff::Verb;
-use crate::sources::patterns::user_regex;
 use crate::support::diagnostic::{Diagnostic, Location};
 use crate::support::wording::{cut, did_you_mean};
 
@@ -149,7 +148,7 @@ fn read_token(pair: Pair<'_, Syntax>) -> Result<Token<'_>, String> {
         Syntax::word => Token::Word(source),
         Syntax::quoted => Token::Enclosed(Pattern::glob(&inside('"')), Some(inside('"'))),
         Syntax::literal => Token::Enclosed(Pattern::Literal(inside('`')), Some(inside('`'))),
-        Syntax::regex => Token::Enclosed(Pattern::Regex(Box::new(user_regex(&inside('/'))?)), None),
+        Syntax::regex => Token::Enclosed(Pattern::regex(&inside('/'))?, None),
         Syntax::run_on if source.starts_with('/') => {
             return Err(format!("{} goes on after its closing /; put a path in double quotes", cut(source, 40)));
         }

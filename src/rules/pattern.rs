@@ -1,5 +1,8 @@
 //! The ways in which a rule can match a piece of text, and how to write one that matches exactly.
 
+use std::sync::Arc;
+
+use super::lazy_regex::{Alternatives, LazyRegex};
 use crate::capture::model::quoted;
 use crate::diff::{Form, Value};
 use crate::support::digest::short_digest;
@@ -11,7 +14,7 @@ pub const DIGEST_PREFIX: &str = "sha256:";
 pub enum Pattern {
     /// The text between the stars.
     Glob(Vec<String>),
-    Regex(Box<fancy_regex::Regex>),
+    Regex(Arc<LazyRegex>),
     /// In backticks: no wildcards, and JSON as JSON.
     Literal(String),
     Digest(String),
@@ -20,6 +23,10 @@ pub enum Pattern {
 impl Pattern {
     pub fn glob(text: &str) -> Pattern {
         Pattern::Glob(text.split('*').map(str::to_owned).collect())
+    }
+
+    pub fn regex(source: &str) -> Result<Pattern, String> {
+        Ok(Pattern::Regex(Arc::new(LazyRegex::new(source)?)))
     }
 
     /// A glob as it is written.
@@ -36,6 +43,17 @@ impl Pattern {
         }
     }
 
+    /// What every text that this matches contains, as far as that is known.
+    pub fn needed(&self) -> Vec<Alternatives> {
+        match self {
+            Pattern::Glob(parts) => {
+                parts.iter().filter(|part| !part.is_empty()).map(|part| vec![part.clone()]).collect()
+            }
+            Pattern::Regex(regex) => regex.needed().to_vec(),
+            Pattern::Literal(_) | Pattern::Digest(_) => Vec::new(),
+        }
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         match self {
             Pattern::Glob(parts) => match &parts[..] {
@@ -47,8 +65,7 @@ impl Pattern {
                 }
                 whole => whole[0] == text,
             },
-            // An expression that runs out of steps explains nothing.
-            Pattern::Regex(regex) => regex.is_match(text).unwrap_or(false),
+            Pattern::Regex(regex) => regex.is_match(text),
             Pattern::Literal(literal) => literal == text,
             Pattern::Digest(digest) => *digest == short_digest(text),
         }

@@ -83,5 +83,9 @@ const BACKTRACK_LIMIT: usize = 1_000_000;
 /// Compiles a user's regular expression, with lookaround and backreferences, and a bound on its work.
 pub fn user_regex(source: &str) -> Result<fancy_regex::Regex, String> {
     let regex = fancy_regex::RegexBuilder::new(source).backtrack_limit(BACKTRACK_LIMIT).build();
-    regex.map_err(|error| format!("/{source}/ is not a valid regular expression: {error}"))
+    regex.map_err(|error| invalid_regex(source, &error))
+}
+
+pub fn invalid_regex(source: &str, error: &fancy_regex::Error) -> String {
+    format!("/{source}/ is not a valid regular expression: {error}")
 }

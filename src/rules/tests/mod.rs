@@ -1,6 +1,7 @@
 mod fuzz;
 mod limits;
 mod narrowness;
+mod pieces;
 mod random;
 mod stored_digests;
 mod suggestions;
