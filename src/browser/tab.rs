@@ -10,11 +10,14 @@ use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier,
 };
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
-use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ExecutionContextId};
+use chromiumoxide::cdp::js_protocol::runtime::{
+    EvaluateParams, ExecutionContextId, SerializationOptions, SerializationOptionsSerialization,
+};
 use chromiumoxide::types::Command;
 use futures::future::try_join_all;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::error::{BrowserError, BrowserResult};
@@ -25,12 +28,15 @@ use super::instance::Browser;
 use super::protocol::connection::{RawCommand, Session};
 use super::protocol::messages::{Exception, RemoteValue};
 use super::scripts::{ScriptSettings, helper_call};
+use crate::sources::window::Window;
 
 pub struct Tab {
     pub browser: Arc<Browser>,
     pub context: BrowserContextId,
     pub session: Session,
     pub activity: Arc<SharedActivity>,
+    /// The one that it was last opened with.
+    pub window: Window,
     installed: Option<(ScriptSettings, ScriptIdentifier)>,
 }
 
@@ -61,6 +67,18 @@ impl Frame {
         EvaluateParams { context_id, await_promise: Some(true), ..EvaluateParams::new(expression) }
     }
 
+    /// The members of the list that `expression` gives, each as `{"value": …}`. A node's has its `backendNodeId`.
+    pub async fn list_with_dom_ids(&self, expression: String) -> BrowserResult<Vec<Value>> {
+        let with_dom_ids = SerializationOptions {
+            serialization: SerializationOptionsSerialization::Deep,
+            max_depth: Some(2),
+            additional_parameters: Some(json!({"maxNodeDepth": 0})),
+        };
+        let params = EvaluateParams { serialization_options: Some(with_dom_ids), ..self.evaluation(expression) };
+        let mut list = self.session.call_as::<Evaluated, _>(params).await?.into_remote()?.deep_serialized_value;
+        Ok(serde_json::from_value(list["value"].take()).unwrap_or_default())
+    }
+
     /// `None` if the frame has gone, or has no helpers.
     pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<Option<T>> {
         let params = EvaluateParams { return_by_value: Some(true), ..self.evaluation(helper_call(name, arguments)) };
@@ -81,7 +99,14 @@ impl Tab {
         let activity = Arc::new(SharedActivity::new(policy));
         browser.router.register(&context, activity.clone());
         let browser_context_id = Some(context.clone());
-        let mut tab = Tab { session: browser.session.clone(), browser, context, activity, installed: None };
+        let mut tab = Tab {
+            session: browser.session.clone(),
+            browser,
+            context,
+            activity,
+            window: Window::default(),
+            installed: None,
+        };
 
         let no_downloads = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny);
         tab.session.send(SetDownloadBehaviorParams { browser_context_id: browser_context_id.clone(), ..no_downloads });

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
+use scraper::Html;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::http::Fetched;
-use super::links::links_in_html;
+use super::links::links_in;
 use super::model::{Link, Note, NoteKind};
 use super::reader::SiteReader;
 use super::robots::Robots;
@@ -159,7 +160,13 @@ impl SiteReader {
     pub async fn served_links(&self, page: &str) -> Vec<Link> {
         let Ok(url) = self.site.base.join(&format!("./{page}")) else { return Vec::new() };
         let Ok(Some(fetched)) = self.fetch_file(&url, MAX_PAGE_BYTES).await else { return Vec::new() };
-        let mut links = links_in_html(&String::from_utf8_lossy(&fetched.body), &fetched.final_url);
+        self.without_secrets(links_in(
+            &Html::parse_document(&String::from_utf8_lossy(&fetched.body)),
+            &fetched.final_url,
+        ))
+    }
+
+    pub(super) fn without_secrets(&self, mut links: Vec<Link>) -> Vec<Link> {
         links.iter_mut().for_each(|link| self.site.query.remove_from(&mut link.url));
         links.retain(|link| self.site.secrets.redact(&link.url) == link.url);
         links

@@ -11,6 +11,9 @@ use crate::support::addresses::{is_sign_in, signs_out, without_query};
 
 /// A page that says more than this, apart from its header, menus and footer, has content of its own.
 const MOST_WORDS: usize = 80;
+/// The same, counted in markup, with room for what only a tree leaves out.
+pub const FEWEST_WORDS_OF_CONTENT: usize = MOST_WORDS * 5 / 4;
+const ROLES_AROUND_THE_CONTENT: [&str; 4] = ["banner", "navigation", "complementary", "contentinfo"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Interstitial {
@@ -42,6 +45,7 @@ static CHALLENGE_WORDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {
+    // A tree is left unread only where the page has too much to say for one of these.
     let content = capture.first_tree().map(content_of).unwrap_or_default();
     let leaves = || content.iter().filter(|node| node.children.is_empty());
     let is_short = leaves().map(|node| node.name.split_whitespace().count()).sum::<usize>() <= MOST_WORDS;
@@ -65,11 +69,16 @@ pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {
     is_challenge.then_some(Interstitial::BotChallenge)
 }
 
+/// Whether an element is one of the parts that a site has on every page.
+pub fn is_around_the_content(tag: &str, role: &str) -> bool {
+    matches!(tag, "header" | "nav" | "aside" | "footer") || ROLES_AROUND_THE_CONTENT.contains(&role)
+}
+
 /// The nodes outside the parts that a site has on every page.
 fn content_of(tree: &[Node]) -> Vec<&Node> {
     let (mut content, mut pending) = (Vec::new(), Vec::from_iter(tree));
     while let Some(node) = pending.pop() {
-        if !matches!(&*node.role, "banner" | "navigation" | "complementary" | "contentinfo") {
+        if !ROLES_AROUND_THE_CONTENT.contains(&&*node.role) {
             content.push(node);
             pending.extend(&node.children);
         }

@@ -5,6 +5,7 @@
 
 pub mod client;
 pub mod crawl;
+pub mod css;
 mod evidence;
 pub mod facts;
 mod faults;
@@ -12,6 +13,7 @@ pub mod http;
 pub mod interstitial;
 pub mod linked_files;
 pub mod links;
+pub mod live;
 mod locate;
 pub mod model;
 pub mod plan;
@@ -22,6 +24,8 @@ pub mod resources;
 pub mod robots;
 pub mod run;
 pub mod serve;
+pub mod served;
+pub mod states;
 mod steps;
 pub mod transcript;
 pub mod video;

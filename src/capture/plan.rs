@@ -1,9 +1,12 @@
 //! What to read from a site. The pipeline decides, and nothing in `capture` asks why.
 
 use super::facts::Fact;
+pub use super::model::Reads;
+use super::states::Control;
 pub use super::visit::{Addresses, Detail, EvidenceOptions, Recording, Screenshots};
-pub use crate::browser::{OffSite, PageClock};
+pub use crate::browser::{OffSite, PageClock, Purpose};
 use crate::sources::context::Context;
+use crate::sources::states::StateName;
 use crate::sources::window::Window;
 
 #[derive(Clone)]
@@ -18,6 +21,12 @@ pub struct ReadPlan<'a> {
     /// A tab that another page has used will do, with its warm cache.
     pub may_reuse_tab: bool,
     pub recording: Recording,
+    pub reads: Reads,
+    pub purpose: Purpose,
+    /// What each section's heading and state say, beyond the steps.
+    pub state_name: StateName,
+    /// For the facts that operate, hover or focus them.
+    pub controls: Vec<Control>,
     /// Read after the last step, in this order.
     pub facts: Vec<Fact>,
     /// By the names that `get files` gave them. Linked files are otherwise fetched once for the run.
@@ -41,6 +50,10 @@ impl<'a> ReadPlan<'a> {
             off_site: OffSite::Fails,
             may_reuse_tab: false,
             recording,
+            reads: Reads::default(),
+            purpose: Purpose::Asked,
+            state_name: StateName::default(),
+            controls: Vec::new(),
             facts: Vec::new(),
             files_to_fetch_again: Vec::new(),
         }

@@ -9,10 +9,12 @@ use url::Url;
 use super::client::site_client;
 use super::http::{self, CookieJar, Fetched};
 use super::linked_files::LinkedFiles;
+use super::live::files::KnownBodies;
 use super::model::{Capture, Failure};
 use super::plan::ReadPlan;
 use super::resources::{SharedResources, SiteAccess};
 use super::run::ScriptRun;
+use super::served::ServedFiles;
 use crate::browser::SessionState;
 use crate::sources::context::Context;
 use crate::sources::patterns::UrlGlob;
@@ -32,6 +34,8 @@ pub struct SiteReader {
     pub resources: Arc<SharedResources>,
     client: reqwest::Client,
     pub files: LinkedFiles,
+    bodies: KnownBodies,
+    pub(super) served_files: ServedFiles,
     pub login: Option<Script>,
     /// One for each run of `login`. Scripts that are under way keep the one that they began with.
     sign_ins: [OnceCell<Result<SessionState, Failure>>; MOST_SIGN_INS],
@@ -52,6 +56,8 @@ impl SiteReader {
             other,
             resources,
             files: LinkedFiles::default(),
+            bodies: KnownBodies::default(),
+            served_files: ServedFiles::default(),
             login,
             sign_ins: Default::default(),
             current_sign_in: AtomicUsize::new(0),
@@ -133,6 +139,7 @@ impl SiteReader {
             other: self.other.as_ref(),
             client: &self.client,
             files: &self.files,
+            bodies: &self.bodies,
             resources: &self.resources,
         }
     }

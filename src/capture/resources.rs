@@ -10,6 +10,7 @@ use url::{Origin, Url};
 
 use super::http::HttpOptions;
 use super::linked_files::LinkedFiles;
+use super::live::files::KnownBodies;
 use crate::browser::Chrome;
 use crate::sources::site::Site;
 
@@ -32,6 +33,7 @@ pub struct SiteAccess<'a> {
     pub other: Option<&'a Site>,
     pub client: &'a reqwest::Client,
     pub files: &'a LinkedFiles,
+    pub bodies: &'a KnownBodies,
     pub resources: &'a SharedResources,
 }
 

@@ -5,15 +5,16 @@ use std::vec;
 use super::evidence::{clear_log, complete_timeline, save_video};
 use super::facts::screenshot::add_layout;
 use super::http::{self, CookieJar, HttpRun};
+use super::live::{self, Digests};
 use super::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
-use super::plan::ReadPlan;
+use super::plan::{ReadPlan, Reads};
 use super::program::run_program;
 use super::resources::SiteAccess;
 use super::steps::{self, PlannedStep, plan_steps};
 use super::visit::{Detail, EvidenceOptions, Screenshots, Visit};
 use crate::browser::{BrowserResult, Page, PageOptions, SessionState};
 use crate::sources::http::HttpFile;
-use crate::sources::journey::{Log, Step};
+use crate::sources::journey::{Command, Log, Read, Step};
 use crate::sources::script::{Hook, Script, ScriptBody};
 use crate::sources::site::Site;
 use crate::support::digest::quick_hash;
@@ -39,6 +40,10 @@ enum Progress<'a> {
     /// Nothing has run, so nothing needs cleaning up.
     CouldNotStart(Failure),
     Ready,
+    /// The page's live document has been read, and the caller may leave out the reads that it makes needless.
+    AtLiveDocument {
+        rest: vec::IntoIter<PlannedStep<'a>>,
+    },
     /// The step has taken its screenshot, and has yet to end.
     AtScreenshot {
         step: &'a Step,
@@ -79,18 +84,37 @@ impl<'a> ScriptRun<'a> {
         }
     }
 
+    /// For a plan that reads the live document: goes on until that is done. `None` if the page has none.
+    pub async fn continue_to_live_document(&mut self) -> Option<Digests> {
+        self.go_on().await;
+        self.visit.as_ref()?.capture.digests
+    }
+
+    pub fn read_only(&mut self, reads: Reads) {
+        self.visit.iter_mut().for_each(|visit| visit.reads = reads);
+    }
+
     /// Goes on until a screenshot has been taken, and gives its hash. `None` once the script is over.
     pub async fn continue_to_screenshot(&mut self) -> Option<u64> {
-        if matches!(self.progress, Progress::CouldNotStart(_) | Progress::Over(_)) {
-            return None;
+        self.go_on().await;
+        if matches!(self.progress, Progress::AtLiveDocument { .. }) {
+            self.go_on().await;
         }
-        let advanced = self.access.resources.interrupted.run_until_cancelled(self.advance()).await;
-        self.progress = match advanced.unwrap_or_else(|| Err(Failure::interrupted())) {
-            Ok(progress) => progress,
-            Err(failure) => Progress::Over(Err(failure)),
-        };
         let shot = self.visit.as_ref()?.capture.shots().last();
         shot.filter(|_| matches!(self.progress, Progress::AtScreenshot { .. })).map(|shot| shot.quick_hash())
+    }
+
+    /// Whether the script is over, and has left its page open.
+    pub fn has_ended_well(&self) -> bool {
+        matches!(self.progress, Progress::Over(Ok(()))) && self.visit.as_ref().is_some_and(has_page)
+    }
+
+    async fn go_on(&mut self) {
+        if !matches!(self.progress, Progress::CouldNotStart(_) | Progress::Over(_)) {
+            let advanced = self.access.resources.interrupted.run_until_cancelled(self.advance()).await;
+            let advanced = advanced.unwrap_or_else(|| Err(Failure::interrupted()));
+            self.progress = advanced.unwrap_or_else(|failure| Progress::Over(Err(failure)));
+        }
     }
 
     /// Of the page as the screenshot that [`Self::continue_to_screenshot`] stopped at shows it.
@@ -106,6 +130,7 @@ impl<'a> ScriptRun<'a> {
                 steps::end(self.open_visit(), step, done).await?;
                 rest
             }
+            Progress::AtLiveDocument { rest } => rest,
             _ => {
                 self.run_set_up().await?;
                 match &self.script.body {
@@ -120,10 +145,17 @@ impl<'a> ScriptRun<'a> {
                 PlannedStep::Skipped(section) => {
                     visit.capture.sections.push(Section { url: Some(visit.page.url()), ..*section });
                 }
+                PlannedStep::Take(step) if is_left_out(step, visit.reads) => {}
                 PlannedStep::Take(step) => match steps::begin(visit, step).await {
                     done @ Ok(()) if visit.page.is_held() => return Ok(Progress::AtScreenshot { step, done, rest }),
                     done => steps::end(visit, step, done).await?,
                 },
+            }
+            let next = rest.as_slice().first().and_then(PlannedStep::step).filter(|_| has_page(visit));
+            if let Some(step) = next.filter(|step| visit.reads.live && is_a_snapshot(step)) {
+                let done = live::record(visit).await;
+                steps::end(visit, step, done).await?;
+                return Ok(Progress::AtLiveDocument { rest });
             }
         }
         let has_document = has_page(visit) && visit.page.documents_shown() > 0;
@@ -193,7 +225,7 @@ impl<'a> ScriptRun<'a> {
                 return capture;
             }
             Progress::Over(done) => done.err(),
-            Progress::Ready | Progress::AtScreenshot { .. } => None,
+            Progress::Ready | Progress::AtLiveDocument { .. } | Progress::AtScreenshot { .. } => None,
         };
         for hook in &self.script.after {
             match self.run_hook(hook).await {
@@ -333,6 +365,14 @@ impl<'a> ScriptRun<'a> {
     }
 }
 
+fn is_a_snapshot(step: &Step) -> bool {
+    matches!(step.command, Command::Read(Read::Snapshot(_)))
+}
+
+fn is_left_out(step: &Step, reads: Reads) -> bool {
+    (is_a_snapshot(step) && !reads.tree) || (matches!(step.command, Command::Screenshot(_)) && !reads.screenshot)
+}
+
 fn has_page(visit: &Visit) -> bool {
     visit.download.is_none() && visit.page.left_for().is_none()
 }
@@ -342,17 +382,26 @@ async fn open_page<'a>(
     plan: &ReadPlan<'_>,
     session: Option<&'a SessionState>,
 ) -> Result<Visit<'a>, Failure> {
-    let ReadPlan { window, clock, off_site, may_reuse_tab, recording, .. } = *plan;
-    let options =
-        PageOptions { site: access.site, other_site: access.other, off_site, window, clock, session, may_reuse_tab };
+    let ReadPlan { window, clock, off_site, may_reuse_tab, recording, purpose, .. } = *plan;
+    let options = PageOptions {
+        site: access.site,
+        other_site: access.other,
+        off_site,
+        window,
+        clock,
+        session,
+        may_reuse_tab,
+        purpose,
+    };
     let page = Page::open(&access.resources.chrome, options).await;
-    let page = page.map_err(|error| Failure::in_browser("start the browser", error))?;
+    let mut page = page.map_err(|error| Failure::in_browser("start the browser", error))?;
+    if !plan.reads.scrolling {
+        page.skip_scrolling();
+    }
     if recording.evidence.video {
         page.start_video();
     }
-    let mut visit = Visit::new(page, access, recording, off_site);
-    visit.files_to_fetch_again.clone_from(&plan.files_to_fetch_again);
-    Ok(visit)
+    Ok(Visit::new(page, access, plan))
 }
 
 async fn close_page(mut visit: Visit<'_>, failure: Option<Failure>) -> Capture {
@@ -361,7 +410,8 @@ async fn close_page(mut visit: Visit<'_>, failure: Option<Failure>) -> Capture {
     }
     complete_timeline(&mut visit);
     visit.summarize_traffic();
-    let Visit { page, mut capture, access, recording, .. } = visit;
+    let Visit { page, mut capture, access, recording, reads, .. } = visit;
+    capture.reads = reads;
     capture.failure = failure;
     capture.redact(&access.site.secrets);
     if capture.failure.is_none() {

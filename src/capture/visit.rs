@@ -7,8 +7,11 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::model::{Capture, Content, Event, EventKind, Note, PageState, Section, SectionKind};
+use super::plan::{ReadPlan, Reads};
 use super::resources::SiteAccess;
+use super::states::Control;
 use crate::browser::{BrowserResult, OffSite, Page, Request};
+use crate::sources::states::StateName;
 use crate::support::addresses::was_turned_away;
 use crate::support::wording::cut;
 
@@ -66,6 +69,9 @@ pub struct Visit<'a> {
     pub access: SiteAccess<'a>,
     pub recording: Recording,
     pub off_site: OffSite,
+    pub reads: Reads,
+    pub state_name: StateName,
+    pub controls: Vec<Control>,
     pub capture: Capture,
     /// Where uploads are looked for.
     pub folder: PathBuf,
@@ -84,19 +90,22 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(page: Page<'a>, access: SiteAccess<'a>, recording: Recording, off_site: OffSite) -> Visit<'a> {
+    pub fn new(page: Page<'a>, access: SiteAccess<'a>, plan: &ReadPlan) -> Visit<'a> {
         Visit {
             same_document: page.document(),
             page,
             access,
-            recording,
-            off_site,
+            recording: plan.recording,
+            off_site: plan.off_site,
+            reads: plan.reads,
+            state_name: plan.state_name.clone(),
+            controls: plan.controls.clone(),
             capture: Capture::default(),
             folder: PathBuf::new(),
             download: None,
             renamed_files: HashMap::new(),
             has_files_that_may_vary: false,
-            files_to_fetch_again: Vec::new(),
+            files_to_fetch_again: plan.files_to_fetch_again.clone(),
             har_from: None,
             state: PageState::default(),
             began: Instant::now(),
@@ -111,8 +120,21 @@ impl<'a> Visit<'a> {
             (_, Addresses::WithEachRead) => line > 0,
         };
         let url = has_url.then(|| self.address());
-        let state = PageState { window: self.page.window(), document: self.page.document(), ..self.state.clone() };
-        self.capture.sections.push(Section { heading: heading.into(), kind, line, url, state: Some(state), content });
+        let StateName { tags, phrase, steps, .. } = self.state_name.clone();
+        let mut state =
+            PageState { window: self.page.window(), document: self.page.document(), phrase, ..self.state.clone() };
+        if !steps.is_empty() {
+            let settings = steps.iter().take_while(|step| step.starts_with("set ")).count();
+            state.actions = [&steps[..settings], &[format!("open {}", state.page)], &steps[settings..]].concat();
+        }
+        self.capture.sections.push(Section {
+            heading: heading.into() + &tags,
+            kind,
+            line,
+            url,
+            state: Some(state),
+            content,
+        });
     }
 
     /// Where the page is, or wanted to go.
@@ -167,6 +189,7 @@ impl<'a> Visit<'a> {
             let first_answer = requests.iter().find_map(|request| request.response.as_ref());
             capture.latency_ms =
                 first_answer.map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
+            capture.is_a_file = first_answer.is_some_and(|answer| answer.header("last-modified").is_some());
             capture.is_static = !*has_files_that_may_vary && !requests.iter().any(Request::may_vary);
             // What polls a broken address is counted once, however long it went on.
             let failed = requests.iter().filter(|request| request.has_failed());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::capture::model::HARM;
 use crate::capture::model::{Node, Side};
 use crate::sources::states::without_state_tags;
 use crate::support::geometry::Rect;
@@ -12,9 +13,6 @@ use crate::support::json::{Json, PathStep, quote};
 
 /// Past this many differences in one file, the comparison is refused.
 pub const MAX_DIFFERENCES: usize = 1_000_000;
-
-/// The [`Aspect::Visual`] of something that breaks the page for a visitor, and the heading that it is read under.
-pub const HARM: &str = "harm";
 
 /// The differs stop just past the limit, so a list that long is incomplete.
 pub fn check_count(differences: &[Difference]) -> Result<(), String> {

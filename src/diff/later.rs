@@ -3,6 +3,7 @@
 
 use std::cell::LazyCell;
 
+use super::repeats::letters;
 use crate::capture::model::{Capture, Content, GONE_LATER, Section};
 
 /// `later` as it is compared. `other` is the other site's capture, and `its_later` that one's section.
@@ -18,9 +19,4 @@ pub fn with_only_own_losses(later: &Section, other: &Capture, its_later: &Sectio
     let lines: Vec<&str> =
         text.lines().filter(|line| line.strip_prefix(GONE_LATER).map(letters).is_none_or(counts)).collect();
     Section { content: Content::Text(lines.join("\n")), ..later.clone() }
-}
-
-/// A line of text and the nodes that make it differ in spaces and, under `text-transform`, in case.
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::align::{Pairing, Traits, align};
 use super::capture_diff::{CaptureDiff, ChangedImage};
 use super::difference::{Difference, ImageRegions, SectionName, Subject, Value, Verb, check_count};
+use super::harm::{diff_harm, diff_outcomes};
 use super::later::with_only_own_losses;
 use super::lines::{TextKind, diff_lines};
+use super::looks::diff_looks;
 use super::page_fields::{keep_changed_files, keep_lost_anchors};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
@@ -14,7 +16,9 @@ use super::tree::diff_trees;
 use super::visual::diff_shots;
 use super::words::hash_with;
 use crate::capture::model::Side::{self, Baseline, Target};
-use crate::capture::model::{Body, Capture, Content, Response, Section, SectionKind};
+use crate::capture::model::{Body, Capture, Content, Node, Response, Section, SectionKind};
+use crate::sources::pages::SNAPSHOT;
+use crate::sources::states::without_state_tags;
 
 #[derive(Clone, Copy, Default)]
 pub struct DiffOptions {
@@ -27,11 +31,15 @@ pub struct DiffOptions {
 pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions) -> Result<CaptureDiff, String> {
     let mut lists = [&baseline.sections[..], &target.sections[..]];
     let mut is_new_page = false;
+    let was_out_of_reach = |list: &[Section]| outcome_in(list).is_some_and(|outcome| outcome == "unreachable");
     // What a failed run did not reach is not missing from the site.
     if baseline.failure.is_some() || target.failure.is_some() {
         let reached =
             lists[Baseline].iter().zip(lists[Target]).take_while(|(old, new)| old.heading == new.heading).count();
         lists = lists.map(|list| &list[..reached]);
+    } else if lists.into_iter().any(was_out_of_reach) {
+        lists = lists
+            .map(|list| &list[..list.iter().position(|it| it.kind == SectionKind::Outcome).map_or(0, |at| at + 1)]);
     } else if options.is_page && is_another_sort_of_page(lists) {
         lists = lists.map(|list| &list[..list.len().min(1)]);
         is_new_page = target.statuses().all(|status| status < 400) && baseline.statuses().any(|status| status >= 400);
@@ -97,14 +105,32 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
         };
         let mut snapshots: Vec<usize> = (0..lists[Target].len()).filter(shows_the_same).collect();
         snapshots.sort_by_key(|index| index.abs_diff(j));
-        let name = name_of(
-            &lists[Target][j],
-            [i, j],
-            snapshots.iter().map(|index| lists[Target][*index].heading.clone()).collect(),
-        );
+        let headings = snapshots.iter().flat_map(|index| headings_of(&lists[Target][*index])).collect();
+        let name = name_of(&lists[Target][j], [i, j], headings);
         diff_shots(&name, [old, new], &snapshots, options.threshold, &mut diff)?;
     }
+    if options.is_page {
+        diff.keep_only_a_dead_control(lists[Target]);
+    }
     Ok(diff)
+}
+
+/// What operating a control did, if one was.
+fn outcome_in(sections: &[Section]) -> Option<&str> {
+    sections.iter().find_map(|section| match &section.content {
+        Content::Fields(fields) if section.kind == SectionKind::Outcome => Some(&*fields.first()?.value),
+        _ => None,
+    })
+}
+
+/// With that of the same read at rest, whose rules hold in every state.
+fn headings_of(section: &Section) -> Vec<String> {
+    let at_rest = Some(without_state_tags(&section.heading)).filter(|_| !state_of(section).is_empty());
+    at_rest.into_iter().chain([&*section.heading]).map(str::to_owned).collect()
+}
+
+fn state_of(section: &Section) -> String {
+    section.state.as_ref().map(|state| state.phrase.clone()).unwrap_or_default()
 }
 
 /// The first section, which is the `open`, then tells the whole story. It never does where it is equal on both sites.
@@ -123,6 +149,7 @@ fn name_of(section: &Section, indexes: [usize; 2], snapshots: Vec<String>) -> Ar
         heading: section.heading.clone(),
         line: section.line,
         actions: actions_before(section),
+        state: state_of(section),
         indexes,
         is_screenshot,
         snapshots,
@@ -135,6 +162,28 @@ fn actions_before(section: &Section) -> Vec<String> {
 }
 
 impl CaptureDiff {
+    /// That a control does nothing says all that is then missing. Its errors may say why.
+    fn keep_only_a_dead_control(&mut self, sections: &[Section]) {
+        let kind_of = |it: &Difference| sections.get(it.section.indexes[Target]).map(|section| section.kind);
+        if self.differences.iter().any(|it| kind_of(it) == Some(SectionKind::Outcome)) {
+            self.differences.retain(|it| matches!(kind_of(it), Some(SectionKind::Outcome | SectionKind::Errors)));
+        }
+    }
+
+    /// For the fields that stand for elements of the page, where an `ignore` for a part of the tree holds too.
+    fn add_elements(&mut self, section: &Section, name: &SectionName, [old, new]: [&[Node]; 2], options: DiffOptions) {
+        let name = Arc::new(SectionName { has_fields: false, snapshots: vec![SNAPSHOT.into()], ..name.clone() });
+        let both_ways = !options.is_page;
+        match (section.kind, old.first().zip(new.first())) {
+            (SectionKind::Harm, _) => self.differences.extend(diff_harm(&name, [old, new], both_ways)),
+            (SectionKind::Outcome, Some(fields)) => {
+                self.differences.extend(diff_outcomes(&name, fields.into(), both_ways))
+            }
+            (_, Some((old, new))) => self.differences.extend(diff_looks(&name, old, new)),
+            (_, None) => {}
+        }
+    }
+
     /// A new page has nothing to be compared with, so whatever goes wrong on it is a difference.
     fn add_errors_of_a_new_page(&mut self, target: &Capture, options: DiffOptions) {
         for (index, section) in target.sections.iter().enumerate() {
@@ -152,6 +201,7 @@ impl CaptureDiff {
             heading: baseline.heading.clone(),
             line: target.line,
             actions: actions_before(target),
+            state: state_of(target),
             indexes,
             is_page: options.is_page,
             has_fields: matches!(baseline.content, Content::Fields(_)),
@@ -171,6 +221,11 @@ impl CaptureDiff {
                 changed(Subject::Status, Some(old.to_string()), Some(new.to_string())).into_iter().collect()
             }
             (Content::Tree(old), Content::Tree(new)) => diff_trees(&name, old, new),
+            (Content::Fields(old), Content::Fields(new))
+                if matches!(baseline.kind, SectionKind::Harm | SectionKind::Outcome | SectionKind::Looks) =>
+            {
+                return self.add_elements(baseline, &name, [old, new], options);
+            }
             (Content::Fields(old), Content::Fields(new)) => {
                 let mut found = diff_trees(&name, old, new);
                 if options.is_page && baseline.kind == SectionKind::Files {

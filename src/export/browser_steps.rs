@@ -124,6 +124,7 @@ impl StepWriter<'_> {
             }
             Setting::Viewport(viewport) => emulate(*viewport, false),
             Setting::ColorScheme(scheme) => format!("await page.emulateMedia({{ colorScheme: \"{scheme}\" }})"),
+            Setting::Print => "await page.emulateMedia({ media: \"print\" })".into(),
             Setting::Offline(state) => {
                 self.offline = state.unwrap_or(!self.offline);
                 format!("await context.setOffline({})", self.offline)

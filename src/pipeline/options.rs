@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::capture::http::HttpOptions;
 use crate::capture::plan::EvidenceOptions;
+use crate::sources::config::{Config, Parsed};
 use crate::sources::discovery::Selection;
 use crate::sources::journey::{ColorScheme, Viewport, Window};
 use crate::sources::patterns::{HostPattern, UrlGlob};
@@ -144,6 +145,18 @@ pub struct Variant {
 }
 
 impl RunOptions {
+    /// With the windows of `journeys.toml` where no flag names any.
+    pub fn with_windows_of(&self, config: &Config) -> RunOptions {
+        let mut options = self.clone();
+        if options.viewports.is_empty() {
+            options.viewports = config.viewport.iter().map(|Parsed(viewport)| *viewport).collect();
+        }
+        if options.color_schemes.is_empty() {
+            options.color_schemes = config.color_scheme.iter().map(|Parsed(scheme)| *scheme).collect();
+        }
+        options
+    }
+
     /// An `.http` file has no window, and runs once.
     pub fn variants_for(&self, script: &Script) -> Vec<Variant> {
         if script.journey().is_some() { self.variants() } else { RunOptions::default().variants() }
@@ -159,7 +172,7 @@ impl RunOptions {
         let variant = |viewport: &Viewport, scheme: &ColorScheme| {
             let size = Some(format!("@{viewport}")).filter(|_| viewports.len() > 1);
             let suffix = size.into_iter().chain(Some(format!("@{scheme}")).filter(|_| schemes.len() > 1)).collect();
-            Variant { window: Window { viewport: *viewport, color_scheme: *scheme }, suffix }
+            Variant { window: Window::on_screen(*viewport, *scheme), suffix }
         };
         let mut variants: Vec<Variant> =
             viewports.iter().flat_map(|viewport| schemes.iter().map(move |scheme| variant(viewport, scheme))).collect();

@@ -99,7 +99,7 @@ impl Limit {
 /// Reads `375x800` or `375x800/dark`.
 pub fn parse_window(word: &str) -> Result<Window, String> {
     let (viewport, scheme) = word.split_once('/').unwrap_or((word, "light"));
-    Ok(Window { viewport: viewport.parse()?, color_scheme: scheme.parse()? })
+    Ok(Window::on_screen(viewport.parse()?, scheme.parse()?))
 }
 
 fn window_word(window: &Window) -> String {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
 use super::patterns::{HostPattern, UrlGlob, user_regex};
+use super::window::{ColorScheme, Viewport};
 use crate::support::diagnostic::Diagnostic;
 
 #[derive(Default, Deserialize)]
@@ -23,6 +24,11 @@ pub struct Config {
     #[serde(deserialize_with = "names")]
     pub features: Option<Vec<String>>,
     pub image_diff: Option<ImageMode>,
+    /// Each is a pass of its own, unless `--viewport` names others.
+    pub viewport: Vec<Parsed<Viewport>>,
+    pub color_scheme: Vec<Parsed<ColorScheme>>,
+    /// `false` is `--no-explore`.
+    pub explore: Option<bool>,
     pub probe: ProbeConfig,
     pub scrubbers: Vec<Scrubber>,
 }

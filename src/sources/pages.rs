@@ -8,6 +8,10 @@ use super::script::{Script, ScriptBody};
 /// The file that would hold the pages if they were a journey; their rules are its sidecar.
 pub const PAGES_JOURNEY: &str = "journeys/compare/pages.journey";
 
+/// The headings of a page's tree and of its picture.
+pub const SNAPSHOT: &str = "snapshot -c -u";
+pub const SCREENSHOT: &str = "screenshot";
+
 pub fn page_snapshot() -> SnapshotOptions {
     SnapshotOptions { compact: true, urls: true, ..SnapshotOptions::default() }
 }
@@ -16,13 +20,26 @@ pub fn page_snapshot() -> SnapshotOptions {
 pub fn page_script(page: &str) -> Script {
     let screenshot = Screenshot { path: "page.png".into(), area: ScreenshotArea::FullPage, outlines: Vec::new() };
     let steps = [
-        ("open", Command::Open(format!("./{page}"))),
+        open(page),
         ("get title", Command::Read(Read::Title)),
-        ("snapshot -c -u", Command::Read(Read::Snapshot(page_snapshot()))),
-        ("screenshot", Command::Screenshot(screenshot)),
+        (SNAPSHOT, Command::Read(Read::Snapshot(page_snapshot()))),
+        (SCREENSHOT, Command::Screenshot(screenshot)),
     ];
-    let steps = steps.map(|(heading, command)| Step { line: 0, heading: heading.into(), block: None, command });
-    let body = ScriptBody::Journey(Journey { steps: steps.into(), ..Journey::default() });
+    script_of(page, steps.into())
+}
+
+/// The journey that only opens `page`.
+pub fn opening_script(page: &str) -> Script {
+    script_of(page, vec![open(page)])
+}
+
+fn open(page: &str) -> (&'static str, Command) {
+    ("open", Command::Open(format!("./{page}")))
+}
+
+fn script_of(page: &str, steps: Vec<(&str, Command)>) -> Script {
+    let step = |(heading, command): (&str, Command)| Step { line: 0, heading: heading.into(), block: None, command };
+    let body = ScriptBody::Journey(Journey { steps: steps.into_iter().map(step).collect(), ..Journey::default() });
     let (path, file, text) = (PathBuf::new(), String::new(), String::new());
     Script { id: format!("/{page}"), path, file, text, body, before: Vec::new(), after: Vec::new() }
 }

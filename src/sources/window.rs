@@ -19,16 +19,35 @@ pub enum ColorScheme {
     Dark,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Medium {
+    /// With a mouse.
+    Screen,
+    /// With touch, and a viewport that follows the page's `meta` tag.
+    Phone,
+    Print,
+}
+
 /// The browser window that a journey or page starts in.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Window {
     pub viewport: Viewport,
     pub color_scheme: ColorScheme,
+    pub medium: Medium,
+}
+
+impl Window {
+    pub const DESKTOP: Window = Window::on_screen(Viewport::DESKTOP, ColorScheme::Light);
+    pub const PHONE: Window = Window { viewport: Viewport::PHONE, medium: Medium::Phone, ..Window::DESKTOP };
+
+    pub const fn on_screen(viewport: Viewport, color_scheme: ColorScheme) -> Window {
+        Window { viewport, color_scheme, medium: Medium::Screen }
+    }
 }
 
 impl Default for Window {
     fn default() -> Window {
-        Window { viewport: Viewport::DESKTOP, color_scheme: ColorScheme::Light }
+        Window::DESKTOP
     }
 }
 

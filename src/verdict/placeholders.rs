@@ -21,9 +21,11 @@ pub fn summarize_page([baseline, target]: [&Capture; 2]) -> Option<PageSummary> 
         return Some(PageSummary::Blank { has_faults: has_faults(baseline) || has_faults(target) });
     }
     // Not its links, which often name the page to return to.
-    let words: Vec<&str> = target.first_tree()?.iter().flat_map(Node::descendants).map(|node| &*node.name).collect();
+    let words =
+        |tree: &[Node]| quick_hash(Vec::from_iter(tree.iter().flat_map(Node::descendants).map(|node| &node.name)));
+    let hash = target.first_tree().map(words).or(target.digests.map(|digests| digests.text))?;
     let asks_for_password = baseline.asks_for_password && target.asks_for_password;
-    Some(PageSummary::Words { hash: quick_hash(words), asks_for_password })
+    Some(PageSummary::Words { hash, asks_for_password })
 }
 
 fn has_faults(capture: &Capture) -> bool {

@@ -179,6 +179,7 @@ pub struct Scene {
     pub third: Site,
     pub root: PathBuf,
     pub env: Vec<(&'static str, String)>,
+    explores: bool,
     _folder: tempfile::TempDir,
 }
 
@@ -188,7 +189,12 @@ impl Scene {
         let root = folder.path().canonicalize().unwrap().join("repo");
         std::fs::create_dir_all(root.join(".git")).unwrap();
         let (baseline, target, third) = (Site::start("127.0.0.1"), Site::start("127.0.0.1"), Site::start("127.0.0.2"));
-        Scene { baseline, target, third, root, env: Vec::new(), _folder: folder }
+        Scene { baseline, target, third, root, env: Vec::new(), explores: false, _folder: folder }
+    }
+
+    /// Other states take several more loads of each page, so only the tests that are about them read them.
+    pub fn exploring() -> Scene {
+        Scene { explores: true, ..Scene::new() }
     }
 
     /// The same on both sites.
@@ -248,7 +254,8 @@ impl Scene {
 
     /// `journeys compare` on the two sites.
     pub fn compare(&self, flags: &[&str]) -> Ran {
-        self.run(&[&["compare", &self.baseline.url, &self.target.url], flags].concat())
+        let states: &[&str] = if self.explores { &[] } else { &["--no-explore"] };
+        self.run(&[&["compare", &self.baseline.url, &self.target.url], states, flags].concat())
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Shot {
     pub panes: Vec<Pane>,
     /// Taken only when it may be needed to explain a difference.
     pub layout: Option<Layout>,
+    /// The DOM ids of what it is a picture of, such as an opened menu, if the rest is only its background.
+    pub subject: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -22,6 +22,8 @@ pub type Headers = BTreeMap<String, String>;
 
 #[derive(Clone)]
 pub struct Request {
+    /// Chrome's, which the hops of a redirect share.
+    pub id: String,
     pub url: String,
     pub method: String,
     /// Chrome's resource type, such as `Stylesheet`.
@@ -150,8 +152,9 @@ impl RequestLog {
         // Streams and beacons have no end to wait for, and a worker's script ends where we do not look.
         let is_unbounded = matches!(&*kind, "Ping" | "CSPViolationReport" | "Prefetch" | "Preflight")
             || (loader.is_empty() && matches!(&*kind, "Script" | "Other"));
-        self.unended.insert(request_id, self.all.len());
+        self.unended.insert(request_id.clone(), self.all.len());
         self.all.push(Request {
+            id: request_id,
             is_navigation: kind == "Document" && frame == main_frame,
             body: parts.flatten().collect(),
             url: request.url,

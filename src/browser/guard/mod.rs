@@ -57,6 +57,9 @@ pub fn answer(browser: &Session, activity: &SharedActivity, paused: RequestPause
     activity.update(|activity| {
         if paused.auth_challenge.is_some() {
             answer_challenge(browser, &mut activity.policy, &url, paused);
+        } else if activity.policy.must_stay && paused.navigates(&activity.main_frame) {
+            // For any other reason, Chrome would put its error page in place of the document.
+            browser.send(FailRequestParams::new(paused.request_id, ErrorReason::Aborted));
         } else if may_send(activity, &url, &paused) {
             let with_query = with_site_query(activity, &url, &paused);
             let headers = headers_for(&activity.policy, &url, paused.request.headers);
@@ -100,12 +103,13 @@ fn may_send(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> bool 
         activity.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str().unwrap_or(url.scheme())));
         return false;
     }
-    if site.allows_request(method, url) {
+    let is_exploring = activity.policy.is_exploring;
+    if is_safe_method(method) || (!is_exploring && site.allows_request(method, url)) {
         activity.wrote |= !is_safe_method(method);
         return true;
     }
     let is_beacon = matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || is_telemetry(url);
-    if is_main_navigation || (site.is_own_domain(url) && !is_beacon) {
+    if !is_exploring && (is_main_navigation || (site.is_own_domain(url) && !is_beacon)) {
         activity.refusal.get_or_insert(BrowserError::Failed(blocked_write_message(method, url)));
     } else {
         activity.notes.insert(Note::new(NoteKind::BlockedWrite, format!("{method} {}", &url[..Position::AfterPath])));

@@ -8,6 +8,10 @@ pub struct RequestPolicy {
     /// The site that this one is compared with. Landing there would compare it with itself.
     pub other: Option<Site>,
     pub off_site: OffSite,
+    /// Nothing may write, whatever the site allows, and a write that is stopped fails nothing.
+    pub is_exploring: bool,
+    /// The main frame may load no other document.
+    pub must_stay: bool,
     /// From `set headers`.
     pub headers: Vec<(String, String)>,
     /// From `set credentials`.
@@ -35,6 +39,8 @@ impl RequestPolicy {
             site,
             other,
             off_site,
+            is_exploring: false,
+            must_stay: false,
             headers: Vec::new(),
             credentials: None,
             challenged: HashSet::new(),

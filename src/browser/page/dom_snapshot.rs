@@ -26,10 +26,14 @@ pub struct Document {
 pub struct Nodes {
     pub parent_index: Vec<i64>,
     pub node_name: Vec<i64>,
+    pub node_value: Vec<i64>,
     pub backend_node_id: Vec<u32>,
     pub attributes: Vec<Vec<i64>>,
     pub input_value: Sparse,
     pub text_value: Sparse,
+    pub input_checked: Sparse,
+    pub option_selected: Sparse,
+    pub shadow_root_type: Sparse,
     pub content_document_index: Sparse,
     #[serde(rename = "currentSourceURL")]
     pub current_source_url: Sparse,
@@ -43,6 +47,11 @@ pub struct Sparse {
 }
 
 impl Sparse {
+    /// For a flag, which has no values.
+    pub fn has(&self, node: usize) -> bool {
+        self.index.binary_search(&node).is_ok()
+    }
+
     pub fn get(&self, node: usize) -> Option<i64> {
         self.index.binary_search(&node).ok().map(|position| self.value[position])
     }

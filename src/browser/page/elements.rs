@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Page;
 use crate::browser::error::{BrowserError, BrowserResult, unless_gone};
 use crate::browser::protocol::connection::Session;
-use crate::browser::scripts::{HELPERS, helper_call};
+use crate::browser::scripts::{HELPERS, function_call, helper_call};
 use crate::browser::tab::Evaluated;
 
 pub enum ElementQuery<'a> {
@@ -73,6 +73,12 @@ impl Page<'_> {
         let object_id = self.remote_element(helper_call("elements.fileInput", [files.len()])).await?;
         let params = SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) };
         self.tab.session.call(params).await.map(drop)
+    }
+
+    /// Of the nodes in the list that the body of a function returns.
+    pub async fn dom_ids_of(&self, body: &str) -> BrowserResult<Vec<u32>> {
+        let list = self.tab.main_frame()?.list_with_dom_ids(function_call(body)).await?;
+        Ok(list.iter().filter_map(|node| Some(node["value"]["backendNodeId"].as_u64()? as u32)).collect())
     }
 
     /// Of the first match.

@@ -2,7 +2,8 @@
 
 use chromiumoxide::cdp::browser_protocol::emulation::{
     MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams, SetFocusEmulationEnabledParams,
-    SetGeolocationOverrideParams, SetLocaleOverrideParams, SetTimezoneOverrideParams, SetTouchEmulationEnabledParams,
+    SetGeolocationOverrideParams, SetLocaleOverrideParams, SetPageScaleFactorParams, SetTimezoneOverrideParams,
+    SetTouchEmulationEnabledParams,
 };
 use chromiumoxide::cdp::browser_protocol::network::{OverrideNetworkStateParams, SetUserAgentOverrideParams};
 use serde_json::json;
@@ -13,7 +14,7 @@ use crate::browser::guard::side_channels::{offline_rules, socket_rules};
 use crate::browser::protocol::connection::RawCommand;
 use crate::sources::patterns::HostPattern;
 use crate::sources::site::{Credentials, Site, UserAgent};
-use crate::sources::window::{ColorScheme, Device, Viewport};
+use crate::sources::window::{ColorScheme, Device, Medium, Viewport};
 use crate::support::http_client::USER_AGENT_MARK;
 
 const LOCALE: &str = "en-US";
@@ -21,18 +22,44 @@ const LOCALE: &str = "en-US";
 impl Page<'_> {
     pub(super) async fn apply_presets(&mut self) -> BrowserResult {
         let tab = &self.tab;
-        let (zone, locale, focus, viewport, scheme, agent) = tokio::join!(
+        let (zone, locale, focus, window, agent) = tokio::join!(
             tab.emulate(SetTimezoneOverrideParams::new("UTC")),
             tab.emulate(SetLocaleOverrideParams { locale: Some(LOCALE.into()) }),
             tab.emulate(SetFocusEmulationEnabledParams::new(true)),
-            self.resize(self.window.viewport, false),
-            self.emulate_color_scheme(),
+            self.apply_window(),
             self.set_user_agent(self.preset_user_agent(&tab.browser.user_agent)),
         );
         // Chrome refuses these two when another page of the same process has set them.
         unless_gone(zone)?;
         unless_gone(locale)?;
-        focus.and(viewport).and(scheme).and(agent)
+        focus.and(window).and(agent)
+    }
+
+    pub(super) async fn apply_window(&self) -> BrowserResult {
+        let is_a_phone = self.window.medium == Medium::Phone;
+        tokio::try_join!(self.resize(self.window.viewport, is_a_phone), self.emulate_media())?;
+        if is_a_phone {
+            self.tab.emulate(SetTouchEmulationEnabledParams::new(true)).await?;
+        }
+        Ok(())
+    }
+
+    /// A phone zooms out to fit a wide page, and its pixels are then no longer the page's.
+    pub(super) async fn zoom_in_on_a_phone(&self) -> BrowserResult {
+        if self.window.medium == Medium::Phone {
+            self.tab.session.call(SetPageScaleFactorParams::new(1.0)).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn set_print_media(&mut self) -> BrowserResult {
+        self.window.medium = Medium::Print;
+        self.emulate_media().await
+    }
+
+    /// From now on, the page stays at its document, whatever it asks for.
+    pub fn forbid_leaving(&self) {
+        self.tab.activity.read(|activity| activity.policy.must_stay = true);
     }
 
     pub async fn set_viewport(&mut self, viewport: Viewport) -> BrowserResult {
@@ -52,7 +79,7 @@ impl Page<'_> {
 
     pub async fn set_color_scheme(&mut self, scheme: ColorScheme) -> BrowserResult {
         self.window.color_scheme = scheme;
-        self.emulate_color_scheme().await
+        self.emulate_media().await
     }
 
     pub async fn set_geolocation(&self, latitude: f64, longitude: f64) -> BrowserResult {
@@ -105,9 +132,10 @@ impl Page<'_> {
         self.tab.session.call(SetDeviceMetricsOverrideParams { screen_width, screen_height, ..metrics }).await.map(drop)
     }
 
-    async fn emulate_color_scheme(&self) -> BrowserResult {
+    async fn emulate_media(&self) -> BrowserResult {
         let feature = MediaFeature::new("prefers-color-scheme", self.window.color_scheme.to_string());
-        self.tab.emulate(SetEmulatedMediaParams { media: None, features: Some(vec![feature]) }).await
+        let media = (self.window.medium == Medium::Print).then(|| "print".to_owned());
+        self.tab.emulate(SetEmulatedMediaParams { media, features: Some(vec![feature]) }).await
     }
 
     pub async fn set_offline(&mut self, offline: bool) -> BrowserResult {

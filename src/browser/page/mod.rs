@@ -6,6 +6,7 @@ mod emulation;
 mod events;
 mod keyboard;
 mod layout;
+mod markup;
 mod mouse;
 mod navigation;
 mod screenshot;
@@ -28,8 +29,9 @@ use super::launch::painting::Painting;
 use super::scripts::ScriptSettings;
 use super::tab::Tab;
 use crate::sources::site::Site;
-use crate::sources::window::Window;
+use crate::sources::window::{Medium, Window};
 pub use elements::ElementQuery;
+pub use markup::MarkupNode;
 pub use mouse::Point;
 pub use navigation::Arrival;
 pub use screenshot::Area;
@@ -47,6 +49,17 @@ pub struct PageClock {
     pub seed: u32,
 }
 
+/// Why a page is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The user asked for it.
+    Asked,
+    /// We look at it in another state, so it may write nothing, and a write that it tries fails nothing.
+    Exploring,
+    /// The same, with the mouse and the keyboard.
+    Operating,
+}
+
 pub struct PageOptions<'a> {
     pub site: &'a Site,
     /// A site that the page must not go to.
@@ -58,6 +71,7 @@ pub struct PageOptions<'a> {
     pub session: Option<&'a SessionState>,
     /// A tab that another page has used will do, wiped of all but its HTTP cache.
     pub may_reuse_tab: bool,
+    pub purpose: Purpose,
 }
 
 pub struct Page<'a> {
@@ -70,6 +84,7 @@ pub struct Page<'a> {
     clock: Option<PageClock>,
     painting: Painting,
     defers_painting: bool,
+    scrolls_through: bool,
     is_offline: bool,
     is_held: bool,
     opened_at: Instant,
@@ -81,9 +96,12 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub async fn open(chrome: &'a Chrome, options: PageOptions<'a>) -> BrowserResult<Page<'a>> {
-        let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab } = options;
-        let policy = RequestPolicy::new(site.clone(), other_site.cloned(), off_site);
-        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {} {}", window.viewport, window.color_scheme));
+        let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab, purpose } = options;
+        let mut policy = RequestPolicy::new(site.clone(), other_site.cloned(), off_site);
+        policy.is_exploring = purpose != Purpose::Asked;
+        // A tab remembers where the mouse was, and how far a phone had zoomed.
+        let sort_of_tab = (purpose == Purpose::Operating, window.medium == Medium::Phone);
+        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {sort_of_tab:?}"));
         let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key));
         let is_new = spare.is_none();
         let tab = match spare {
@@ -103,6 +121,7 @@ impl<'a> Page<'a> {
             clock,
             painting: Painting::Window,
             defers_painting: false,
+            scrolls_through: true,
             is_offline: false,
             is_held: false,
             opened_at: Instant::now(),
@@ -111,6 +130,12 @@ impl<'a> Page<'a> {
         };
         if is_new {
             page.apply_presets().await?;
+        } else if page.tab.window != window {
+            page.apply_window().await?;
+        }
+        page.tab.window = window;
+        if !is_new && purpose == Purpose::Operating && window.medium != Medium::Phone {
+            page.move_mouse(Point::OUTSIDE).await?;
         }
         if chrome.painting == Painting::WholePage {
             page.painting = *page.tab.browser.painting.get_or_try_init(|| page.find_painting()).await?;

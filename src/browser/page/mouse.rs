@@ -1,8 +1,8 @@
-//! The mouse.
+//! The mouse, and a finger.
 
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType as Mouse,
-    MouseButton, SetInterceptDragsParams,
+    DispatchTouchEventParams, DispatchTouchEventType, MouseButton, SetInterceptDragsParams, TouchPoint,
 };
 use serde::Deserialize;
 
@@ -17,6 +17,10 @@ const DRAG_MOVES: u32 = 5;
 pub struct Point {
     pub x: f64,
     pub y: f64,
+}
+
+impl Point {
+    pub const OUTSIDE: Point = Point { x: -1.0, y: -1.0 };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +43,13 @@ impl Page<'_> {
             }
         }
         Ok(())
+    }
+
+    /// With a finger. Both events are sent at once, or a busy machine would make a long press of them.
+    pub async fn tap(&self, at: Point) -> BrowserResult {
+        let touch =
+            |kind| self.tab.session.call(DispatchTouchEventParams::new(kind, vec![TouchPoint::new(at.x, at.y)]));
+        tokio::try_join!(touch(DispatchTouchEventType::TouchStart), touch(DispatchTouchEventType::TouchEnd)).map(drop)
     }
 
     pub async fn turn_wheel(&self, at: Point, dx: i32, dy: i32) -> BrowserResult {

@@ -47,6 +47,7 @@ impl Page<'_> {
             self.reveal_whole_page().await?;
         }
         self.is_held = true;
+        self.zoom_in_on_a_phone().await?;
         self.call_in_frames::<()>("picture.hold", (is_whole, outlines, self.painting == Painting::Window)).await?;
         let page = self.geometry().await?;
         let wanted = match area {
@@ -82,12 +83,17 @@ impl Page<'_> {
         Ok(())
     }
 
+    /// For a page on which scrolling is known to bring nothing, since that takes a frame for each screenful.
+    pub fn skip_scrolling(&mut self) {
+        self.scrolls_through = false;
+    }
+
     /// Has the page load and show what it holds back until a visitor scrolls to it.
     pub async fn reveal_whole_page(&mut self) -> BrowserResult {
         if self.rest.is_revealed {
             return Ok(());
         }
-        let found: Vec<Deferred> = self.call_in_frames("scrolling.loadDeferred", ()).await?;
+        let found: Vec<Deferred> = self.call_in_frames("scrolling.loadDeferred", [self.scrolls_through]).await?;
         if found.iter().any(|frame| frame.deferred) {
             self.next_frame().await?;
             self.settle().await?;

@@ -1,6 +1,6 @@
 /* exported install */
 /* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
-/* global installCovers, reportLostFiles */
+/* global installCovers, installLiveState, reportLostFiles */
 
 /**
  * Runs in every frame before the page's own scripts.
@@ -17,6 +17,7 @@ function install(settings, builtins) {
   const picture = installPicture(clock, settling, elements, settings.defersPainting);
   const scrolling = installScrolling(clock, settling, elements, picture);
   const covers = installCovers(settling, elements);
-  const value = { clock, settling, elements, picture, scrolling, covers, readPerformance, builtins };
+  const live = installLiveState(settling, elements, scrolling);
+  const value = { clock, settling, elements, picture, scrolling, covers, live, readPerformance, builtins };
   Object.defineProperty(window, key, { value });
 }

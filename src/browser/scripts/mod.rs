@@ -8,7 +8,7 @@ use serde::Serialize;
 pub const HELPERS: &str = r#"window[Symbol.for("journeys")]"#;
 
 /// A page may declare globals with these names, as in `var URL = "/api"`. Our scripts keep the browser's own.
-const BUILTINS: &str = "{ Element, Map, Node, NodeFilter, Range, RegExp, Set, Text, URL }";
+const BUILTINS: &str = "{ CSS, Element, Map, Node, NodeFilter, Range, RegExp, Set, Text, URL }";
 
 static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
     [
@@ -19,6 +19,7 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("scrolling.js"),
         include_str!("performance.js"),
         include_str!("covers.js"),
+        include_str!("live.js"),
         include_str!("lost_files.js"),
         include_str!("install.js"),
     ]

@@ -75,6 +75,14 @@ function installScrolling(clock, settling, elements, picture) {
   /** @type {Map<Element, DOMRect>} What is invisible for now and may fade in once it is in view, and where it began. */
   let invisible = new Map();
 
+  /** What scrolling did. A list that holds only the rows in view shows more in its picture than the document ever has. */
+  const effects = { addsContent: false, dropsRows: false };
+  const changes = new MutationObserver((records) => {
+    const scrollsInsideThePage = tours.some(({ element }) => element !== pageScroller());
+    effects.addsContent = true;
+    effects.dropsRows ||= scrollsInsideThePage && records.some((record) => record.removedNodes.length > 0);
+  });
+
   /** @param {DOMRect} box */
   const isInWindow = ({ top, bottom }) => bottom >= 0 && top <= innerHeight;
 
@@ -88,6 +96,7 @@ function installScrolling(clock, settling, elements, picture) {
       invisible.delete(element);
       // What stays put, such as a title in a sticky header, shows how far the page is scrolled. The picture is of its top.
       if (isInWindow(start) && Math.hypot(box.x - start.x, box.y - start.y) < SLIDE_IN) continue;
+      effects.addsContent = true;
       const parent = element.parentElement;
       const siblings = invisibleChildren.get(parent) ?? [...(parent?.children ?? [])].filter(picture.isInvisible);
       invisibleChildren.set(parent, siblings);
@@ -120,8 +129,13 @@ function installScrolling(clock, settling, elements, picture) {
   }
 
   return {
-    /** Loads what the browser defers until it is near the window. Says whether scripts may be holding more back. */
-    loadDeferred() {
+    effects,
+
+    /**
+     * Loads what the browser defers until it is near the window. Says whether scripts may be holding more back.
+     * @param {boolean} mayScroll
+     */
+    loadDeferred(mayScroll) {
       const all = settling.adoptShadowRoots(elements.all());
       const lazy = settling.queryAll("img[loading=lazy i], iframe[loading=lazy i]");
       lazy.forEach((element) => (element.loading = "eager"));
@@ -129,9 +143,10 @@ function installScrolling(clock, settling, elements, picture) {
       for (const element of /** @type {HTMLElement[]} */ (skipped)) {
         element.style.setProperty("content-visibility", "visible", "important");
       }
-      const watches = settling.page.watchesScrolling || window.onscroll !== null;
+      const watches = mayScroll && (settling.page.watchesScrolling || window.onscroll !== null);
       const areas = watches ? [...new Set([pageScroller(), ...all.filter(scrollsInside)])] : [];
       tours = areas.filter((element) => reach(element).some(Boolean)).map((element) => ({ element, steps: screenfuls(element) }));
+      if (tours.length > 0) changes.observe(document, { subtree: true, childList: true, attributeFilter: ["src", "srcset", "data-src"] });
       const mayFadeIn = (tours.length ? all : []).filter(
         (element) => picture.isInvisible(element) && getComputedStyle(element).position !== "fixed" && element !== document.documentElement,
       );
@@ -144,6 +159,7 @@ function installScrolling(clock, settling, elements, picture) {
       noteRevealed();
       tours = tours.filter(({ steps }) => !(stop ? steps.return(undefined) : steps.next()).done);
       await clock.frame();
+      if (tours.length === 0) changes.disconnect();
       return { done: tours.length === 0, height: tours.reduce((sum, { element }) => sum + element.scrollHeight, 0) };
     },
 

@@ -160,5 +160,5 @@ function installSettling(clock) {
 
   const alert = window.alert.bind(window);
 
-  return { page, alert, shadowRoots, queryAll, animations, adoptShadowRoots, finishAnimations, refresh, settle, isInert, lines, linesIfWaiting };
+  return { page, after, alert, shadowRoots, queryAll, animations, adoptShadowRoots, finishAnimations, refresh, settle, isInert, lines, linesIfWaiting };
 }

@@ -7,12 +7,13 @@ use crate::browser::BrowserResult;
 use crate::capture::model::{Content, SectionKind};
 use crate::capture::visit::{Detail, Visit};
 
+pub const HEADING: &str = "errors";
 pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(record_unless_read(visit)));
 
 async fn record_unless_read(visit: &mut Visit<'_>) -> BrowserResult {
     if visit.capture.sections.iter().all(|section| section.kind != SectionKind::Errors) {
         visit.page.ensure_settled().await?;
-        visit.record("errors", 0, SectionKind::Errors, Content::Text(read(visit)));
+        visit.record(HEADING, 0, SectionKind::Errors, Content::Text(read(visit)));
     }
     Ok(())
 }

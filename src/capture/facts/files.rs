@@ -12,6 +12,7 @@ use crate::capture::links::may_act;
 use crate::capture::model::{Content, Link, Node, NoteKind, SectionKind};
 use crate::capture::visit::Visit;
 use crate::sources::journey::PageFact;
+use crate::sources::site::Site;
 use crate::support::addresses::without_query;
 use crate::support::digest::short_digest;
 use crate::support::fingerprints::without_fingerprints;
@@ -82,17 +83,17 @@ fn last_segment(address: &str) -> &str {
     without_query(address).rsplit('/').next().unwrap_or_default()
 }
 
+/// Where `site` has the file. A preview names production's files in its head, and has its own at the same paths.
+pub fn own_file(site: &Site, other: Option<&Site>, mut url: Url) -> Option<Url> {
+    url.set_fragment(None);
+    let of_the_other = other.filter(|other| site.yields_to(other, &url)).and_then(|it| it.relative(&url));
+    let url = of_the_other.map_or(Ok(url.clone()), |path| site.base.join(&format!("./{path}"))).ok()?;
+    site.is_own_origin(&url).then_some(url)
+}
+
 fn urls_to_fetch(visit: &Visit, head_files: &[String], downloads: &[Link]) -> Vec<Url> {
     let site = visit.access.site;
-    let own_url = |address: &str| {
-        let mut url = Url::parse(address).ok()?;
-        url.set_fragment(None);
-        // A preview names production's files in its head, and has its own at the same paths.
-        let of_the_other =
-            visit.access.other.filter(|other| site.yields_to(other, &url)).and_then(|it| it.relative(&url));
-        let url = of_the_other.map_or(Ok(url.clone()), |path| site.base.join(&format!("./{path}"))).ok()?;
-        site.is_own_origin(&url).then_some(url)
-    };
+    let own_url = |address: &str| own_file(site, visit.access.other, Url::parse(address).ok()?);
     let mut urls: BTreeSet<Url> = head_files.iter().filter_map(|address| own_url(address)).collect();
     for (link, url) in downloads.iter().filter_map(|link| Some((link, own_url(&link.url)?))) {
         if may_act(&url, link, site.is_signed_in) {

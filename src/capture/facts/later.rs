@@ -8,6 +8,7 @@ use crate::browser::{BrowserResult, HORIZON_AT_END, Page, unless_gone};
 use crate::capture::model::{Content, GONE_LATER, NoteKind, SectionKind};
 use crate::capture::visit::Visit;
 
+pub const HEADING: &str = "later";
 pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
 async fn read(visit: &mut Visit<'_>) -> BrowserResult {
@@ -15,7 +16,7 @@ async fn read(visit: &mut Visit<'_>) -> BrowserResult {
     let mut lines = Vec::from_iter(coming_refreshes(page).await?.iter().map(|refresh| format!("refresh {refresh}")));
     lines.extend(text_that_comes_or_goes(page).await?);
     lines.extend(page.notes().into_iter().filter(|note| note.kind == NoteKind::Dialog).map(|note| note.detail));
-    visit.record("later", 0, SectionKind::Later, Content::Text(lines.join("\n")));
+    visit.record(HEADING, 0, SectionKind::Later, Content::Text(lines.join("\n")));
     Ok(())
 }
 

@@ -24,8 +24,12 @@ pub mod violations;
 
 use futures::future::LocalBoxFuture;
 
+pub use self::files::own_file;
+pub use self::response::POLICY_HEADERS;
+use super::states::{inspection, looks, operating};
 use super::visit::Visit;
 use crate::browser::BrowserResult;
+use crate::sources::journey::PageFact;
 
 /// Something that is read without a step asking for it.
 #[derive(Clone, Copy)]
@@ -39,7 +43,7 @@ pub struct Fact {
 type ReadFact = for<'v> fn(&'v mut Visit<'_>) -> LocalBoxFuture<'v, BrowserResult>;
 
 impl Fact {
-    const fn of_the_document(read: ReadFact) -> Fact {
+    pub(super) const fn of_the_document(read: ReadFact) -> Fact {
         Fact { read, needs_document: true }
     }
 
@@ -57,5 +61,23 @@ pub const RESPONSE: Fact = response::FACT;
 pub const OF_A_JOURNEY: &[Fact] = &[later::FACT, errors::FACT, files::RENAMING];
 
 /// In this order: `later` winds the page's clock on, and `covered` changes its document.
-pub const OF_A_PAGE: &[Fact] =
-    &[obstacles::FACT, fields::FACT, files::OF_A_DOWNLOAD, later::FACT, errors::FACT, covered::FACT, files::RENAMING];
+pub const OF_A_PAGE: &[Fact] = &[
+    obstacles::FACT,
+    fields::FACT,
+    files::OF_A_DOWNLOAD,
+    inspection::FACT,
+    later::FACT,
+    errors::FACT,
+    covered::FACT,
+    files::RENAMING,
+];
+
+/// Of a page in another window. The rest is the same in any.
+pub const OF_A_WINDOW: &[Fact] = &[obstacles::FACT, inspection::FACT, errors::FACT];
+pub const OF_AN_OPENED_CONTROL: &[Fact] = &[operating::FACT, errors::FACT];
+pub const OF_HOVER_AND_FOCUS: &[Fact] = &[looks::FACT];
+
+/// Those of the facts that [`OF_A_PAGE`] and [`RESPONSE`] record.
+pub fn headings_of_a_page() -> impl Iterator<Item = String> {
+    PageFact::ALL.into_iter().map(|fact| fact.command()).chain([later::HEADING, errors::HEADING].map(String::from))
+}

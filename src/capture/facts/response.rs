@@ -21,7 +21,7 @@ pub const FACT: Fact = Fact::of_any_answer(|visit| {
     Box::pin(std::future::ready(Ok(())))
 });
 
-const POLICY_HEADERS: [&str; 17] = [
+pub const POLICY_HEADERS: [&str; 17] = [
     "access-control-allow-credentials",
     "access-control-allow-origin",
     "cache-control",

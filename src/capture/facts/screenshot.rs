@@ -19,7 +19,7 @@ pub async fn read(visit: &mut Visit<'_>, Screenshot { path, area, outlines }: &S
         (ScreenshotArea::FullPage, Detail::Comparison) => Area::WholePageAndScrollers,
         (ScreenshotArea::Element(locator), _) => Area::Part(bring_into_view(visit, locator).await?),
     };
-    Ok(Shot { path: path.clone(), panes: visit.page.screenshot(area, outlines).await?, layout: None })
+    Ok(Shot { path: path.clone(), panes: visit.page.screenshot(area, outlines).await?, layout: None, subject: None })
 }
 
 async fn bring_into_view(visit: &mut Visit<'_>, locator: &Locator) -> BrowserResult<Rect> {

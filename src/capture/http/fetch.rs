@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, Response, Version};
 use url::Url;
 
@@ -20,6 +21,7 @@ const MAX_WAIT: Duration = Duration::from_secs(10);
 pub struct Fetched {
     pub status: u16,
     pub final_url: Url,
+    pub headers: HeaderMap,
     pub body: Vec<u8>,
     /// The body went on past `max_bytes`.
     pub is_truncated: bool,
@@ -38,7 +40,13 @@ pub async fn get(
         let mut body = read_up_to(&mut response, max_bytes).await?;
         let is_truncated = body.len() > max_bytes;
         body.truncate(max_bytes);
-        Ok(Fetched { status: response.status().as_u16(), final_url, body, is_truncated })
+        Ok(Fetched {
+            status: response.status().as_u16(),
+            final_url,
+            headers: response.headers().clone(),
+            body,
+            is_truncated,
+        })
     };
     get_with(site, client, url, cookies_header, read).await
 }

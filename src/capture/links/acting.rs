@@ -84,6 +84,18 @@ pub fn may_act(url: &Url, link: &Link, is_signed_in: bool) -> bool {
     acts_for_anyone || (is_signed_in && may_act_for_a_user())
 }
 
+/// Whether a control's name says that it does something, and does not only show something.
+pub fn is_named_like_an_action(name: &str) -> bool {
+    static COMMITS: LazyLock<Regex> = LazyLock::new(|| {
+        let verbs = "buy|pay|purchase|place|order now|check ?out|donate|book|submit|save|post|apply|update|upgrade|install\
+                     |deploy|merge|archive|transfer|withdraw|invite|report|kaufen|bestellen|acheter|payer|comprar|pagar";
+        expression(&format!(r"(?i)^\W*({verbs})\b"))
+    });
+    static ONLY_SHOWS: LazyLock<Regex> = LazyLock::new(|| expression(r"(?i)^(toggle|hide|close) "));
+    let changes = CHANGING_PHRASE.is_match(name) && !ONLY_SHOWS.is_match(name);
+    changes || COMMITS.is_match(name) || TEXT_DESTROYS.is_match(name) || signs_out(name)
+}
+
 pub fn is_forgery_token(parameter: &str) -> bool {
     FORGERY_TOKEN.is_match(parameter)
 }

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::model::Link;
 use crate::support::wording::{collapse, cut};
-pub use acting::{ACTING_MARKUP, ACTION_LIKE_MARKUP, is_forgery_token, may_act};
+pub use acting::{ACTING_MARKUP, ACTION_LIKE_MARKUP, is_forgery_token, is_named_like_an_action, may_act};
 
 const LONGEST_TEXT: usize = 80;
 
@@ -18,11 +18,10 @@ pub fn selector(source: &str) -> Selector {
 }
 
 /// The links in a page as it was served, before any script has run. `elements.js` reads the same of a live one.
-pub fn links_in_html(html: &str, page: &Url) -> Vec<Link> {
+pub fn links_in(document: &Html, page: &Url) -> Vec<Link> {
     static SELECTORS: LazyLock<[Selector; 5]> =
         LazyLock::new(|| ["a[href], area[href]", "base[href]", "img", ACTING_MARKUP, ACTION_LIKE_MARKUP].map(selector));
     let [links, base, image, acting, action_like] = &*SELECTORS;
-    let document = Html::parse_document(html);
     let base = document.select(base).next().and_then(|base| page.join(base.attr("href")?).ok());
     let link = |element: ElementRef| {
         let content: String = element.text().collect();
@@ -43,7 +42,7 @@ pub fn links_in_html(html: &str, page: &Url) -> Vec<Link> {
 fn links_are_read_as_a_browser_reads_them() {
     let html = "<base href=/shop/><!-- <a href=old> --><A HREF='teas?a=1&amp;b=2'> Green\n teas</a>\
                 <a href=reset onclick='return Confirm(1)'><img alt=Reset></a>";
-    let links = links_in_html(html, &Url::parse("http://shop.example/").unwrap());
+    let links = links_in(&Html::parse_document(html), &Url::parse("http://shop.example/").unwrap());
     let found: Vec<_> = links.iter().map(|link| (&*link.url, link.text.trim(), link.acts)).collect();
     let expected = [
         ("http://shop.example/shop/teas?a=1&b=2", "Green teas", false),

@@ -5,8 +5,12 @@ mod response;
 mod section;
 mod side;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::live::{Digests, LiveDocument};
+use super::states::Control;
 pub use crate::browser::data::*;
 use crate::support::secrets::Secrets;
 pub use failure::*;
@@ -16,6 +20,8 @@ pub use side::Side;
 
 /// The start of each line in a [`SectionKind::Later`] that timers take away.
 pub const GONE_LATER: &str = "gone: ";
+/// The heading of what breaks a page for a visitor, and what rules call that aspect of an element.
+pub const HARM: &str = "harm";
 pub const FAILURE_SCREENSHOT: &str = "failure.png";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,9 +57,38 @@ pub struct Capture {
     pub ids: Vec<String>,
     /// Its links to fragments of other pages.
     pub linked_fragments: Vec<String>,
+    /// A listed or crawled page came with the date of its file.
+    pub is_a_file: bool,
+    pub reads: Reads,
+    /// Of `live`.
+    pub digests: Option<Digests>,
+    #[serde(skip)]
+    pub live: Option<Arc<LiveDocument>>,
+    /// Those that a visitor can see on a listed or crawled page.
+    #[serde(skip)]
+    pub controls: Vec<Control>,
     /// HAR files and evidence, for the artifacts folder.
     #[serde(skip)]
     pub attachments: Vec<Attachment>,
+}
+
+/// The reads that a listed or crawled page can do without, where they are proved to show nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reads {
+    /// What scripts hold back until the page is scrolled.
+    pub scrolling: bool,
+    pub live: bool,
+    pub tree: bool,
+    pub screenshot: bool,
+    pub harm: bool,
+    pub controls: bool,
+}
+
+/// As a journey's steps say.
+impl Default for Reads {
+    fn default() -> Reads {
+        Reads { scrolling: true, live: false, tree: true, screenshot: true, harm: false, controls: false }
+    }
 }
 
 impl Capture {
@@ -94,11 +129,15 @@ impl Capture {
         self.failure.iter_mut().flat_map(|it| it.url.iter_mut().chain([&mut it.message])).for_each(redact);
         for state in self.sections.iter_mut().filter_map(|section| section.state.as_mut()) {
             redact(&mut state.page);
+            redact(&mut state.phrase);
             state.actions.iter_mut().for_each(redact);
         }
         self.notes.iter_mut().map(|note| &mut note.detail).for_each(redact);
         self.timeline.iter_mut().map(|event| &mut event.text).for_each(redact);
         self.ids.iter_mut().chain(&mut self.linked_fragments).for_each(redact);
+        // One that names a secret could not be found again without it.
+        self.controls
+            .retain(|control| [&control.name, &control.label].iter().all(|text| secrets.redact(text) == **text));
         self.links.retain(|link| secrets.redact(&link.url) == link.url);
         self.links.iter_mut().map(|link| &mut link.text).for_each(redact);
     }

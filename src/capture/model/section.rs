@@ -34,6 +34,12 @@ pub enum SectionKind {
     Later,
     Anchors,
     Files,
+    /// Each control and text, with what keeps a visitor from it.
+    Harm,
+    /// What operating a control did.
+    Outcome,
+    /// The styles of a control that is hovered or has the focus.
+    Looks,
 }
 
 /// How the page had come to be when a section was read.
@@ -44,6 +50,8 @@ pub struct PageState {
     pub window: Window,
     /// The steps that have acted on the page since, the latest last.
     pub actions: Vec<String>,
+    /// As in "on a phone", if a listed or crawled page was read in another state than its first.
+    pub phrase: String,
     /// Counts the documents that the tab has shown; DOM ids mean the same only within one.
     pub document: u32,
 }
@@ -105,6 +113,10 @@ impl Content {
 impl Section {
     pub fn new(heading: impl Into<String>, url: Option<String>, content: Content) -> Section {
         Section { heading: heading.into(), kind: SectionKind::Plain, line: 0, url, state: None, content }
+    }
+
+    pub fn is_of_looks(&self) -> bool {
+        self.kind == SectionKind::Looks
     }
 
     pub fn document(&self) -> Option<u32> {

@@ -11,6 +11,7 @@ pub async fn set(visit: &mut Visit<'_>, setting: &Setting) -> BrowserResult {
         Setting::Viewport(viewport) => page.set_viewport(*viewport).await?,
         Setting::Device(device) => page.set_device(device).await?,
         Setting::ColorScheme(scheme) => page.set_color_scheme(*scheme).await?,
+        Setting::Print => page.set_print_media().await?,
         Setting::UserAgent(user_agent) => page.set_user_agent(user_agent.clone()).await?,
         Setting::Geolocation { latitude, longitude } => page.set_geolocation(*latitude, *longitude).await?,
         Setting::Offline(wanted) => page.set_offline(wanted.unwrap_or(!page.is_offline())).await?,

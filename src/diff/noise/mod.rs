@@ -36,7 +36,8 @@ pub const MOST_READINGS: u32 = 8;
 /// Gives the reason why a difference is noise, if it finds one.
 type NoiseTest = fn(&NoiseEvidence) -> Option<String>;
 
-const TESTS: [NoiseTest; 9] = [
+const TESTS: [NoiseTest; 10] = [
+    value_reasons::harm_comes_and_goes,
     value_reasons::varies_in_the_same_words,
     value_reasons::takes_turns_among_the_same_values,
     value_reasons::pixels_vary_as_widely,

@@ -43,14 +43,16 @@ fn why_another_page(first: &Capture, later: &Capture) -> Option<String> {
     of_a_section.or_else(|| (later.failed_requests > first.failed_requests).then(|| "had requests that failed".into()))
 }
 
-/// Each section of `first` that `later` has too. A reading without screenshots lacks their sections.
+/// Each section of `first` that `later` has too. Either may lack a tree or a screenshot that the other has.
 fn counterparts<'a>(first: &'a Capture, later: &'a Capture) -> impl Iterator<Item = (usize, &'a Section)> {
-    let mut rest = later.sections.iter().peekable();
-    first
-        .sections
-        .iter()
-        .enumerate()
-        .filter_map(move |(index, section)| Some((index, rest.next_if(|next| next.heading == section.heading)?)))
+    let mut rest = &later.sections[..];
+    first.sections.iter().enumerate().filter_map(move |(index, section)| {
+        let unread =
+            usize::from(rest.first().is_some_and(|next| !first.reads.tree && matches!(next.content, Content::Tree(_))));
+        let (counterpart, after) = rest[unread..].split_first().filter(|(next, _)| next.heading == section.heading)?;
+        rest = after;
+        Some((index, counterpart))
+    })
 }
 
 fn why_another_response(first: &Section, later: &Section) -> Option<String> {

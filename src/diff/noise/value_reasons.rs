@@ -123,3 +123,9 @@ pub fn in_a_sentence(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
+
+/// Harm is named only where it lasts. The differences that do it are judged by themselves.
+pub fn harm_comes_and_goes(evidence: &NoiseEvidence) -> Option<String> {
+    let varies = evidence.sides.iter().any(|side| side.varies_here());
+    (evidence.difference.is_harm() && varies).then(|| "comes and goes from one reading to the next".into())
+}

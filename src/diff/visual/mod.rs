@@ -28,6 +28,7 @@ mod smoothing;
 mod stacking;
 mod styles;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::capture_diff::{CaptureDiff, ChangedImage};
@@ -107,12 +108,27 @@ fn explain(
         }
     }
     let (rounding, seen): (Vec<_>, Vec<_>) = causes.into_seen().into_iter().partition(Cause::is_rounding);
+    if let [Some(old), Some(new)] = shots.map(|shot| shot.subject.as_ref()) {
+        let subjects = [old, new].map(|ids| HashSet::from_iter(ids.iter().copied()));
+        let of_the_subject = seen.into_iter().filter(|cause| is_about(cause, &pages, &subjects)).collect();
+        attribution::report_causes(section, &pages, of_the_subject, snapshots, &mut diff.differences);
+        return Ok(true);
+    }
     if seen.is_empty() {
         diff.images.truncate(first_image);
         return Ok(!rounding.is_empty() && !anything_moved && are_all_paired);
     }
     attribution::report_causes(section, &pages, seen, snapshots, &mut diff.differences);
     Ok(true)
+}
+
+/// Whether the cause lies in one of the nodes with these DOM ids, or in its `::before` or `::after`.
+fn is_about(cause: &Cause, pages: &[BoxTree; 2], subjects: &[HashSet<u32>; 2]) -> bool {
+    Side::BOTH.into_iter().any(|side| {
+        let Some(own) = cause.boxes[side].map(|index| pages[side].at(index)) else { return false };
+        let element = if own.tag.starts_with("::") { pages[side].at(own.parent) } else { own };
+        subjects[side].contains(&element.dom)
+    })
 }
 
 /// The baseline's picture of what the target's pane number `index` shows.

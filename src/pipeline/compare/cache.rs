@@ -180,6 +180,11 @@ impl Entry {
         Entry { name: "context".into(), key: quick_hash(key) }
     }
 
+    /// It takes the place of the job's reading, so that only the latest of the two is kept.
+    pub fn of_served_page(job: &Job) -> Entry {
+        Entry { name: job.id(), key: 0 }
+    }
+
     pub fn of_job(job: &Job, contexts: &[Context], root: &Path, browser_version: &str) -> Entry {
         let inputs = Vec::from_iter(job.script.inputs(root).into_iter().map(|path| std::fs::read(path).ok()));
         let key = JobKey {
@@ -193,9 +198,8 @@ impl Entry {
     }
 }
 
-impl CachedBaseline {
-    pub fn note(&self) -> Note {
-        let read_at = jiff::Timestamp::from_millisecond(self.clock.epoch).unwrap_or_default().strftime("%F %R UTC");
-        Note::new(NoteKind::NotCompared, format!("the baseline as it is now; its reading of {read_at} was reused"))
-    }
+/// For a reading that was made with `clock`.
+pub fn note_of_reuse(clock: PageClock) -> Note {
+    let read_at = jiff::Timestamp::from_millisecond(clock.epoch).unwrap_or_default().strftime("%F %R UTC");
+    Note::new(NoteKind::NotCompared, format!("the baseline as it is now; its reading of {read_at} was reused"))
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::cache::{BaselineCache, CachedBaseline, Entry};
+use super::cache::{BaselineCache, CachedBaseline, Entry, note_of_reuse};
 use super::confirm::{Confirmer, FirstReading, Flap};
 use super::job::{Job, JobSource};
+use super::ladder::{FileProofs, Ladder, digests_of, may_differ_in_other_states, proof_of};
 use super::site_facts;
 use super::site_pair::{SitePair, clock_now};
+use super::states::Explorer;
 use crate::capture::model::{Capture, Content, Failure, Link, Node, Note, NoteKind, Side};
 use crate::capture::plan::{PageClock, Screenshots};
 use crate::diff::page_fields::fragment_key;
@@ -17,15 +19,19 @@ use crate::pipeline::options::CompareOptions;
 use crate::pipeline::output::outcomes::{add_capture, count_reads, empty_result, off_thread, save_images};
 use crate::pipeline::runner::{Runner, with_retries};
 use crate::sources::journey::Command;
+use crate::sources::pages::{SCREENSHOT, SNAPSHOT};
+use crate::sources::states::Exploration;
 use crate::support::error::Result;
 use crate::verdict::model::Status;
 use crate::verdict::unjudged::{ImageMode, PageSummary, UnjudgedResult};
 use crate::verdict::{check_both_answered, shared_errors, shared_interstitial, summarize_page};
 
 /// How often a job is read from the start while a site flaps.
-const MOST_ATTEMPTS: usize = 4;
+pub const MOST_ATTEMPTS: usize = 4;
 const NO_KEPT_BASELINE: &str = "no reading from before is kept for this as it is now, and the baseline's address is the \
     target's, so the site would be compared with itself. Undo the change to its files or flags, or serve the old release";
+const STATES_OF_A_GONE_BASELINE: &str =
+    "the other windows and the controls of a page that differs, as the baseline has been replaced";
 
 pub struct Comparer<'a> {
     pub runner: &'a Runner<'a>,
@@ -37,7 +43,12 @@ pub struct Comparer<'a> {
     pub image_mode: Option<ImageMode>,
     /// A later run is likely to reuse the baseline's pages.
     pub keeps_page_layouts: bool,
+    /// Both sites have one address.
+    pub is_in_place: bool,
     pub browser_version: String,
+    pub exploration: Exploration,
+    pub explorer: Explorer,
+    pub file_proofs: FileProofs,
     /// Of the site as a whole, in a crawl.
     pub site_differences: Option<Vec<Difference>>,
 }
@@ -59,6 +70,7 @@ struct Attempt {
 
 impl Comparer<'_> {
     pub async fn compare(&self, job: &Job) -> Result<JobOutput> {
+        let ticket = job.page().map(|_| self.explorer.ticket());
         let entry = Entry::of_job(job, &self.sites.contexts, &self.runner.project.root, &self.browser_version);
         let mut cached: Option<CachedBaseline> = self.cache.get(&entry);
         if cached.is_none() && self.sites.baseline_is_gone {
@@ -66,9 +78,17 @@ impl Comparer<'_> {
         }
         let mut flaps: Vec<Flap> = Vec::new();
         for _ in 0..MOST_ATTEMPTS {
+            let slot = self.sites.concurrency.slot().await;
+            if cached.is_none()
+                && flaps.is_empty()
+                && let Some(output) = self.prove_by_files(job).await?
+            {
+                return Ok(output);
+            }
             let Some(Attempt { mut captures, clock, was_retried, began }) = self.read(job, &mut cached).await else {
                 return Ok(JobOutput::default());
             };
+            drop(slot);
             if flaps.iter().any(|flap| flap.recurs_in(&captures)) {
                 continue;
             }
@@ -90,7 +110,11 @@ impl Comparer<'_> {
                 result.headings.push(site_facts::HEADING.into());
                 result.differences.extend_from_slice(differences);
             }
-            result.notes.extend(cached.as_ref().map(CachedBaseline::note));
+            result.notes.extend(cached.as_ref().map(|cached| note_of_reuse(cached.clock)));
+            drop((baseline, cached));
+            if let Some(ticket) = ticket.filter(|_| result.exploration != Exploration::Nothing) {
+                self.explorer.explore(self, job, captures, &mut result, ticket).await?;
+            }
             result.notes.extend(flaps.iter().map(|flap| Note::new(NoteKind::Flap, format!("{}: {flap}", job.id()))));
             if was_retried || !flaps.is_empty() {
                 result.outcome.status = result.outcome.status.max(Status::Flaky);
@@ -106,15 +130,18 @@ impl Comparer<'_> {
     /// `None` if the run was interrupted. Gives up a cached baseline that will not do.
     async fn read(&self, job: &Job, cached: &mut Option<CachedBaseline>) -> Option<Attempt> {
         loop {
-            let _slot = self.sites.concurrency.slot().await;
             if self.runner.options.interrupted.is_cancelled() {
                 return None;
             }
             let (began, clock) = (Instant::now(), cached.as_ref().map_or_else(clock_now, |cached| cached.clock));
-            let plan = self.sites.first_plan(job, clock, self.screenshots_for(job, cached.is_some()));
+            let explores = self.exploration != Exploration::Nothing;
+            let ladder =
+                Ladder { draws_all: self.options.draw_all || self.keeps_page_layouts, explores, at_rest: None };
+            let mut plan = self.sites.first_plan(job, clock, self.screenshots_for(job, cached.is_some()), &ladder);
+            cached.iter().for_each(|cached| plan.reads = cached.capture.reads);
             let read = async || match &*cached {
                 Some(cached) => [Capture::clone(&cached.capture), self.sites.read_one(job, Side::Target, &plan).await],
-                None => self.sites.read_both(job, &plan).await,
+                None => self.sites.read_both(job, &plan, &ladder).await,
             };
             let (captures, was_retried) = with_retries(self.runner.options.retries, read).await;
             self.sites
@@ -123,8 +150,9 @@ impl Comparer<'_> {
             if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
                 return None;
             }
-            if cached.take_if(|_| !self.sites.baseline_is_gone && self.lacks_a_needed_layout(job, &captures)).is_none()
-            {
+            let falls_short = || self.lacks_a_needed_layout(job, &captures) || self.lacks_a_needed_read(&captures);
+            if cached.take_if(|_| !self.sites.baseline_is_gone && falls_short()).is_none() {
+                self.file_proofs.note_reading(captures.each_ref());
                 return Some(Attempt { captures, clock, was_retried, began });
             }
         }
@@ -143,6 +171,25 @@ impl Comparer<'_> {
             _ if baseline_is_cached || is_for_later => Screenshots::PicturesAndLayouts,
             _ => Screenshots::Pictures,
         }
+    }
+
+    pub fn screenshots_of_a_state(&self) -> Screenshots {
+        if self.image_mode == Some(ImageMode::Off) { Screenshots::Skipped } else { Screenshots::Pictures }
+    }
+
+    /// A kept page has only the reads that its last target called for, and none of its other states.
+    fn lacks_a_needed_read(&self, captures: &[Capture; 2]) -> bool {
+        let Some(digests) = digests_of(captures.each_ref()) else { return false };
+        let ladder = Ladder {
+            draws_all: self.options.draw_all,
+            explores: self.exploration != Exploration::Nothing,
+            at_rest: None,
+        };
+        let (needed, kept) = (ladder.reads_for(Some(digests)), captures[Side::Baseline].reads);
+        (needed.tree && !kept.tree)
+            || (needed.screenshot && !kept.screenshot)
+            || (needed.harm && !kept.harm)
+            || needed.controls
     }
 
     fn lacks_a_needed_layout(&self, job: &Job, [baseline, target]: &[Capture; 2]) -> bool {
@@ -171,12 +218,13 @@ impl Comparer<'_> {
         Ok(())
     }
 
-    fn empty_result(&self, job: &Job) -> UnjudgedResult {
+    pub fn empty_result(&self, job: &Job) -> UnjudgedResult {
         UnjudgedResult {
             compared_file: Some(job.compared_file.clone()),
             page: job.page().map(str::to_owned),
             window: job.script.journey().map(|_| job.variant.window),
             image_mode: self.image_mode_for(job),
+            exploration: self.exploration,
             ..empty_result(&job.script, job.id())
         }
     }
@@ -196,12 +244,18 @@ impl Comparer<'_> {
         }
         result.headings =
             captures.iter().flat_map(|capture| &capture.sections).map(|section| section.heading.clone()).collect();
+        if job.page().is_some() && digests_of(captures.each_ref()).is_some() {
+            result.headings.extend([SNAPSHOT, SCREENSHOT].map(String::from));
+            result.outcome.proof = proof_of(captures.each_ref()).filter(|_| result.image_mode != ImageMode::Off);
+        }
+        let may_differ_elsewhere = digests_of(captures.each_ref()).is_some_and(may_differ_in_other_states);
+        if self.sites.baseline_is_gone && may_differ_elsewhere && result.exploration != Exploration::Nothing {
+            result.notes.push(Note::new(NoteKind::NotCompared, STATES_OF_A_GONE_BASELINE));
+            result.exploration = Exploration::Nothing;
+        }
         result.headings.sort();
         result.headings.dedup();
-        let fragments =
-            captures.iter().flat_map(|capture| &capture.linked_fragments).filter_map(|link| link.split_once('#'));
-        result.linked_fragments =
-            BTreeSet::from_iter(fragments.map(|(page, id)| fragment_key(page, id))).into_iter().collect();
+        result.linked_fragments = fragment_keys(captures);
 
         let is_gone = |capture: &Capture| {
             matches!(capture.sections.first().map(|it| &it.content), Some(Content::Status(404 | 410)))
@@ -270,4 +324,10 @@ impl Comparer<'_> {
         }
         Ok(None)
     }
+}
+
+pub fn fragment_keys(captures: &[Capture]) -> Vec<u64> {
+    let links = captures.iter().flat_map(|capture| &capture.linked_fragments);
+    let keys = links.filter_map(|link| link.split_once('#')).map(|(page, id)| fragment_key(page, id));
+    BTreeSet::from_iter(keys).into_iter().collect()
 }

@@ -187,7 +187,10 @@ impl<'a> Confirmer<'a> {
             let needs_pixels = candidates.iter().any(|difference| difference.section.is_screenshot);
             let epoch = baseline.clock.epoch + i64::from(done + 1) * CLOCK_TICK.as_millis() as i64;
             let screenshots = if needs_pixels { Screenshots::PicturesAndLayouts } else { Screenshots::Skipped };
-            let mut plan = self.sites.later_plan(first.job, PageClock { epoch, ..baseline.clock }, screenshots);
+            let (clock, reads) = (PageClock { epoch, ..baseline.clock }, first.captures[Side::Target].reads);
+            let mut plan = self.sites.later_plan(first.job, clock, screenshots, reads);
+            // A cache hides nothing where all files are old.
+            plan.may_reuse_tab = is_static && self.sites.may_reuse_tab(first.job);
             let sections = &first.captures[Side::Target].sections;
             let kind_of =
                 |difference: &Difference| sections.get(difference.section.indexes[Side::Target]).map(|it| it.kind);

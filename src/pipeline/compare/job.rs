@@ -1,6 +1,8 @@
 //! One journey, `.http` file or page, in one window.
 
+use super::states::state::{Activity, State};
 use crate::pipeline::options::Variant;
+use crate::sources::pages::opening_script;
 use crate::sources::script::Script;
 use crate::verdict::unjudged::ComparedFile;
 
@@ -9,6 +11,8 @@ pub struct Job {
     pub variant: Variant,
     pub compared_file: ComparedFile,
     pub source: JobSource,
+    /// For a page in another state than its first.
+    pub state: Option<State>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +25,21 @@ pub enum JobSource {
 impl Job {
     pub fn id(&self) -> String {
         format!("{}{}", self.script.id, self.variant.suffix)
+    }
+
+    pub fn in_state(&self, state: &State) -> Job {
+        let script = match state.activity {
+            Activity::Loading => self.script.clone(),
+            _ => opening_script(&self.script.id[1..]),
+        };
+        let variant = Variant { window: state.window, ..self.variant.clone() };
+        Job {
+            script,
+            variant,
+            compared_file: self.compared_file.clone(),
+            source: self.source,
+            state: Some(state.clone()),
+        }
     }
 
     /// Its path, if it is a listed or crawled page.

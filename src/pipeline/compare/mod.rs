@@ -5,11 +5,14 @@ mod comparer;
 mod concurrency;
 mod confirm;
 mod job;
+mod ladder;
 mod page_queue;
 mod plan;
+mod same_files;
 mod schedule;
 mod site_facts;
 mod site_pair;
+mod states;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,11 +20,13 @@ use self::cache::{BaselineCache, Entry};
 use self::comparer::Comparer;
 use self::concurrency::AdaptiveConcurrency;
 use self::confirm::Confirmer;
+use self::ladder::FileProofs;
 use self::page_queue::PageQueue;
 use self::plan::ComparePlan;
 use self::schedule::{Schedule, WEIGHT_OF_A_SLOT};
 use self::site_facts::SiteFacts;
 use self::site_pair::SitePair;
+use self::states::Explorer;
 use super::options::{CompareOptions, RunOptions};
 use super::output::artifacts::Artifacts;
 use super::output::finish::{Finished, Finisher};
@@ -34,6 +39,7 @@ use crate::capture::reader::SiteReader;
 use crate::diff::normalize::Addresses;
 use crate::sources::project::Project;
 use crate::sources::script::Script;
+use crate::sources::states::Exploration;
 use crate::support::error::{Error, Result};
 use crate::verdict::unjudged::UnjudgedRun;
 
@@ -45,6 +51,7 @@ pub async fn compare(
     options: &CompareOptions,
     observer: &dyn Observer,
 ) -> Result<Finished> {
+    let run = &run.with_windows_of(&project.config);
     let finisher = Finisher::begin_afresh("compare", project, &run.outputs)?;
     if options.shard.is_some() {
         // An earlier result must not be merged in place of one that failed to start.
@@ -129,7 +136,11 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         cache: &cache,
         image_mode,
         keeps_page_layouts: options.reuse_baseline || plan.is_in_place(),
+        is_in_place: plan.is_in_place(),
         browser_version,
+        exploration: exploration_of(runner, options),
+        explorer: Explorer::default(),
+        file_proofs: FileProofs::new(),
         site_differences,
     };
     let schedule = Schedule::new(&comparer, scripts, &mut queue, &mut run);
@@ -144,6 +155,16 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         run.add_lost_anchors();
     }
     Ok(run)
+}
+
+fn exploration_of(runner: &Runner, options: &CompareOptions) -> Exploration {
+    if options.no_explore || runner.project.config.explore == Some(false) {
+        Exploration::Nothing
+    } else if runner.options.viewports.is_empty() && runner.options.color_schemes.is_empty() {
+        Exploration::AllWindows
+    } else {
+        Exploration::NamedWindows
+    }
 }
 
 async fn read_site_maps(

@@ -148,6 +148,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
                 variant,
                 compared_file: compared_file_of(script),
                 source: JobSource::File,
+                state: None,
             };
             let task = |variant| Task { job: job(variant), work: Work::Compare, page: None, has_own_links: false };
             match runner.session.skip_reason(script, &self.comparer.sites.contexts) {
@@ -169,6 +170,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
                 variant: variant.clone(),
                 compared_file: pages_file(self.comparer.runner.project),
                 source,
+                state: None,
             };
             Task { job, work, page: Some(number), has_own_links: is_sharded && work != Work::FetchLinks }
         };

@@ -5,11 +5,15 @@ use url::Url;
 
 use super::concurrency::AdaptiveConcurrency;
 use super::job::Job;
+use super::ladder::Ladder;
 use super::page_queue::make_relative;
+use super::states::state::Activity;
 use crate::capture::facts;
 use crate::capture::interstitial::interstitial_in;
 use crate::capture::model::{Capture, Link, Side};
-use crate::capture::plan::{Addresses, Detail, EvidenceOptions, OffSite, PageClock, ReadPlan, Recording, Screenshots};
+use crate::capture::plan::{
+    Addresses, Detail, EvidenceOptions, OffSite, PageClock, Purpose, ReadPlan, Reads, Recording, Screenshots,
+};
 use crate::capture::reader::SiteReader;
 use crate::capture::run::ScriptRun;
 use crate::diff::normalize::{self, tidy_logs};
@@ -37,27 +41,45 @@ pub fn clock_now() -> PageClock {
 }
 
 impl SitePair<'_> {
-    pub fn first_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots) -> ReadPlan<'_> {
-        let mut plan = self.later_plan(job, clock, screenshots);
-        plan.recording.evidence = self.evidence;
-        if let Some(page) = job.page() {
-            // Going to another fragment of the page that a tab still shows would load nothing.
-            plan.may_reuse_tab = !page.contains('#') && !self.evidence.video;
-            if self.is_crawl {
+    pub fn first_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots, ladder: &Ladder) -> ReadPlan<'_> {
+        let mut plan = self.later_plan(job, clock, screenshots, Reads::default());
+        if job.state.is_none() {
+            plan.recording.evidence = self.evidence;
+        }
+        plan.may_reuse_tab = self.may_reuse_tab(job);
+        if job.page().is_some() {
+            plan.reads = ladder.most();
+            if self.is_crawl && job.state.is_none() {
                 plan.facts.insert(0, facts::LINKS);
             }
         }
         plan
     }
 
+    /// Going to another fragment of the page that a tab still shows would load nothing.
+    pub fn may_reuse_tab(&self, job: &Job) -> bool {
+        job.page().is_some_and(|page| !page.contains('#')) && !self.evidence.video
+    }
+
+    /// It reads nothing, and leaves the page to be operated.
+    pub fn probing_plan(&self, job: &Job, clock: PageClock) -> ReadPlan<'_> {
+        ReadPlan { facts: Vec::new(), ..self.first_plan(job, clock, Screenshots::Skipped, &Ladder::NONE) }
+    }
+
     /// For a reading that confirms the first. It keeps no evidence, and has no cache that could hide what varies.
-    pub fn later_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots) -> ReadPlan<'_> {
-        let (off_site, addresses, facts) = match job.page() {
-            Some(_) if self.compares_servers => {
-                (OffSite::IsRecorded, Addresses::WithOpen, [&[facts::RESPONSE], facts::OF_A_PAGE].concat())
-            }
-            Some(_) => (OffSite::IsRecorded, Addresses::WithOpen, facts::OF_A_PAGE.to_vec()),
-            None => (OffSite::IsBroken, Addresses::WithEachRead, facts::OF_A_JOURNEY.to_vec()),
+    /// It has a tree in any case, which tells whether it is the same page.
+    pub fn later_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots, first: Reads) -> ReadPlan<'_> {
+        let (purpose, facts) = match job.state.as_ref().map(|state| state.activity) {
+            Some(Activity::Loading) => (Purpose::Exploring, facts::OF_A_WINDOW.to_vec()),
+            Some(Activity::Opening) => (Purpose::Operating, facts::OF_AN_OPENED_CONTROL.to_vec()),
+            Some(Activity::HoveringAndFocusing) => (Purpose::Operating, facts::OF_HOVER_AND_FOCUS.to_vec()),
+            None if job.page().is_none() => (Purpose::Asked, facts::OF_A_JOURNEY.to_vec()),
+            None if self.compares_servers => (Purpose::Asked, [&[facts::RESPONSE], facts::OF_A_PAGE].concat()),
+            None => (Purpose::Asked, facts::OF_A_PAGE.to_vec()),
+        };
+        let (off_site, addresses) = match job.page() {
+            Some(_) => (OffSite::IsRecorded, Addresses::WithOpen),
+            None => (OffSite::IsBroken, Addresses::WithEachRead),
         };
         ReadPlan {
             contexts: &self.contexts,
@@ -72,6 +94,10 @@ impl SitePair<'_> {
                 evidence: EvidenceOptions::default(),
                 compares_servers: self.compares_servers,
             },
+            reads: Reads { live: false, tree: true, controls: false, ..first },
+            purpose,
+            state_name: job.state.as_ref().map(|state| state.name.clone()).unwrap_or_default(),
+            controls: Vec::new(),
             facts,
             files_to_fetch_again: Vec::new(),
         }
@@ -79,19 +105,30 @@ impl SitePair<'_> {
 
     pub async fn read_one(&self, job: &Job, side: Side, plan: &ReadPlan<'_>) -> Capture {
         let sign_in = self.readers[side].current_sign_in();
-        let capture = self.readers[side].read(&job.script, plan.clone()).await;
+        if std::env::var("DBG").is_ok() { eprintln!("DBG one {} [{}]", job.id(), plan.state_name.tags); } //DBG
+        let capture = self.readers[side].read(&job.script, on_side(plan, job, side)).await;
         self.complete(job, side, plan, sign_in, capture).await
     }
 
-    /// The two go from screenshot to screenshot together, and a layout is read only where the pictures differ.
-    pub async fn read_both(&self, job: &Job, plan: &ReadPlan<'_>) -> [Capture; 2] {
+    /// The two go on together. A page's live documents decide what more is read of it, and a layout is read only where
+    /// the pictures differ.
+    pub async fn read_both(&self, job: &Job, plan: &ReadPlan<'_>, ladder: &Ladder) -> [Capture; 2] {
         let sign_ins = self.readers.map(SiteReader::current_sign_in);
+        let t0 = std::time::Instant::now(); //DBG
         let start = async |side: Side| {
-            let mut run = self.readers[side].start(&job.script, plan.clone()).await;
-            let screenshot = run.continue_to_screenshot().await;
-            (run, screenshot)
+            let mut run = self.readers[side].start(&job.script, on_side(plan, job, side)).await;
+            let digests = if plan.reads.live { run.continue_to_live_document().await } else { None };
+            (run, digests)
         };
-        let ((mut baseline, mut old), (mut target, mut new)) = tokio::join!(start(Side::Baseline), start(Side::Target));
+        let ((mut baseline, was), (mut target, is)) = tokio::join!(start(Side::Baseline), start(Side::Target));
+        if plan.reads.live {
+            let reads = ladder.reads_for(was.zip(is).map(Into::into));
+            baseline.read_only(reads);
+            target.read_only(reads);
+        }
+        let t1 = t0.elapsed(); //DBG
+        let (mut old, mut new) = tokio::join!(baseline.continue_to_screenshot(), target.continue_to_screenshot());
+        let t2 = t0.elapsed(); //DBG
         while old.is_some() || new.is_some() {
             let needs_layouts =
                 plan.recording.screenshots == Screenshots::Pictures && old.is_some() && new.is_some() && old != new;
@@ -103,6 +140,7 @@ impl SitePair<'_> {
             };
             (old, new) = tokio::join!(go_on(&mut baseline), go_on(&mut target));
         }
+        if std::env::var("DBG").is_ok() { eprintln!("DBG both {} [{}] live {t1:?} shot {t2:?} end {:?} {:?}", job.id(), plan.state_name.tags, t0.elapsed(), job.state.as_ref().map(|s| s.controls.len())); } //DBG
         let finish = async |side: Side, run: ScriptRun<'_>| {
             let capture = run.finish().await;
             self.complete(job, side, plan, sign_ins[side], capture).await
@@ -122,16 +160,13 @@ impl SitePair<'_> {
         let reader = self.readers[side];
         let was_turned_away = job.script.only_opens_and_reads() && interstitial_in(&capture).is_some();
         if was_turned_away && !capture.wrote && reader.renew_sign_in(sign_in) {
-            let mut plan = plan.clone();
+            let mut plan = on_side(plan, job, side);
             if plan.recording.screenshots == Screenshots::Pictures {
                 plan.recording.screenshots = Screenshots::PicturesAndLayouts;
             }
             capture = reader.read(&job.script, plan).await;
         }
-        // From here on, links are relative to the base URL.
-        capture.links.retain_mut(|link| make_relative(link, &reader.site));
-        let relative = |link: &String| Some(reader.site.relative(&Url::parse(link).ok()?)?.to_owned());
-        capture.linked_fragments = capture.linked_fragments.iter().filter_map(relative).collect();
+        make_links_relative(&mut capture, reader);
         self.addresses.scrub(&mut capture, &reader.site);
         tidy_logs(&mut capture);
         capture
@@ -140,7 +175,8 @@ impl SitePair<'_> {
     /// A page's links, as the browser has them.
     pub async fn rendered_links(&self, job: &Job) -> Vec<Link> {
         let _slot = self.concurrency.slot().await;
-        let captures = self.read_both(job, &self.first_plan(job, clock_now(), Screenshots::Skipped)).await;
+        let plan = self.first_plan(job, clock_now(), Screenshots::Skipped, &Ladder::NONE);
+        let captures = self.read_both(job, &plan, &Ladder::NONE).await;
         captures.into_iter().flat_map(|capture| capture.links).collect()
     }
 
@@ -154,4 +190,15 @@ impl SitePair<'_> {
         };
         join_all(self.readers.map(&fetch)).await.concat()
     }
+}
+
+fn on_side<'a>(plan: &ReadPlan<'a>, job: &Job, side: Side) -> ReadPlan<'a> {
+    ReadPlan { controls: job.state.iter().flat_map(|state| state.controls_on(side)).collect(), ..plan.clone() }
+}
+
+/// To the base URL.
+pub fn make_links_relative(capture: &mut Capture, reader: &SiteReader) {
+    capture.links.retain_mut(|link| make_relative(link, &reader.site));
+    let relative = |link: &String| Some(reader.site.relative(&Url::parse(link).ok()?)?.to_owned());
+    capture.linked_fragments = capture.linked_fragments.iter().filter_map(relative).collect();
 }

@@ -39,15 +39,25 @@ impl Outcome {
         failure: Failure,
         screenshot: Option<String>,
     ) {
-        self.status = self.status.max(match failure.kind {
+        let source = script.with_hooks().find(|part| Some(&part.file) == failure.file.as_ref()).unwrap_or(script);
+        let location = (failure.line > 0)
+            .then(|| Location { file: failure.file.clone().unwrap_or(script.file.clone()), line: failure.line });
+        self.add_step_failure(StepFailure {
+            side,
+            location,
+            excerpt: source.excerpt(failure.line),
+            failure,
+            screenshot,
+        });
+    }
+
+    pub(crate) fn add_step_failure(&mut self, failed: StepFailure) {
+        self.status = self.status.max(match failed.failure.kind {
             FailureKind::Step => Status::Failed,
             FailureKind::Blocked => Status::Blocked,
             FailureKind::Broken => Status::Broken,
         });
-        let source = script.with_hooks().find(|part| Some(&part.file) == failure.file.as_ref()).unwrap_or(script);
-        let location = (failure.line > 0)
-            .then(|| Location { file: failure.file.clone().unwrap_or(script.file.clone()), line: failure.line });
-        self.failures.push(StepFailure { side, location, excerpt: source.excerpt(failure.line), failure, screenshot });
+        self.failures.push(failed);
     }
 }
 

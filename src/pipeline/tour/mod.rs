@@ -64,7 +64,7 @@ fn windows(options: &RunOptions) -> Vec<(String, Window)> {
         for &color_scheme in options.color_schemes() {
             let name = if options.color_schemes().len() > 1 { format!("{size}-{color_scheme}") } else { size.clone() };
             if windows.iter().all(|(known, _)| *known != name) {
-                windows.push((name, Window { viewport, color_scheme }));
+                windows.push((name, Window::on_screen(viewport, color_scheme)));
             }
         }
     }

@@ -8,7 +8,7 @@ use super::syntax::{ColorScheme, Device, Setting, Viewport};
 
 const FORMS: [(&str, &str); 8] = [
     ("viewport", "WIDTH HEIGHT [SCALE], all above 0"),
-    ("media", "dark|light"),
+    ("media", "dark|light|print"),
     ("device", "NAME, in quotes if the name has spaces"),
     ("geo", "LATITUDE LONGITUDE, within 90 and 180 degrees of 0"),
     ("offline", "[on|off]"),
@@ -21,6 +21,7 @@ pub(super) fn parse(words: &[&str]) -> Parsed<Setting> {
     let setting = match words {
         ["viewport", width, height] => viewport(width, height, "1").map(Setting::Viewport),
         ["viewport", width, height, scale] => viewport(width, height, scale).map(Setting::Viewport),
+        ["media", "print"] => Some(Setting::Print),
         ["media", scheme] => scheme.parse().ok().map(Setting::ColorScheme),
         ["device", name] => Some(Setting::Device(device(name)?)),
         ["geo", latitude, longitude] => degrees(latitude, 90.0)
@@ -72,7 +73,9 @@ const IPAD: &str = "Mozilla/5.0 (iPad; CPU OS 17_5 like Mac OS X) AppleWebKit/60
 const ANDROID: &str = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 \
     (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36";
 
-static DEVICES: [Device; 12] = [
+static DEVICES: [Device; 13] = [
+    // As a comparison reads pages on a phone.
+    Device { name: "phone", viewport: Viewport::PHONE, mobile: true, user_agent: None },
     mobile("iPhone 12", 390, 844, 3.0, IPHONE),
     mobile("iPhone 13", 390, 844, 3.0, IPHONE),
     mobile("iPhone 14", 390, 844, 3.0, IPHONE),

@@ -168,6 +168,7 @@ pub enum LoadState {
 pub enum Setting {
     Viewport(Viewport),
     ColorScheme(ColorScheme),
+    Print,
     Device(&'static Device),
     Geolocation {
         latitude: f64,

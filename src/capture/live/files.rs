@@ -1,0 +1,108 @@
+//! The files that a page has loaded, by the bytes that it received.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+
+use futures::future::try_join_all;
+use tokio::sync::OnceCell;
+
+use super::attributes::OwnOrigins;
+use crate::browser::{BrowserResult, Request, RequestState};
+use crate::capture::css::Sheet;
+use crate::capture::visit::Visit;
+use crate::support::digest::quick_hash;
+
+#[derive(Clone)]
+pub struct Body {
+    pub digest: u64,
+    pub sheet: Option<Arc<Sheet>>,
+}
+
+/// The bodies that one site has served, by their addresses and versions. Each is taken from Chrome once in a run.
+#[derive(Default)]
+pub struct KnownBodies(Mutex<HashMap<u64, Arc<OnceCell<Option<Body>>>>>);
+
+pub struct LoadedFile {
+    kind: String,
+    /// The address that was asked for, and the one that answered.
+    pub urls: [String; 2],
+    /// `None` if Chrome no longer has it.
+    pub body: Option<Body>,
+}
+
+pub struct LoadedFiles(Vec<LoadedFile>);
+
+pub async fn loaded_by(visit: &Visit<'_>) -> BrowserResult<LoadedFiles> {
+    // A redirect's hops have one id.
+    let mut hops: Vec<(String, Request)> = Vec::new();
+    visit.page.with_requests(|requests| {
+        let mut positions: HashMap<&str, usize> = HashMap::new();
+        for request in requests.iter().filter(|request| is_a_file(request)) {
+            match positions.get(&*request.id) {
+                Some(position) => hops[*position].1 = request.clone(),
+                None => {
+                    positions.insert(&request.id, hops.len());
+                    hops.push((request.url.clone(), request.clone()));
+                }
+            }
+        }
+    });
+    let load = async |(asked, request): (String, Request)| {
+        let body = body_of(visit, &request).await?;
+        BrowserResult::Ok(LoadedFile { kind: request.kind, urls: [asked, request.url], body })
+    };
+    Ok(LoadedFiles(try_join_all(hops.into_iter().map(&load)).await?))
+}
+
+fn is_a_file(request: &Request) -> bool {
+    // What `<use>` draws from another file is of no other kind.
+    let is_svg = request.response.as_ref().is_some_and(|response| response.mime_type == "image/svg+xml");
+    let is_a_worker = request.loader.is_empty();
+    !is_a_worker && (is_svg || matches!(&*request.kind, "Stylesheet" | "Script" | "Image" | "Font"))
+}
+
+async fn body_of(visit: &Visit<'_>, request: &Request) -> BrowserResult<Option<Body>> {
+    let answer = request.response.as_ref().filter(|it| matches!(it.status, 200 | 304) && request.error.is_none());
+    let Some(response) = answer else {
+        let digest = quick_hash((request.status(), &request.error));
+        return Ok(Some(Body { digest, sheet: None }).filter(|_| request.state == RequestState::Ended));
+    };
+    let take = async || {
+        let is_empty = response.header("content-length") == Some("0");
+        let text = visit.page.response_body(request).await?.filter(|text| is_empty || !text.is_empty());
+        BrowserResult::Ok(text.map(|text| Body {
+            digest: quick_hash((&text, Some(&response.mime_type).filter(|_| request.kind != "Script"))),
+            sheet: (request.kind == "Stylesheet").then(|| Arc::new(Sheet::parse(&text))),
+        }))
+    };
+    let version = ["etag", "last-modified"].map(|name| response.header(name));
+    if version == [None, None] {
+        return take().await;
+    }
+    let key = quick_hash((&request.url, &request.kind, version));
+    let known = visit.access.bodies.0.lock().expect("no panic under this lock").entry(key).or_default().clone();
+    match known.get_or_try_init(&take).await? {
+        Some(body) => Ok(Some(body.clone())),
+        None => take().await,
+    }
+}
+
+impl LoadedFiles {
+    pub fn sheet_at(&self, url: &str) -> Option<&LoadedFile> {
+        let url = url.split('#').next().unwrap_or_default();
+        self.0.iter().rfind(|file| file.kind == "Stylesheet" && file.urls[0] == url)
+    }
+
+    /// Of the images and fonts with their addresses. `None` if one is unknown.
+    pub fn pictures(&self, origins: &OwnOrigins) -> Option<u64> {
+        let pictures = self.0.iter().filter(|file| !matches!(&*file.kind, "Stylesheet" | "Script"));
+        let digests = pictures.map(|file| Some((origins.remove_from(&file.urls[0]), file.body.as_ref()?.digest)));
+        digests.collect::<Option<BTreeSet<_>>>().map(quick_hash)
+    }
+
+    /// A script that is unknown has a digest like no other.
+    pub fn scripts(&self) -> BTreeSet<u64> {
+        let scripts = self.0.iter().filter(|file| file.kind == "Script");
+        scripts.map(|file| file.body.as_ref().map_or_else(|| fastrand::u64(..), |body| body.digest)).collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! A page's document as its scripts have left it, reduced to digests. Two that have the same digests look the same.
+//!
+//! What Chrome draws follows from the nodes and their state, the style rules, and the images and fonts. Whatever has a
+//! state that cannot be read, such as a canvas, makes the document opaque, and an opaque one is always drawn.
+
+mod attributes;
+pub mod files;
+mod nodes;
+mod styles;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use self::attributes::OwnOrigins;
+use self::nodes::Nodes;
+pub use self::styles::PageRule;
+use self::styles::{LiveSheet, Styles};
+use super::states::Trigger;
+use super::visit::Visit;
+use crate::browser::{BrowserResult, unless_gone};
+use crate::support::digest::quick_hash;
+
+#[derive(Clone, Debug)]
+pub struct LiveDocument {
+    pub digests: Digests,
+    /// The style rules that may apply to it, in any window.
+    pub rules: Vec<PageRule>,
+    /// Those that its scripts asked about.
+    pub media_queries: Vec<String>,
+    /// By a digest of the tag, classes and inline style.
+    pub element_kinds: HashMap<u64, ElementKind>,
+    /// A digest of each style sheet and script file, and of each lasting word of the inline scripts.
+    pub code: BTreeSet<u64>,
+    pub triggers: Vec<Trigger>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ElementKind {
+    /// What selectors know it by.
+    pub names: Vec<u64>,
+    /// It has a `z-index`, and so may lie over a menu that opens elsewhere.
+    pub is_stacked: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Digests {
+    /// Elements, with the attributes and states that can be drawn, and the images and fonts that were loaded.
+    pub structure: u64,
+    /// The sum of a digest of each text, so that two pages differ by as much as their changed texts do.
+    pub text: u64,
+    /// Where each box and text is.
+    pub layout: u64,
+    /// The style rules that may apply in this window.
+    pub active_rules: u64,
+    pub sheets: u64,
+    pub scripts: u64,
+    /// The attributes and templates that are not drawn, and that scripts or the keyboard go by.
+    pub wiring: u64,
+    /// All else that an accessibility tree can show, such as where links lead.
+    pub semantics: u64,
+    /// The head, and the tooltips of links that have a text of their own.
+    pub metadata: u64,
+    pub is_opaque: bool,
+    /// It may be a sign-in form, a challenge or an empty shell, which only its tree can tell.
+    pub may_be_placeholder: bool,
+    /// Scrolling through it loaded or showed something.
+    pub grows_by_scrolling: bool,
+}
+
+/// See `read` in `live.js`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FrameState {
+    sheets: Vec<LiveSheet>,
+    state: String,
+    templates: Vec<String>,
+    media_queries: Vec<String>,
+    has_hidden_state: bool,
+    grows_by_scrolling: bool,
+}
+
+/// Into the capture, with all that scrolling brings.
+pub async fn record(visit: &mut Visit<'_>) -> BrowserResult {
+    visit.page.ensure_settled().await?;
+    visit.page.reveal_whole_page().await?;
+    visit.capture.live = read(visit).await?;
+    visit.capture.digests = visit.capture.live.as_ref().map(|live| live.digests);
+    Ok(())
+}
+
+/// `None` if the page went elsewhere meanwhile, or its scripts keep ours from reading it.
+async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
+    let page = &visit.page;
+    let (markup, frames) = tokio::join!(page.markup(), page.call_in_frames::<FrameState>("live.read", ()));
+    let (Some(markup), Ok(frames)) = (unless_gone(markup)?, frames) else { return Ok(None) };
+    let origins = OwnOrigins::of(visit.access);
+    let documents = Vec::from_iter(markup.documents());
+    let loaded = files::loaded_by(visit).await?;
+    let sheets = frames.iter().flat_map(|frame| &frame.sheets);
+    let styles = Styles::read(visit, sheets, &documents, &loaded).await;
+    let nodes = Nodes::read(&documents, &styles.attributes, &origins);
+    let (pictures, script_files) = (loaded.pictures(&origins), loaded.scripts());
+
+    let states = Vec::from_iter(frames.iter().map(|frame| &frame.state));
+    let templates = Vec::from_iter(frames.iter().flat_map(|frame| &frame.templates).map(|it| origins.remove_from(it)));
+    let has_lost_a_sheet = page.lost_files().iter().any(|file| file.kind == "Stylesheet");
+    let was_redirected = visit.capture.navigations.iter().any(|navigation| navigation.redirected_to.is_some());
+    let digests = Digests {
+        structure: quick_hash((nodes.structure.digest(), states, pictures)),
+        text: nodes.text,
+        layout: nodes.layout.digest(),
+        active_rules: styles.active_digest(page.window()),
+        sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
+        scripts: quick_hash((nodes.inline_scripts.digest(), &script_files)),
+        wiring: quick_hash((nodes.wiring.digest(), templates)),
+        semantics: quick_hash((nodes.semantics.digest(), origins.remove_from(&page.url()))),
+        metadata: nodes.metadata.digest(),
+        is_opaque: nodes.is_opaque
+            || markup.is_partial
+            || styles.is_partial
+            || pictures.is_none()
+            || has_lost_a_sheet
+            || frames.is_empty()
+            || frames.iter().any(|frame| frame.has_hidden_state),
+        may_be_placeholder: nodes.may_be_placeholder() || was_redirected,
+        grows_by_scrolling: frames.iter().any(|frame| frame.grows_by_scrolling),
+    };
+    let code = styles.sheet_digests.iter().copied().chain(script_files).chain(nodes.script_words).collect();
+    Ok(Some(Arc::new(LiveDocument {
+        digests,
+        triggers: Trigger::all_in(styles.rules.iter().map(|rule| &*rule.source)),
+        rules: styles.rules,
+        media_queries: frames.into_iter().flat_map(|frame| frame.media_queries).collect(),
+        element_kinds: nodes.element_kinds,
+        code,
+    })))
+}
+
+/// Of the images and fonts that the page has loaded so far. `None` if Chrome no longer has one of them.
+pub async fn pictures(visit: &Visit<'_>) -> BrowserResult<Option<u64>> {
+    Ok(files::loaded_by(visit).await?.pictures(&OwnOrigins::of(visit.access)))
+}

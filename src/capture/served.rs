@@ -1,0 +1,240 @@
+//! A page that runs no script, read over plain HTTP with all that it can load in any window.
+//!
+//! Such a page is its bytes, so two with the same digest are the same in every state. Wherever a browser could get
+//! something else than we do, or do more than load files, there is no digest.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+
+use futures::future::join_all;
+use scraper::{ElementRef, Html};
+use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
+use url::{Position, Url};
+
+use super::css::Sheet;
+use super::facts::{POLICY_HEADERS, own_file};
+use super::http::Fetched;
+use super::interstitial::{FEWEST_WORDS_OF_CONTENT, is_around_the_content};
+use super::links::links_in;
+use super::model::{Link, Note, NoteKind};
+use super::reader::SiteReader;
+use crate::support::addresses::is_download;
+use crate::support::digest::quick_hash;
+
+const MAX_FILE_BYTES: usize = 16 << 20;
+const MOST_FILES: usize = 400;
+const FILES_AT_ONCE: usize = 6;
+/// These run scripts, load what we do not look into, or change how addresses are read.
+const ACTIVE_ELEMENTS: [&str; 10] =
+    ["script", "iframe", "frame", "object", "embed", "video", "audio", "base", "template", "animate"];
+/// These have the browser do more than show what it was sent.
+const ACTIVE_HEADERS: [&str; 5] = ["set-cookie", "refresh", "link", "speculation-rules", "content-disposition"];
+/// What the `rel` of a `link` holds if the browser, or a fact of the page, loads its file.
+const LOADED_RELATIONS: [&str; 6] = ["stylesheet", "icon", "manifest", "search", "preload", "prefetch"];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ServedPage {
+    pub digest: u64,
+    pub links: Vec<Link>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone)]
+struct ServedFile {
+    digest: u64,
+    is_missing: bool,
+    /// What a style sheet names in its turn.
+    references: Vec<Reference>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Reference {
+    url: Url,
+    /// A style sheet names many files that no page needs, and some that are missing.
+    is_in_a_sheet: bool,
+}
+
+/// One site's, each fetched once in a run.
+#[derive(Default)]
+pub struct ServedFiles(Mutex<HashMap<Url, Arc<OnceCell<Option<ServedFile>>>>>);
+
+impl SiteReader {
+    /// `page` is relative to the base URL.
+    pub async fn served_page(&self, page: &str) -> Option<ServedPage> {
+        let url = self.site.base.join(&format!("./{page}")).ok()?;
+        let fetched = self.fetch_as_any_visitor(&url).await?;
+        let is_a_page = header(&fetched, "content-type").starts_with("text/html");
+        let is_a_file = fetched.headers.contains_key("last-modified");
+        let html = text_of(&fetched).filter(|_| fetched.status == 200 && is_a_page && is_a_file)?;
+        let (references, links) = {
+            let document = Html::parse_document(html);
+            (self.references_in(&document, &url)?, self.without_secrets(links_in(&document, &url)))
+        };
+        if links.iter().any(|link| link.is_download || is_download(link.url.split('#').next().unwrap_or_default())) {
+            return None;
+        }
+        let (files, notes) = self.digest_of_files(references).await?;
+        Some(ServedPage { digest: quick_hash((digest_of(&fetched), files)), links, notes })
+    }
+
+    /// `None` if the page is more than markup, or may stand in for another, which takes a browser to tell.
+    fn references_in(&self, document: &Html, page: &Url) -> Option<Vec<Reference>> {
+        let mut references = Vec::new();
+        for element in document.root_element().descendent_elements() {
+            if is_active(element) {
+                return None;
+            }
+            for address in addresses_in(element) {
+                references.extend(reference(&address, page, false));
+            }
+            let of_the_head = element.attr("content").filter(|_| is_preview_image(element));
+            let own =
+                of_the_head.and_then(|address| own_file(&self.site, self.other.as_ref(), page.join(address).ok()?));
+            references.extend(own.map(|url| Reference { url, is_in_a_sheet: false }));
+        }
+        (words_of_content(document.root_element()) >= FEWEST_WORDS_OF_CONTENT).then_some(references)
+    }
+
+    async fn digest_of_files(&self, mut pending: Vec<Reference>) -> Option<(u64, Vec<Note>)> {
+        let (mut seen, mut digests, mut notes) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        while !pending.is_empty() {
+            let mut batch = pending.split_off(pending.len().saturating_sub(FILES_AT_ONCE));
+            batch.retain(|reference| seen.insert(reference.clone()));
+            let (allowed, refused): (Vec<_>, Vec<_>) = batch.iter().partition(|it| self.site.allows_host(&it.url));
+            notes.extend(refused.iter().filter_map(|it| Some(Note::new(NoteKind::RefusedHost, it.url.host_str()?))));
+            // Another host may let one of the sites load a file and not the other.
+            if seen.len() > MOST_FILES || allowed.iter().any(|it| !self.site.is_own_origin(&it.url)) {
+                return None;
+            }
+            for (reference, file) in
+                allowed.iter().zip(join_all(allowed.iter().map(|it| self.served_file(&it.url))).await)
+            {
+                let file = file.filter(|file| reference.is_in_a_sheet || !file.is_missing)?;
+                digests.insert((reference.url[Position::BeforePath..].to_owned(), file.digest));
+                pending.extend(file.references);
+            }
+        }
+        Some((quick_hash(digests), notes))
+    }
+
+    async fn served_file(&self, url: &Url) -> Option<ServedFile> {
+        let fetch = async || {
+            let fetched = self.fetch_as_any_visitor(url).await?;
+            let mut references = Vec::new();
+            match (fetched.status, header(&fetched, "content-type")) {
+                (404, _) => return Some(ServedFile { digest: 0, is_missing: true, references }),
+                (200, kind) if kind.starts_with("text/css") => {
+                    references
+                        .extend(Sheet::parse(text_of(&fetched)?).urls().filter_map(|it| reference(it, url, true)));
+                }
+                // In quirks mode, Chrome takes any text for a style sheet.
+                (200, kind) if !kind.starts_with("text/html") && !url.path().ends_with(".css") => {}
+                _ => return None,
+            }
+            Some(ServedFile { digest: digest_of(&fetched), is_missing: false, references })
+        };
+        let known =
+            self.served_files.0.lock().expect("no panic under this lock").entry(url.clone()).or_default().clone();
+        known.get_or_init(fetch).await.clone()
+    }
+
+    /// `None` unless a browser would get the same answer, and only show it.
+    async fn fetch_as_any_visitor(&self, url: &Url) -> Option<Fetched> {
+        let fetched = self.get_from_own_hosts(url.clone(), MAX_FILE_BYTES).await.ok()?;
+        let varies_by = header(&fetched, "vary");
+        let is_for_anyone = varies_by.split(',').all(|name| matches!(name.trim(), "" | "accept-encoding" | "origin"));
+        let is_plain = is_for_anyone
+            && !fetched.is_truncated
+            && fetched.final_url[..Position::AfterPath] == url[..Position::AfterPath]
+            && !ACTIVE_HEADERS.iter().any(|name| fetched.headers.contains_key(*name))
+            && !names_a_host(&header(&fetched, "content-security-policy"));
+        is_plain.then_some(fetched)
+    }
+}
+
+/// In lower case, with repeats joined.
+fn header(fetched: &Fetched, name: &str) -> String {
+    let values = fetched.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+    Vec::from_iter(values).join(",").to_lowercase()
+}
+
+fn digest_of(fetched: &Fetched) -> u64 {
+    quick_hash((&fetched.body, POLICY_HEADERS.map(|name| header(fetched, name))))
+}
+
+/// Only UTF-8 is sure to be read by us as Chrome reads it.
+fn text_of(fetched: &Fetched) -> Option<&str> {
+    str::from_utf8(&fetched.body).ok().filter(|text| !text.contains(['\0', '\u{1b}']))
+}
+
+/// The same policy may then allow a file on one site and bar it on the other.
+fn names_a_host(policy: &str) -> bool {
+    policy.contains('.') || policy.contains("localhost")
+}
+
+fn reference(address: &str, base: &Url, is_in_a_sheet: bool) -> Option<Reference> {
+    let address = address.trim();
+    let mut url = base.join(address).ok().filter(|url| url.scheme().starts_with("http"))?;
+    url.set_fragment(None);
+    (!address.is_empty() && !address.starts_with('#')).then_some(Reference { url, is_in_a_sheet })
+}
+
+fn is_active(element: ElementRef) -> bool {
+    let has = |name: &str, value: &str| element.attr(name).is_some_and(|it| it.trim().eq_ignore_ascii_case(value));
+    let is_a_policy = has("http-equiv", "content-security-policy");
+    let hides_addresses = element.attr("href").is_some_and(|address| address.trim_start().starts_with("data:text/css"));
+    ACTIVE_ELEMENTS.contains(&element.value().name())
+        || element.value().attrs().any(|(name, _)| name.starts_with("on"))
+        || has("type", "password")
+        || has("http-equiv", "refresh")
+        || hides_addresses
+        || (is_a_policy && element.attr("content").is_some_and(names_a_host))
+}
+
+fn is_preview_image(element: ElementRef) -> bool {
+    let names = ["property", "name"].into_iter().filter_map(|key| element.attr(key));
+    names
+        .map(str::to_lowercase)
+        .any(|name| name.contains(":image") && name.split(':').skip(2).all(|it| it.ends_with("url") || it == "src"))
+}
+
+fn addresses_in(element: ElementRef) -> Vec<String> {
+    let tag = element.value().name();
+    let relation = element.attr("rel").unwrap_or_default().to_lowercase();
+    let is_a_feed = relation.contains("alternate") && element.attr("type").is_some_and(|kind| kind != "text/html");
+    let loads_its_href = match tag {
+        "a" | "area" => false,
+        "link" => is_a_feed || LOADED_RELATIONS.iter().any(|loaded| relation.contains(loaded)),
+        _ => true,
+    };
+    let in_css = |css: &str| Vec::from_iter(Sheet::parse(css).urls().cloned());
+    let mut addresses = if tag == "style" { in_css(&element.text().collect::<String>()) } else { Vec::new() };
+    for (name, value) in element.value().attrs() {
+        match name {
+            "src" | "background" => addresses.push(value.to_owned()),
+            "href" if loads_its_href => addresses.push(value.to_owned()),
+            // An address with a comma in it is cut, is then missing, and so the page goes to the browser.
+            "srcset" | "imagesrcset" => {
+                addresses
+                    .extend(value.split(',').filter_map(|source| source.split_whitespace().next()).map(String::from));
+            }
+            _ if value.contains('(') => addresses.extend(in_css(value)),
+            _ => {}
+        }
+    }
+    addresses
+}
+
+fn words_of_content(root: ElementRef) -> usize {
+    let (mut words, mut pending) = (0, vec![root]);
+    while let Some(element) = pending.pop().filter(|_| words < FEWEST_WORDS_OF_CONTENT) {
+        let tag = element.value().name();
+        if !matches!(tag, "head" | "style") && !is_around_the_content(tag, element.attr("role").unwrap_or_default()) {
+            let texts = element.children().filter_map(|child| child.value().as_text());
+            words += texts.map(|text| text.split_whitespace().count()).sum::<usize>();
+            pending.extend(element.child_elements());
+        }
+    }
+    words
+}

@@ -1,0 +1,150 @@
+/* exported helpers, survey, isSeen, memoized, digestOf */
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Edges In the window, as it is scrolled. */
+/** @typedef {Edges & {by: Element | null}} Clip `by` is null for the edges of the screen. */
+
+/**
+ * An element or a text that has a box and is not transparent.
+ * @typedef {object} Sighting
+ * @property {Element | Text} node
+ * @property {Element} element The node, or the element whose text it is.
+ * @property {DOMRect} box
+ * @property {"whole" | "part" | "nothing"} seen How much of it a visitor can scroll to.
+ * @property {Clip | undefined} cutBy
+ * @property {boolean} isMoving
+ */
+
+/**
+ * @type {{clock: ReturnType<typeof installClock>, settling: ReturnType<typeof installSettling>,
+ *   elements: ReturnType<typeof installElements>, picture: ReturnType<typeof installPicture>,
+ *   live: ReturnType<typeof installLiveState>}}
+ */
+const helpers = Reflect.get(window, Symbol.for("journeys"));
+
+/** Less than this, in pixels, shows nothing. It is how text is kept for screen readers alone. */
+const SLIVER = 2;
+/** Letters need neither the last pixels of their box, nor the space above and below them. */
+const SPARE_WIDTH = 4;
+const SPARE_SHARE_OF_A_LINE = 0.35;
+const NO_CONTENT = "select, textarea, svg, math, video, audio, canvas, iframe, object";
+
+/** @param {Sighting} sighting */
+const isSeen = (sighting) => sighting.seen !== "nothing";
+
+/** @template K, V @param {(key: K) => V} compute @returns {(key: K) => V} */
+function memoized(compute) {
+  const known = new Map();
+  return (key) => (known.has(key) ? known.get(key) : known.set(key, compute(key)).get(key));
+}
+
+/** The same on both sites for the same text. @param {string} text */
+function digestOf(text) {
+  const plain = text.replaceAll(location.origin, "");
+  let [high, low] = [0x811c9dc5, plain.length];
+  for (let index = 0; index < plain.length; index++) {
+    high = Math.imul(high ^ plain.charCodeAt(index), 0x01000193);
+    low = (Math.imul(low, 31) + (high >>> 7)) | 0;
+  }
+  return (high >>> 0) * 2 ** 20 + (low >>> 12);
+}
+
+/** Everything that is laid out and could be seen, in the order in which it is shown, through shadow trees. */
+function survey() {
+  /** @type {Sighting[]} */
+  const sightings = [];
+  const range = document.createRange();
+  const running = helpers.settling.animations().map((animation) => /** @type {KeyframeEffect} */ (animation.effect));
+  const moving = new Set(running.filter((effect) => effect.getTiming().iterations === Infinity).map((effect) => effect.target));
+
+  /** @param {Element | Text} node @param {Element} element @param {DOMRect} box @param {Clip[]} clips @param {boolean} isMoving */
+  function add(node, element, box, clips, isMoving) {
+    if (box.width < SLIVER || box.height < SLIVER) return;
+    const spareHeight = node === element ? SPARE_WIDTH : parseFloat(getComputedStyle(element).fontSize) * SPARE_SHARE_OF_A_LINE;
+    const hiding = clips.find((clip) => !overlaps(box, clip));
+    const cutting = clips.find((clip) => !fits(box, clip, Math.max(spareHeight, SPARE_WIDTH)));
+    const seen = hiding ? "nothing" : cutting ? "part" : "whole";
+    sightings.push({ node, element, box, seen, cutBy: hiding ?? cutting, isMoving });
+  }
+
+  /**
+   * A positioned box escapes the clips between it and the box that places it.
+   * @param {Element} element @param {{static: Clip[], absolute: Clip[], fixed: Clip[]}} around @param {boolean} isInMoving
+   */
+  function visit(element, around, isInMoving) {
+    const style = getComputedStyle(element);
+    const { display, position } = style;
+    const isRoot = element === document.documentElement;
+    if (display !== "contents" && !element.checkVisibility()) return;
+    const isTransparent = style.opacity === "0" && !isRoot;
+    // A transparent checkbox often lies over what stands for it.
+    if (isTransparent && element.localName !== "input") return;
+    const [box, isMoving] = [element.getBoundingClientRect(), isInMoving || moving.has(element)];
+    let clips = position === "fixed" || position === "absolute" ? around[position] : around.static;
+    if (clips !== around.static && element.matches(":modal, :popover-open")) clips = position === "fixed" ? [screenClip()] : [pageClip()];
+    const isVisible = style.visibility === "visible";
+    if (isVisible && !isRoot) add(element, element, box, clips, isMoving);
+    if (element.matches(NO_CONTENT)) return;
+
+    const clipsItself = style.overflow !== "visible" && !isRoot && element !== document.body && !/^(inline|contents)$/.test(display);
+    const inside = clipsItself ? clipsInside(element, style, box, clips) : clips;
+    const placesAll = style.transform !== "none" || style.filter !== "none";
+    const next = { static: inside, absolute: placesAll || position !== "static" ? inside : around.absolute, fixed: placesAll ? inside : around.fixed };
+    const showsText = isVisible && !element.matches("details:not([open])");
+    for (const child of childrenOf(element)) {
+      if (child instanceof Element) visit(child, next, isMoving);
+      else if (child instanceof Text && showsText && /\S/.test(child.data)) {
+        range.selectNodeContents(child);
+        add(child, element, range.getBoundingClientRect(), inside, isMoving);
+      }
+    }
+  }
+
+  if (document.documentElement) visit(document.documentElement, { static: [pageClip()], absolute: [pageClip()], fixed: [screenClip()] }, false);
+  return sightings;
+}
+
+/** @param {Element} element @returns {Iterable<Node>} */
+function childrenOf(element) {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length > 0 ? assigned : (element.shadowRoot ?? element).childNodes;
+}
+
+/** @returns {Clip} */
+const screenClip = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight, by: null });
+
+/** A page scrolls away from its start, and never before it. @returns {Clip} */
+function pageClip() {
+  const root = document.documentElement;
+  const isLocked = [root, document.body].some((element) => element && /hidden|clip/.test(getComputedStyle(element).overflowX));
+  const [left, right] = [-scrollX, root.clientWidth - scrollX];
+  const isRightToLeft = getComputedStyle(document.body ?? root).direction === "rtl";
+  const open = isLocked ? {} : isRightToLeft ? { left: -Infinity } : { right: Infinity };
+  return { left, right, top: -scrollY, bottom: Infinity, by: null, ...open };
+}
+
+/**
+ * What an element scrolls can be brought into it, and so past the clips around it.
+ * @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} box @param {Clip[]} outer @returns {Clip[]}
+ */
+function clipsInside(element, style, box, outer) {
+  const { left, top, right, bottom } = box;
+  const own = { left, top, right, bottom, by: element };
+  if (!outer.every((clip) => overlaps(box, clip)) || !overlaps(box, own)) return [...outer, own];
+  const [freeWidth, freeHeight] = [{ left: -Infinity, right: Infinity }, { top: -Infinity, bottom: Infinity }];
+  /** @param {RegExp} overflow */
+  const freeWhere = (overflow) => ({ ...(overflow.test(style.overflowX) && freeWidth), ...(overflow.test(style.overflowY) && freeHeight) });
+  const scrolled = freeWhere(/auto|scroll/);
+  return [...outer.map((clip) => ({ ...clip, ...scrolled })), { ...own, ...freeWhere(/auto|scroll|visible/) }];
+}
+
+/** @param {Edges} one @param {Edges} other */
+function overlaps(one, other) {
+  const width = Math.min(one.right, other.right) - Math.max(one.left, other.left);
+  return width >= SLIVER && Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top) >= SLIVER;
+}
+
+/** @param {Edges} box @param {Edges} clip @param {number} spareHeight */
+function fits(box, clip, spareHeight) {
+  const fitsAcross = box.left >= clip.left - SPARE_WIDTH && box.right <= clip.right + SPARE_WIDTH;
+  return fitsAcross && box.top >= clip.top - spareHeight && box.bottom <= clip.bottom + spareHeight;
+}

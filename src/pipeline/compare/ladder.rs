@@ -1,0 +1,127 @@
+//! Stops each page at the cheapest reading that proves it the same on both sites.
+//!
+//! 1. [`Proof::SameFiles`]: it runs no script, and the sites serve the same bytes. No browser is needed.
+//! 2. [`Proof::SameDocument`]: once it has loaded, the live documents have the same digests.
+//! 3. [`Proof::SameStyles`]: the same, although the style sheets differ, as no rule that differs can apply to it.
+//! 4. Otherwise it is drawn.
+//!
+//! A page that is not drawn still has its facts read, and its tree too if anything differs that a tree can show.
+
+use std::cell::Cell;
+
+use crate::capture::live::Digests;
+use crate::capture::model::Capture;
+use crate::capture::plan::Reads;
+use crate::verdict::model::Proof;
+
+/// How many pages may be fetched in vain before one is proved the same by its files.
+const FIRST_MISSES: i32 = 4;
+/// A page that is proved so saves more time than this many that are not have cost.
+const MISSES_PAID_BY_A_PROOF: i32 = 4;
+
+/// Decides what is read of a page, from its live documents.
+#[derive(Clone, Copy)]
+pub struct Ladder {
+    pub draws_all: bool,
+    pub explores: bool,
+    /// For another window: the digests of the page in its first.
+    pub at_rest: Option<[Digests; 2]>,
+}
+
+impl Ladder {
+    /// For a reading that compares no other state, and needs nothing proved.
+    pub const NONE: Ladder = Ladder { draws_all: true, explores: false, at_rest: None };
+
+    /// What is read where nothing is proved.
+    pub fn most(&self) -> Reads {
+        let scrolling = self.draws_all || self.at_rest.is_none_or(|both| both.iter().any(|it| it.grows_by_scrolling));
+        Reads { scrolling, live: true, tree: true, screenshot: true, harm: self.explores, controls: self.explores }
+    }
+
+    pub fn reads_for(&self, digests: Option<[Digests; 2]>) -> Reads {
+        let Some([old, new]) = digests.filter(|_| !self.draws_all) else { return self.most() };
+        let (screenshot, tree) = match self.at_rest {
+            // Words that were compared at rest can only wrap in another way here, and harm tells what comes of that.
+            Some([was, is]) if !differ_beyond_words([old, new]) => {
+                (false, new.text.wrapping_sub(old.text) != is.text.wrapping_sub(was.text))
+            }
+            Some(_) => (!look_the_same([old, new]), !look_the_same([old, new])),
+            None => {
+                let may_read_differently = (old.wiring, old.semantics) != (new.wiring, new.semantics);
+                let is_drawn = !look_the_same([old, new]);
+                (is_drawn, is_drawn || may_read_differently || old.may_be_placeholder)
+            }
+        };
+        let harm = self.explores && (drawn_part(old) != drawn_part(new) || old.wiring != new.wiring);
+        Reads {
+            tree,
+            screenshot,
+            harm,
+            controls: self.explores && may_differ_in_other_states([old, new]),
+            ..self.most()
+        }
+    }
+}
+
+pub fn digests_of(captures: [&Capture; 2]) -> Option<[Digests; 2]> {
+    let [old, new] = captures.map(|capture| capture.digests);
+    Some([old?, new?])
+}
+
+/// For captures whose screenshots were left out.
+pub fn proof_of(captures: [&Capture; 2]) -> Option<Proof> {
+    let [old, new] = digests_of(captures).filter(|_| captures.iter().all(|capture| !capture.reads.screenshot))?;
+    Some(if old.sheets == new.sheets { Proof::SameDocument } else { Proof::SameStyles })
+}
+
+pub fn may_differ_in_other_states([old, new]: [Digests; 2]) -> bool {
+    let parts = |it: Digests| [it.structure, it.text, it.sheets, it.scripts, it.wiring];
+    parts(old) != parts(new)
+}
+
+fn drawn_part(digests: Digests) -> [u64; 4] {
+    [digests.structure, digests.text, digests.layout, digests.active_rules]
+}
+
+fn look_the_same([old, new]: [Digests; 2]) -> bool {
+    !old.is_opaque && !new.is_opaque && drawn_part(old) == drawn_part(new)
+}
+
+/// What is opaque is drawn by scripts, so it needs drawing again only where those differ.
+fn differ_beyond_words([old, new]: [Digests; 2]) -> bool {
+    let may_draw_differently =
+        (old.is_opaque || new.is_opaque) && (old.scripts, old.sheets) != (new.scripts, new.sheets);
+    may_draw_differently || (old.structure, old.active_rules) != (new.structure, new.active_rules)
+}
+
+/// Whether fetching a page before the browser does is worth it. A page that is not proved so is asked for twice, so
+/// this begins only once the browser has seen that both sites serve plain files, and ends if it seldom succeeds.
+pub struct FileProofs {
+    serve_plain_files: Cell<bool>,
+    misses_left: Cell<i32>,
+}
+
+impl FileProofs {
+    pub fn new() -> FileProofs {
+        FileProofs { serve_plain_files: Cell::new(false), misses_left: Cell::new(FIRST_MISSES) }
+    }
+
+    pub fn are_worth_trying(&self) -> bool {
+        self.serve_plain_files.get() && self.misses_left.get() > 0
+    }
+
+    pub fn note_attempt(&self, is_proved: bool) {
+        self.misses_left.update(|left| left + if is_proved { MISSES_PAID_BY_A_PROOF } else { -1 });
+    }
+
+    /// For a page that the browser has read.
+    pub fn note_reading(&self, captures: [&Capture; 2]) {
+        if captures.iter().all(|capture| capture.is_inert && capture.is_a_file) {
+            self.serve_plain_files.set(true);
+            // Unchanged pages may follow a run of changed ones.
+            if digests_of(captures).is_some_and(|[old, new]| old == new) {
+                self.misses_left.update(|left| left.max(1));
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Pages that are proved the same without being drawn, and pages that only seem to be.
+
+mod mutations;
+
+use journeys::report::Proof;
+
+use crate::scene::{Reply, Scene, page, png};
+
+fn as_a_file(reply: Reply) -> Reply {
+    reply.header("last-modified", "Mon, 01 Jan 2024 00:00:00 GMT")
+}
+
+fn article(rest: &str) -> Reply {
+    as_a_file(page(&format!("<main>{}</main>{rest}", "<p>Each leaf is picked by hand in spring.".repeat(20))))
+}
+
+#[test]
+fn each_page_stops_at_the_cheapest_rung_that_proves_it() {
+    let scene = Scene::exploring();
+    let sheet = |css: &str| as_a_file(Reply::new("text/css", css));
+    let image = |colour| as_a_file(Reply::new("image/png", png(colour, 40)));
+    scene.serve("/site.css", sheet("@import 'more.css'; .unused { background: url(missing.png) }"));
+    scene.serve("/more.css", sheet("p { color: green }"));
+    for path in ["/first", "/plain"] {
+        scene.serve(path, article("<link rel=stylesheet href=site.css>"));
+    }
+    scene.serve("/scripted", article("<script>document.title = 'Teas'</script>"));
+    scene.serve_each("/tooltip", article("<a href=first title=1>Home</a>"), article("<a href=first title=2>Home</a>"));
+    scene.serve("/unused", article("<link rel=stylesheet href=unused.css>"));
+    scene.serve_each("/unused.css", sheet("table { color: red }"), sheet("table { color: blue }"));
+    scene.serve("/phone", article("<style>@media (pointer: coarse) { main { background: url(leaf.png) } }</style>"));
+    scene.serve_each("/leaf.png", image([200, 255, 200]), image([200, 200, 255]));
+    scene.serve("/policy", article(""));
+    scene.target.serve("/policy", article("").header("x-robots-tag", "noindex"));
+    scene.write("pages.txt", "first\nplain\nscripted\ntooltip\nunused\nphone\npolicy");
+
+    let flags = ["--pages", "pages.txt", "--parallel", "1"];
+    let ran = scene.compare(&flags).exits(1).says("3 unexplained changes").says("1 page by the same files");
+    ran.says("tooltip: 2").says("noindex").says("on a phone, main");
+    let proofs =
+        Vec::from_iter(scene.report().outcomes.into_iter().map(|outcome| (outcome.id, outcome.proof.unwrap())));
+    let expected = [
+        ("/first", Proof::SameDocument),
+        ("/phone", Proof::SameStyles),
+        ("/plain", Proof::SameFiles),
+        ("/policy", Proof::SameDocument),
+        ("/scripted", Proof::SameDocument),
+        ("/tooltip", Proof::SameDocument),
+        ("/unused", Proof::SameStyles),
+    ];
+    assert_eq!(proofs, expected.map(|(id, proof)| (id.to_owned(), proof)));
+
+    scene.baseline.take_requests();
+    scene.write("pages.txt", "first\nplain\nscripted");
+    scene.target.serve("/scripted", article("<p>New"));
+    scene.compare(&[&flags[..], &["--reuse-baseline"]].concat()).exits(1).says("New");
+    let visited = scene.baseline.take_requests();
+    assert!(visited.iter().all(|request| !["/first", "/plain"].contains(&&*request.path)), "{visited:?}");
+}

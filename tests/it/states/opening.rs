@@ -1,0 +1,99 @@
+use super::*;
+
+const TOGGLING: &str = "<script>addEventListener('click', ({target}) => { const id = target.dataset.uiToggle;\
+    if (id) target.ariaExpanded = !document.getElementById(id).toggleAttribute('hidden') })</script>";
+
+#[test]
+fn a_dead_phone_menu_has_its_pictures_and_the_journey_that_shows_it() {
+    let scene = scene_of(&format!(
+        "<style>@media (min-width: 600px) {{ nav {{ display: none }} }}</style><h1>Teas</h1>\
+         <nav><button aria-expanded=false {{{{data-ui-toggle|data-toggle}}}}=menu>Menu</button><p id=menu hidden>Pots</nav>{TOGGLING}"
+    ));
+    finds_only(&scene, &[r#"on a phone, navigation > button "Menu" no longer opens anything"#]);
+    let report = scene.report();
+    let found = &report.changes[0].occurrences[0];
+    assert!(scene.files().iter().any(|file| file.ends_with(&report.outcomes[0].images[found.image.unwrap()].baseline)));
+
+    scene.compare(&["--rejudge", "--record"]).exits(0);
+    scene.compare(&["--no-explore"]).exits(0);
+    scene.run(&["compare", &scene.baseline.url, &scene.baseline.url]).exits(1).says("1 stale rule");
+
+    scene.journey(&format!("{}\nexpect --timeout 100 visible #menu", found.actions.join("\n")));
+    scene.compare(&[]).exits(1).says("expect --timeout 100 visible #menu (on the target)");
+}
+
+#[test]
+fn what_opens_by_markup_or_style_alone_is_compared_two_levels_deep() {
+    let scene = scene_of(
+        "<style>.sub, #drawer, .panel { display: none } li{{:hover|.open}} > .sub, #drawer:checked ~ .panel { display: block }\
+         [popover] b { color: {{green|navy}} }</style><ul><li>Teas<ul class=sub><li>Sencha</ul></ul>\
+         <input type=checkbox id=drawer><label for={{drawer|draw}}>Filters</label><p class=panel>By origin</p>\
+         <details><summary>Delivery</summary><button popovertarget=rates>Rates</button></details><p popover id=rates><b>Free</b>",
+    );
+    scene.compare(&["--viewport", "1280x800"]).exits(1);
+    let summaries = Vec::from_iter(scene.report().changes.into_iter().map(|change| change.summary)).join("\n");
+    for expected in [
+        r#"listitem "Teas" no longer opens anything"#,
+        r#"label "Filters" no longer opens anything"#,
+        r#"after a click on summary "Delivery", after a click on button "Rates", b: color #008000 -> #000080"#,
+    ] {
+        assert!(summaries.contains(expected), "no {expected:?} in:\n{summaries}");
+    }
+}
+
+#[test]
+fn a_shared_header_is_explored_once_and_a_page_that_wires_it_otherwise_is_found() {
+    let scene = Scene::exploring();
+    let counting = "<script>addEventListener('click', () => fetch('/clicked' + location.pathname))//{{1|2}}\n</script>";
+    for (name, hook) in [("a", "menu"), ("b", "menu"), ("c", "{{menu|}}"), ("d", "menu")] {
+        let [old, new] = versions(&format!(
+            "<header><button aria-expanded=false data-ui-toggle='{hook}'>Menu</button><p id=menu hidden>Pots</header>\
+             <main>Page {name}</main>{TOGGLING}{counting}"
+        ));
+        scene.serve_each(&format!("/{name}"), old, new);
+    }
+    scene.serve("*", for_phones(""));
+    scene.write("pages.txt", "a\nb\nc\nd");
+    scene.write("journeys.toml", "viewport = ['1280x800']");
+    scene
+        .compare(&["--pages", "pages.txt"])
+        .exits(1)
+        .says("1 unexplained change")
+        .says("no longer opens anything  (/c)");
+    let clicked =
+        scene.target.take_requests().into_iter().filter_map(|it| Some(it.path.strip_prefix("/clicked/")?.to_owned()));
+    assert_eq!(std::collections::BTreeSet::from_iter(clicked), ["a", "c"].map(String::from).into());
+}
+
+#[test]
+fn nothing_that_acts_is_pressed_and_a_write_is_listed_even_where_writes_are_allowed() {
+    let scene = scene_of(
+        "<button onclick=fetch('/act/1')>Go</button><button aria-haspopup=dialog onclick=fetch('/act/2')>Cancel order</button>\
+         <form action=/act/3><button aria-expanded=false>Next</button></form><button aria-pressed=false data-toggle=x onclick=fetch('/act/4')>Mute</button>\
+         <button aria-expanded=false onclick=\"location = '/act/5'\">Away</button><button aria-expanded=false onclick=window.open('/act/6')>Help</button>\
+         <button aria-expanded=false onclick=\"fetch('/seen', {method: 'POST'}).catch(() => {})\">More</button><script>{{1|2}}</script>",
+    );
+    scene
+        .compare(&["--allow-writes", "--viewport", "1280x800"])
+        .exits(0)
+        .says("blocked write: POST")
+        .says("\"Cancel order\"");
+    let requests = scene.target.take_requests();
+    assert!(requests.iter().all(|it| it.method == "GET" && !it.path.starts_with("/act")), "{requests:?}");
+}
+
+#[test]
+fn a_change_inside_a_menu_is_told_once_and_one_state_does_not_reach_the_next() {
+    let scene = scene_of(&format!(
+        "<button aria-haspopup=dialog onclick=\"localStorage.seen = 1; offer.showModal()\">Offer</button><dialog id=offer>Half price</dialog>\
+         <button aria-expanded=false data-ui-toggle=menu>Menu</button><p id=menu hidden>{{{{Pots|Cups}}}}</p>{TOGGLING}\
+         <button aria-expanded=false onclick=\"stock.textContent = localStorage.seen ? 'Seen' : '{{{{Four|No}}}} left'\">Stock</button><p id=stock>"
+    ));
+    finds_only(
+        &scene,
+        &[
+            r#"changed text "Pots" -> "Cups""#,
+            r#"after a click on button "Stock", changed text "Four left" -> "No left""#,
+        ],
+    );
+}

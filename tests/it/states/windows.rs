@@ -1,0 +1,42 @@
+use super::*;
+
+#[test]
+fn each_window_that_the_style_sheets_point_to_is_read_and_named() {
+    let scene = scene_of(
+        "<style>h1 { color: {{green|teal}} } @media (min-width: {{700|800}}px) { #offer { font-weight: bold } }\
+         @media (prefers-color-scheme: dark) { body { background: #111; color: #eee } #hours { color: {{#eee|#111}} } }\
+         @media print { #invoice { display: {{block|none}} } } @media (max-width: 900px) { .unused { top: {{0|1px}} } }</style>\
+         <h1>Teas</h1><p id=offer>Half price<p id=hours>Open till six<p id=invoice>Invoice 12<p>Since {{1920|1921}}",
+    );
+    finds_only(
+        &scene,
+        &[
+            "color #008000 -> #008080",
+            "Since 1921",
+            "at a width of 700px, paragraph: font-weight 700 -> 400",
+            r#"in dark mode, text "Open till six" can no longer be read, at #111111 on #111111"#,
+            "in dark mode, paragraph: color #eeeeee -> #111111",
+            r#"in print, removed paragraph "Invoice 12""#,
+        ],
+    );
+    assert_eq!(scene.report().outcomes[0].compared.states, 4);
+    scene.compare(&["--rejudge", "--record"]).exits(0);
+}
+
+#[test]
+fn a_phone_has_touch_and_a_mobile_viewport_and_the_rules_of_the_page_hold_there() {
+    let scene = scene_of(
+        "<div style='{{max-width|width}}: 600px'>Teas</div><nav></nav><p id=hint></p><script>if (matchMedia('(pointer: coarse)').matches) {\
+         hint.textContent = '{{Tap|Click}} a tea'; document.querySelector('nav').textContent = '{{Pots|Cups}}' }</script>",
+    );
+    scene.write("journeys/compare/pages.differences", "## *: snapshot -c -u\nignore navigation");
+    let ran = scene.compare(&[]).exits(1).says("2 unexplained changes");
+    ran.says(r#"on a phone, changed text "Tap a tea""#).says("scroll sideways, to a width of 600px");
+}
+
+#[test]
+fn nothing_is_explored_where_markup_styles_and_scripts_are_the_same() {
+    let scene = scene_of("<details><summary>Delivery</summary>Free</details><script>matchMedia('print')</script>");
+    scene.compare(&[]).exits(0).never_says("other state");
+    assert_eq!(scene.target.take_requests().iter().filter(|request| request.path == "/").count(), 1);
+}
