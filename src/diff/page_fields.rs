@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::difference::{Aspect, Difference, SectionName, Verb};
 use super::tree::diff_trees;
-use crate::capture::model::{Capture, Node};
+use crate::capture::model::{Capture, Content, Node};
 use crate::support::addresses::without_query;
 use crate::support::digest::quick_hash;
 
@@ -32,6 +32,16 @@ pub fn keep_changed_files(differences: &mut Vec<Difference>) {
         let status = difference.new.as_ref().and_then(|answer| answer.text.parse::<u16>().ok());
         !is_whole || status.is_some_and(|status| status >= 400)
     });
+}
+
+/// So that rules can say `{title}` for it.
+pub fn note_page_title(differences: &mut [Difference], baseline: &Capture) {
+    let title = baseline.sections.iter().find(|section| section.heading == "get title");
+    let Some(Content::Text(title)) = title.map(|section| &section.content) else { return };
+    for of_section in differences.chunk_by_mut(|one, next| Arc::ptr_eq(&one.section, &next.section)) {
+        let section = Arc::new(SectionName { page_title: title.clone(), ..SectionName::clone(&of_section[0].section) });
+        of_section.iter_mut().for_each(|difference| difference.section = section.clone());
+    }
 }
 
 fn name_of(difference: &Difference) -> &str {

@@ -9,7 +9,7 @@ use super::harm::{diff_harm, diff_outcomes};
 use super::later::with_only_own_losses;
 use super::lines::{TextKind, diff_lines};
 use super::looks::diff_looks;
-use super::page_fields::{keep_changed_files, keep_lost_anchors};
+use super::page_fields::{keep_changed_files, keep_lost_anchors, note_page_title};
 use super::pixels::{diff_pictures, picture_from_png};
 use super::response::diff_responses;
 use super::tree::diff_trees;
@@ -111,6 +111,7 @@ pub fn diff_captures(baseline: &Capture, target: &Capture, options: DiffOptions)
     }
     if options.is_page {
         diff.keep_only_a_dead_control(lists[Target]);
+        note_page_title(&mut diff.differences, baseline);
     }
     Ok(diff)
 }

@@ -19,6 +19,7 @@ const MAX_CHANGES: usize = 20;
 const MAX_MINOR_CHANGES: usize = 8;
 /// Of the symptoms or examples under one change.
 const MAX_FOLDED: usize = 3;
+const MAX_RULES: usize = 3;
 const MAX_LISTED_PAGES: usize = 10;
 const MAX_NAMED_PAGES: usize = 400;
 /// A reason for skipping is shown with its journeys' names up to this many.
@@ -97,6 +98,10 @@ impl Lines<'_> {
         if let Some(suggestion) =
             change.suggestion.as_ref().filter(|_| change.standing != Standing::Reported || self.terminal.is_verbose)
         {
+            let rules = suggestion.rules().count();
+            if rules > MAX_RULES && !self.terminal.is_verbose {
+                return self.line(indent + 4, dim(), &format!("{rules} rules, in the report and with --verbose"));
+            }
             self.line(indent + 4, Style::new().cyan(), &format!("## {}", suggestion.heading));
             suggestion.rule.lines().for_each(|rule| self.line(indent + 4, Style::new().cyan(), rule));
         }
