@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use crate::capture::model::HARM;
+use super::excerpt::BodyExcerpt;
 use crate::capture::model::{Node, Side};
 use crate::sources::states::without_state_tags;
 use crate::support::geometry::Rect;
@@ -75,6 +76,8 @@ pub struct Difference {
     pub(crate) new: Option<Value>,
     /// In the baseline and in the target. A side that lacks the thing has the path of its parent.
     pub(crate) tree_paths: [TreePath; 2],
+    /// The baseline's and the target's JSON around it.
+    pub(crate) bodies: Option<Arc<[BodyExcerpt; 2]>>,
     /// Words in it that vary by themselves.
     pub(crate) varying_words: Vec<String>,
     /// Why it is noise, if it varies by itself on both sites.
@@ -142,10 +145,12 @@ impl SectionName {
 pub type TreePath = Vec<u32>;
 
 /// Where a difference shows in a diff image.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ImageRegions {
     pub image: usize,
     pub regions: Vec<Rect>,
+    /// What changed, as a box in the baseline's picture and one in the target's. Empty where no layout was read.
+    pub outlines: Vec<[Rect; 2]>,
     /// It has no cause but its pixels, and they differ too little to see.
     pub is_faint: bool,
 }
@@ -245,6 +250,7 @@ impl Difference {
             old: None,
             new: None,
             tree_paths: Default::default(),
+            bodies: None,
             varying_words: Vec::new(),
             noise_reason: None,
             shown_in: None,

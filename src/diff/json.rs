@@ -9,12 +9,16 @@ use super::align::{Pairing, Traits, align};
 use super::difference::{
     BodySubject, Difference, MAX_DIFFERENCES, ReplacedItem, SectionName, Subject, TreePath, Value, Verb,
 };
+use super::excerpt::BodyExcerpt;
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::support::json::{Json, PathStep, canonical_number};
 
 /// A changed array item is kept, for rules that call it removed and added, up to this many values.
 const MAX_KEPT_ITEM: usize = 200;
+
+/// So many differences of one body keep the lines around them.
+const MAX_EXCERPTS: usize = 200;
 
 fn hash(json: &Json) -> u64 {
     match json {
@@ -51,7 +55,7 @@ fn is_one_item(old: &Json, new: &Json) -> bool {
 }
 
 /// Takes `json`'s values out of `allowance`; `None` if there are too many.
-fn fits(json: &Json, allowance: usize) -> Option<usize> {
+pub(super) fn fits(json: &Json, allowance: usize) -> Option<usize> {
     let allowance = allowance.checked_sub(1)?;
     match json {
         Json::Array(items) => items.iter().try_fold(allowance, |left, item| fits(item, left)),
@@ -77,6 +81,13 @@ pub fn diff_json(section: &Arc<SectionName>, baseline: &Json, target: &Json) -> 
         found: Vec::new(),
     };
     differ.values(baseline, target);
+    for difference in differ.found.iter_mut().take(MAX_EXCERPTS) {
+        let [old, new] = &difference.tree_paths;
+        if !(old.is_empty() && new.is_empty()) {
+            difference.bodies =
+                Some(Arc::new([BodyExcerpt::of(baseline, old, new), BodyExcerpt::of(target, new, old)]));
+        }
+    }
     differ.found
 }
 

@@ -6,6 +6,7 @@ pub mod colour;
 mod describe;
 mod difference;
 mod harm;
+mod excerpt;
 pub mod json;
 mod later;
 mod lines;
@@ -30,4 +31,5 @@ pub mod words;
 
 pub use capture_diff::{CaptureDiff, ChangedImage};
 pub use difference::*;
+pub use excerpt::BodyExcerpt;
 pub use sections::{DiffOptions, diff_captures};

@@ -266,7 +266,8 @@ impl CaptureDiff {
         });
         let pictures = [old?, new?].map(Arc::new);
         let drawn = diff_pictures(&pictures[Baseline], &pictures[Target], options.threshold).ok()??;
-        let shown = ImageRegions { image: self.images.len(), regions: drawn.regions.clone(), is_faint: false };
+        let shown =
+            ImageRegions { image: self.images.len(), regions: drawn.regions.clone(), ..ImageRegions::default() };
         self.images.push(ChangedImage::from_plain(name, pictures, drawn));
         Some(shown)
     }

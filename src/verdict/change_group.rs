@@ -78,6 +78,7 @@ impl<'a> ChangeGroup<'a> {
             folded: Vec::new(),
             old,
             new,
+            bodies: first.bodies.as_deref().filter(|_| !is_overflow).cloned(),
             explained_by: key.explained_by.clone(),
             noise_reason: first.noise_reason.clone().filter(|_| key.standing == Standing::Noise),
             suggestion: None,
@@ -135,6 +136,7 @@ impl<'a> ChangeGroup<'a> {
                 count: 0,
                 image: None,
                 regions: Vec::new(),
+                outlines: Vec::new(),
             });
         }
         let occurrence = occurrences.last_mut().expect("just made sure of");
@@ -144,6 +146,8 @@ impl<'a> ChangeGroup<'a> {
         if shown.image == first_image {
             let room = MAX_REGIONS.saturating_sub(occurrence.regions.len());
             occurrence.regions.extend(shown.regions.iter().take(room));
+            let room = MAX_REGIONS.saturating_sub(occurrence.outlines.len());
+            occurrence.outlines.extend(shown.outlines.iter().take(room));
         }
     }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::capture::model::Side;
 use crate::capture::model::{Event, Failure, Note};
+pub use crate::diff::BodyExcerpt;
 use crate::support::diagnostic::Location;
 use crate::support::digest::short_digest;
 use crate::support::geometry::Rect;
@@ -193,6 +194,9 @@ pub struct Change {
     pub old: Option<String>,
     /// The target's value, line or subtree.
     pub new: Option<String>,
+    /// For a change in a JSON body: the baseline's and the target's lines around it.
+    #[serde(default)]
+    pub bodies: Option<[BodyExcerpt; 2]>,
     /// The rules that explain it.
     pub explained_by: Vec<RuleLine>,
     /// For noise: what was seen to vary, with the values that it took.
@@ -262,6 +266,9 @@ pub struct Occurrence {
     pub image: Option<usize>,
     /// Where in that screenshot's diff image.
     pub regions: Vec<Rect>,
+    /// The elements that changed, each as a box in the baseline's screenshot and one in the target's.
+    #[serde(default)]
+    pub outlines: Vec<[Rect; 2]>,
 }
 
 /// A rule as it stands in its file.

@@ -104,10 +104,11 @@ fn without_spaces(text: &str) -> String {
 
 fn show_in(difference: &mut Difference, cause: &Cause) {
     let Some(image) = cause.evidence.image else { return };
-    let shown = difference.shown_in.get_or_insert(ImageRegions { image, regions: Vec::new(), is_faint: true });
+    let shown = difference.shown_in.get_or_insert(ImageRegions { image, is_faint: true, ..ImageRegions::default() });
     shown.is_faint &= matches!(cause.reason, Reason::Pixels) && cause.evidence.contrast <= SCALING_ERROR;
     if shown.image == image {
         shown.regions.extend(&cause.evidence.regions);
+        shown.outlines.extend(cause.evidence.outline);
     }
 }
 

@@ -59,6 +59,8 @@ pub struct PixelEvidence {
     pub image: Option<usize>,
     pub finder: RegionFinder,
     pub regions: Vec<Rect>,
+    /// Where to look for it in the baseline's picture and in the target's.
+    pub outline: Option<[Rect; 2]>,
     /// Over its pixels on each side, measured from its own corner, so that it stays the same when the element moves.
     pub fingerprints: [Sha256; 2],
     pub likeness: Option<f64>,

@@ -85,16 +85,57 @@ impl PixelScan<'_> {
 
     /// The place in the target of a box that has gone: the hole that it left, or a line where the gap closed.
     pub fn where_it_was(&self, index: usize, area: Rect) -> Rect {
-        let shift = |old: usize| {
-            let [from, to] = [(Baseline, old), (Target, self.pages[Baseline].partner[old]?)]
-                .map(|(side, it)| self.display_lists[side].rect(self.pages[side].at(it).bounds));
-            Some((to.x - from.x, to.y - from.y))
-        };
-        let before = (0..index).rev().find_map(shift).unwrap_or((0, 0));
-        let after = (self.pages[Baseline].end[index]..self.pages[Baseline].end.len()).find_map(shift).unwrap_or(before);
+        self.hole(area, self.shifts_around(Baseline, index))
+    }
+
+    fn hole(&self, area: Rect, [before, after]: [(i32, i32); 2]) -> Rect {
         let height = if after.1 < before.1 { REMOVAL_MARK_ROWS } else { area.height };
         Rect { height, ..area.shifted(before.0, before.1) }
             .intersection(self.display_lists[Baseline].canvas.union(self.display_lists[Target].canvas))
+    }
+
+    /// How far what comes before a box, and what comes after it, have moved from `side` to the other.
+    fn shifts_around(&self, side: Side, index: usize) -> [(i32, i32); 2] {
+        let page = &self.pages[side];
+        let shift = |own: usize| {
+            let (from, to) = (self.bounds(side, own), self.bounds(side.other(), page.partner[own]?));
+            Some((to.x - from.x, to.y - from.y))
+        };
+        let before = (0..index).rev().find_map(shift).unwrap_or((0, 0));
+        [before, (page.end[index]..page.end.len()).find_map(shift).unwrap_or(before)]
+    }
+
+    /// The hole opposite a box that only `side` has. Where a row closed up it is a line, or it would frame a neighbour.
+    fn gap_opposite(&self, side: Side, index: usize, area: Rect) -> Rect {
+        let [before, after] = self.shifts_around(side, index);
+        let has_closed_sideways = after.1 == before.1 && after.0 < before.0;
+        let width = if has_closed_sideways { REMOVAL_MARK_ROWS } else { area.width };
+        self.hole(Rect { width, ..area }, [before, after])
+    }
+
+    fn bounds(&self, side: Side, index: usize) -> Rect {
+        self.display_lists[side].rect(self.pages[side].at(index).bounds)
+    }
+
+    /// The element on both sides. Of one that only looks different, it is the part that does, since it may be the page.
+    fn outline(&self, cause: &Cause) -> Option<[Rect; 2]> {
+        let changed = cause.evidence.regions.iter().copied().fold(Rect::default(), Rect::union);
+        let visible = |side: Side, index: usize| self.bounds(side, index).intersection(self.display_lists[side].canvas);
+        let outline = match cause.boxes {
+            [Some(old), Some(new)] => {
+                let (from, to) = (self.bounds(Baseline, old), self.bounds(Target, new));
+                let part = changed.intersection(to);
+                if matches!(cause.reason, Reason::Text | Reason::Size) || part.is_empty() {
+                    [visible(Baseline, old), visible(Target, new)]
+                } else {
+                    [part.shifted(from.x - to.x, from.y - to.y), part]
+                }
+            }
+            [Some(old), None] => [visible(Baseline, old), self.gap_opposite(Baseline, old, visible(Baseline, old))],
+            [None, Some(new)] => [self.gap_opposite(Target, new, visible(Target, new)), visible(Target, new)],
+            [None, None] => return None,
+        };
+        outline.iter().all(|area| !area.is_empty()).then_some(outline)
     }
 
     pub fn draw(mut self, rows: &mut [Rows; 2], canvas: Rect) -> Result<DiffImage, String> {
@@ -116,6 +157,11 @@ impl PixelScan<'_> {
             }
             for region in evidence.regions.iter().filter(|_| !is_excused) {
                 (region.y..region.bottom()).for_each(|y| all.add(y as u32, region.x as u32..region.right() as u32));
+            }
+        }
+        for number in 0..self.causes.all.len() {
+            if self.causes.all[number].evidence.image == Some(self.image) {
+                self.causes.all[number].evidence.outline = self.outline(&self.causes.all[number]);
             }
         }
         let regions = all.finish();

@@ -172,7 +172,8 @@ fn unexplained(
         );
         let area = image.regions.iter().copied().reduce(|all, region| all.union(region)).unwrap_or_default();
         let alike = drawing::likeness([&old.picture, &new.picture], [area; 2]);
-        let shown = ImageRegions { image: diff.images.len(), regions: image.regions.clone(), is_faint: false };
+        let shown =
+            ImageRegions { image: diff.images.len(), regions: image.regions.clone(), ..ImageRegions::default() };
         report(drawing::no_cause_found(image.changed_pixels, area, alike), fingerprints, Some(shown));
         diff.images.push(image);
     }

@@ -8,7 +8,7 @@ use super::word_diff::{self, DiffRow};
 use crate::capture::model::{Event, EventKind, NoteKind};
 use crate::reports::{gaps, phrases};
 use crate::verdict::model::{
-    Assessment, Change, Checkpoint, Finding, Gap, ImageSet, Outcome, RuleLine, Standing, StepFailure,
+    Assessment, BodyExcerpt, Change, Checkpoint, Finding, Gap, ImageSet, Outcome, RuleLine, Standing, StepFailure,
 };
 
 /// Requests and console messages; steps and evidence are always shown.
@@ -49,6 +49,12 @@ impl<'a> ChangeBody<'a> {
     /// "12 pages".
     pub fn extent(&self) -> &str {
         &self.extent
+    }
+
+    /// Each with its title, and the class of its changed line.
+    fn bodies(&self) -> Vec<(&'static str, &'static str, &BodyExcerpt)> {
+        let Some([baseline, target]) = &self.change.bodies else { return Vec::new() };
+        vec![("Before", "del", baseline), ("After", "ins", target)]
     }
 
     fn standing(&self) -> &'static str {

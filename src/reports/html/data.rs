@@ -53,6 +53,9 @@ struct Place<'a> {
     image: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     regions: Vec<[i32; 4]>,
+    /// The same places in the baseline, if they are known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    before: Vec<[i32; 4]>,
 }
 
 /// Safe inside a `<script>`.
@@ -87,12 +90,14 @@ fn images(set: &ImageSet) -> Images {
 
 fn place(occurrence: &Occurrence, page: usize, position: usize) -> Place<'_> {
     let most_regions = if position < FIRST_PLACES { MAX_REGIONS } else { MAX_LATER_REGIONS };
+    let (before, after): (Vec<Rect>, Vec<Rect>) = occurrence.outlines.iter().map(|[old, new]| (old, new)).unzip();
     Place {
         page,
         times: Some(occurrence.count).filter(|times| *times > 1),
         actions: occurrence.actions.iter().map(|action| printable(action)).collect(),
         image: occurrence.image,
-        regions: boxes(&occurrence.regions, most_regions),
+        regions: boxes(if after.is_empty() { &occurrence.regions } else { &after }, most_regions),
+        before: boxes(&before, most_regions),
     }
 }
 

@@ -71,6 +71,8 @@ fn joined_occurrences(parts: &mut [ChangeGroup]) -> BTreeMap<usize, Occurrence> 
             if known.image == occurrence.image {
                 let room = MAX_REGIONS.saturating_sub(known.regions.len());
                 known.regions.extend(occurrence.regions.into_iter().take(room));
+                let room = MAX_REGIONS.saturating_sub(known.outlines.len());
+                known.outlines.extend(occurrence.outlines.into_iter().take(room));
             }
         }
     }

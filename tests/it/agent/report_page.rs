@@ -66,17 +66,23 @@ network requests --failed --strict
 #[test]
 fn the_report_is_accessible_self_contained_and_works_from_the_keyboard() {
     let scene = Scene::new();
-    let shop = |link: &str, price: u32, colour: &str| {
-        let banner = format!(r#"<div style="height: 80px; background: {colour}"></div>"#);
+    let shop = |link: &str, price: u32, height: u32, colour: &str| {
+        let banner = format!(r#"<div style="height: {height}px; background: {colour}"></div>"#);
         page(&format!(r#"{banner}<nav><a href="/teas">Teas</a>{link}</nav><p id="price">Price: {price}</p>"#))
     };
     scene.serve_each(
         "/",
-        shop("<button>Pay now</button>", 10, "teal"),
-        shop(r#"<a href="/gifts">Gifts</a>"#, 12, "olive"),
+        shop("<button>Pay now</button>", 10, 80, "teal"),
+        shop(r#"<a href="/gifts">Gifts</a>"#, 12, 120, "olive"),
     );
     scene.journey("open ./\nclick #price\nsnapshot -c -s nav\nget text #price\nscreenshot home.png --full\n");
     scene.compare(&["--artifacts", "shown"]).exits(1);
+
+    // The banner has grown, so the baseline has the button higher up.
+    let shown: journeys::report::Report = serde_json::from_str(&scene.read("shown/report.json")).unwrap();
+    let button = shown.changes.iter().find(|change| change.summary.contains("Pay now")).unwrap();
+    let [before, after] = button.occurrences[0].outlines[0];
+    assert_eq!(after.y - before.y, 40);
 
     scene.write("journeys/report.journey", JOURNEY);
     let schemes = ["--color-scheme", "light", "--color-scheme", "dark"];

@@ -78,6 +78,15 @@ fn only_the_accepted_changes_get_rules() {
 }
 
 #[test]
+fn a_changed_value_comes_with_both_bodies() {
+    let scene = after_three_changes();
+    let [baseline, target] = scene.report().changes.swap_remove(1).bodies.unwrap();
+    assert_eq!([baseline.changed.unwrap(), target.changed.unwrap()], [r#"  "price": 4"#, r#"  "price": 5"#]);
+    assert_eq!(target.below, [r#"  "stock": 0"#, "}"]);
+    assert!(scene.read(".artifacts/journeys/report.html").contains(r#"<div class="ins">  &#34;price&#34;: 5</div>"#));
+}
+
+#[test]
 fn nothing_is_accepted_from_a_file_with_a_failed_step() {
     let scene = after_three_changes();
     scene.write("journeys/compare/tea.http", "GET {{host}}/tea\n\n###\n# @expect status 200\nGET {{host}}/gone\n");
