@@ -23,7 +23,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: shard
-          image: localhost/journeys:0.3.0
+          image: localhost/journeys:0.4.0
           # Indexes count from 0 and shards from 1. A shard sees only its own pages, so its exit 1 is not the verdict.
           command: [tini, --, sh, -c]
           args:
@@ -51,7 +51,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: merge
-          image: localhost/journeys:0.3.0
+          image: localhost/journeys:0.4.0
           command: [tini, --, sh, -c, journeys merge shard-*]
           volumeMounts:
             - { name: checkout, mountPath: /project }

@@ -69,7 +69,8 @@ impl Rules {
             let own = of_dialect(differences, set.dialect);
             let applied = set.apply(&own, PageAndWindow::default());
             used.extend(applied.used);
-            let left_over = own.into_iter().zip(applied.explanations).filter(|(_, rules)| rules.is_empty());
+            let left_over =
+                own.into_iter().zip(applied.explanations).filter(|(it, rules)| rules.is_empty() && !it.is_no_change());
             unexplained.extend(left_over.map(|(difference, _)| difference.clone()));
         }
         let stale = self.for_trees.unused(&used).map(|index| rule_line(&self.for_trees, index)).collect();

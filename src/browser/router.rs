@@ -20,6 +20,8 @@ use super::protocol::connection::{RawCommand, RawEvent, Session};
 /// A frame's first request can arrive before the news of the frame, since they come from different processes.
 const UNKNOWN_FRAME_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_REQUEST_BODY_BYTES: i64 = 4 << 20;
+/// Of the latest responses, which Chrome keeps for us. It drops the bytes of a font or a script once it has used them.
+const KEPT_BYTES: i64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Router(Mutex<Routes>);
@@ -190,8 +192,7 @@ impl Router {
         drop(routes);
 
         let body_limit = network::EnableParams::builder().max_post_data_size(MAX_REQUEST_BODY_BYTES);
-        // Chrome would otherwise keep every response body for us.
-        session.send(body_limit.max_total_buffer_size(0).max_resource_buffer_size(0).build());
+        session.send(body_limit.max_total_buffer_size(KEPT_BYTES).max_resource_buffer_size(KEPT_BYTES / 4).build());
         let (socket_rules, emulation) =
             activity.update(|it| (side_channels::socket_rules(&it.policy.site), it.emulation.clone()));
         session.send(auto_attach());

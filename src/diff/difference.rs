@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::capture::model::HARM;
 use super::excerpt::BodyExcerpt;
+pub use crate::capture::model::HARM;
 use crate::capture::model::{Node, Side};
 use crate::sources::states::without_state_tags;
 use crate::support::geometry::Rect;

@@ -3,19 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use chromiumoxide::cdp::browser_protocol::dom_snapshot::CaptureSnapshotParams;
-use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
-use chromiumoxide::cdp::js_protocol::runtime::{
-    EvaluateParams, SerializationOptions, SerializationOptionsSerialization,
-};
-use serde::Deserialize;
-use serde_json::json;
 
 use super::Page;
 use super::dom_snapshot::{Document, Snapshot};
 use crate::browser::data::{Bounds, ImageFiles, Layout, LayoutBox, STYLE_NAMES, StyleRule};
 use crate::browser::error::{BrowserResult, unless_gone};
 use crate::browser::scripts::helper_call;
-use crate::browser::tab::Evaluated;
 use crate::support::digest::quick_hash;
 
 /// What a page's author wrote for one element.
@@ -156,17 +149,12 @@ impl Page<'_> {
 
     /// Of the bytes that the page itself received, as far as Chrome still holds them. Nothing is requested again.
     async fn image_hashes<'u>(&self, urls: HashSet<&'u str>) -> BrowserResult<HashMap<&'u str, u64>> {
-        #[derive(Deserialize)]
-        struct Body {
-            body: String,
-        }
         let mut hashes = HashMap::new();
         for url in urls {
             if url.starts_with("data:") {
                 hashes.insert(url, quick_hash(url));
             } else if let Some(id) = self.tab.activity.read(|activity| activity.image_requests.get(url).cloned()) {
-                let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(id)).await;
-                let body = unless_gone(asked)?.map(|it| it.body).filter(|body| !body.is_empty());
+                let body = self.response_body(&id).await?.filter(|body| !body.is_empty());
                 hashes.extend(body.map(|body| (url, quick_hash(body))));
             }
         }
@@ -178,16 +166,8 @@ impl Page<'_> {
     async fn styling(&self) -> BrowserResult<(Vec<StyleRule>, HashMap<u32, Styling>)> {
         let (mut rules, mut styling) = (Vec::new(), HashMap::new());
         for frame in self.tab.frames().iter().filter(|frame| frame.session.id == self.tab.session.id) {
-            let with_dom_ids = SerializationOptions {
-                serialization: SerializationOptionsSerialization::Deep,
-                max_depth: Some(2),
-                additional_parameters: Some(json!({"maxNodeDepth": 0})),
-            };
-            let call = frame.evaluation(helper_call("picture.styling", ()));
-            let params = EvaluateParams { serialization_options: Some(with_dom_ids), ..call };
-            let Some(evaluated) = unless_gone(frame.session.call_as::<Evaluated, _>(params).await)? else { continue };
-            let list = evaluated.into_remote()?.deep_serialized_value;
-            let Some([of_frame, elements @ ..]) = list["value"].as_array().map(Vec::as_slice) else { continue };
+            let list = unless_gone(frame.list_with_dom_ids(helper_call("picture.styling", ())).await)?;
+            let Some([of_frame, elements @ ..]) = list.as_deref() else { continue };
             let known = rules.len();
             let texts: Vec<&str> = of_frame["value"].as_str().unwrap_or_default().split('\0').collect();
             rules.extend(texts.chunks_exact(2).map(|rule| StyleRule::new(rule[0], rule[1])));

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use super::Page;
 use super::dom_snapshot::{Document, Snapshot};
 use crate::browser::error::{BrowserResult, unless_gone};
-use crate::browser::events::requests::Request;
 use crate::support::digest::quick_hash;
 
 /// Equal markup and style sheets give equal styles. These few are read all the same, in case a sheet was not heeded.
@@ -86,16 +85,12 @@ impl Page<'_> {
     }
 
     /// What the page received, as text or in Base64, if Chrome still holds it. Nothing is requested again.
-    pub async fn response_body(&self, request: &Request) -> BrowserResult<Option<String>> {
-        self.body_of_request(&request.id).await
-    }
-
-    pub(super) async fn body_of_request(&self, id: &str) -> BrowserResult<Option<String>> {
+    pub async fn response_body(&self, request_id: &str) -> BrowserResult<Option<String>> {
         #[derive(Deserialize)]
         struct Body {
             body: String,
         }
-        let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(id.to_owned())).await;
+        let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(request_id.to_owned())).await;
         Ok(unless_gone(asked)?.map(|it| it.body))
     }
 }

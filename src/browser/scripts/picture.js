@@ -154,22 +154,22 @@ function installPicture(clock, settling, elements, blocksPainting) {
   }
 
   /**
-   * The style rules in a sheet or a rule whose media queries hold, each as its selector and its declarations.
+   * Calls `visit` for each style rule in a sheet or a rule whose media queries hold.
    * @param {any} holder @param {string} outer The selector of the rule around it, if any.
-   * @returns {[string, string][]}
+   * @param {(selector: string, rule: CSSStyleRule) => void} visit
    */
-  function rulesIn(holder, outer) {
-    if (holder.disabled || (holder.media?.mediaText && !matchMedia(holder.media.mediaText).matches)) return [];
+  function visitRules(holder, outer, visit) {
+    const own = holder.selectorText;
+    if (!own && (holder.disabled || (holder.media?.mediaText && !matchMedia(holder.media.mediaText).matches))) return;
+    const selector = own && outer ? own.split("&").join(`:is(${outer})`) : (own ?? outer);
+    if (own) visit(selector, holder);
     let inner;
     try {
-      inner = Array.from(holder.styleSheet ? [holder.styleSheet] : (holder.cssRules ?? []));
+      inner = holder.styleSheet ? [holder.styleSheet] : (holder.cssRules ?? []);
     } catch {
-      return []; // A sheet from another origin cannot be read.
+      return; // A sheet from another origin cannot be read.
     }
-    const own = holder.selectorText;
-    const selector = own && outer ? own.split("&").join(`:is(${outer})`) : (own ?? outer);
-    const nested = inner.flatMap((rule) => rulesIn(rule, selector));
-    return own ? [[selector, holder.style.cssText], ...nested] : nested;
+    for (let index = 0; index < inner.length; index++) visitRules(inner[index], selector, visit);
   }
 
   /** The rules that apply to any of `all`, and for each element the indexes of its own. @param {Element[]} all */
@@ -177,7 +177,11 @@ function installPicture(clock, settling, elements, blocksPainting) {
     const classes = new Set(all.flatMap((element) => Array.from(element.classList, (name) => `.${name}`)));
     // Most rules of a framework are for classes that the page lacks, and a query for each would walk the document.
     const hasItsClasses = (/** @type {string} */ part) => (part.match(/\.[\w-]+/g) ?? []).every((name) => classes.has(name));
-    const mayMatch = (/** @type {string} */ selector) => /[([\\]/.test(selector) || selector.split(",").some(hasItsClasses);
+    /** @param {string} selector */
+    function mayMatch(selector) {
+      const outsideBrackets = selector.replace(/\([^()]*\)|\[[^\]]*\]/g, "");
+      return /[(\\]/.test(outsideBrackets) || outsideBrackets.split(",").some(hasItsClasses);
+    }
     /** @type {[string, string][]} */
     const rules = [];
     /** @type {Map<Element, number[]>} */
@@ -185,15 +189,18 @@ function installPicture(clock, settling, elements, blocksPainting) {
     /** @param {[string, string]} rule @param {Element[]} matched */
     function add(rule, matched) {
       for (const element of matched) indexes.set(element, [...(indexes.get(element) ?? []), rules.length]);
-      if (matched.length) rules.push(rule);
+      rules.push(rule);
     }
-    for (const rule of [...document.styleSheets, ...document.adoptedStyleSheets].flatMap((sheet) => rulesIn(sheet, ""))) {
+    /** @param {string} selector @param {CSSStyleRule} rule */
+    function addIfMatched(selector, rule) {
       try {
-        if (mayMatch(rule[0])) add(rule, Array.from(document.querySelectorAll(rule[0])));
+        const matched = mayMatch(selector) ? Array.from(document.querySelectorAll(selector)) : [];
+        if (matched.length) add([selector, rule.style.cssText], matched);
       } catch {
         // A selector with a namespace is valid in its sheet only.
       }
     }
+    for (const sheet of [...document.styleSheets, ...document.adoptedStyleSheets]) visitRules(sheet, "", addIfMatched);
     for (const element of all) {
       const inline = element.getAttribute("style");
       if (inline?.includes("--")) add(["", inline], [element]);

@@ -20,7 +20,7 @@ pub struct Body {
 
 /// The bodies that one site has served, by their addresses and versions. Each is taken from Chrome once in a run.
 #[derive(Default)]
-pub struct KnownBodies(Mutex<HashMap<u64, Arc<OnceCell<Option<Body>>>>>);
+pub struct KnownBodies(Mutex<HashMap<u64, Arc<OnceCell<Body>>>>);
 
 pub struct LoadedFile {
     kind: String,
@@ -69,21 +69,24 @@ async fn body_of(visit: &Visit<'_>, request: &Request) -> BrowserResult<Option<B
     };
     let take = async || {
         let is_empty = response.header("content-length") == Some("0");
-        let text = visit.page.response_body(request).await?.filter(|text| is_empty || !text.is_empty());
+        let text = visit.page.response_body(&request.id).await?.filter(|text| is_empty || !text.is_empty());
         BrowserResult::Ok(text.map(|text| Body {
             digest: quick_hash((&text, Some(&response.mime_type).filter(|_| request.kind != "Script"))),
             sheet: (request.kind == "Stylesheet").then(|| Arc::new(Sheet::parse(&text))),
         }))
     };
     let version = ["etag", "last-modified"].map(|name| response.header(name));
-    if version == [None, None] {
+    let may_be_cached =
+        response.header("cache-control").is_some_and(|it| it.contains("max-age") && !it.contains("max-age=0"));
+    if version == [None, None] && !may_be_cached {
         return take().await;
     }
+    // A file that comes from a tab's cache has no body any more, and another tab may yet have it.
     let key = quick_hash((&request.url, &request.kind, version));
     let known = visit.access.bodies.0.lock().expect("no panic under this lock").entry(key).or_default().clone();
-    match known.get_or_try_init(&take).await? {
-        Some(body) => Ok(Some(body.clone())),
-        None => take().await,
+    match known.get_or_try_init(async || take().await.map_err(Some)?.ok_or(None)).await {
+        Ok(body) => Ok(Some(body.clone())),
+        Err(error) => error.map_or(Ok(None), Err),
     }
 }
 

@@ -48,6 +48,8 @@ pub struct ElementKind {
 pub struct Digests {
     /// Elements, with the attributes and states that can be drawn, and the images and fonts that were loaded.
     pub structure: u64,
+    /// The same without their order and number: each sort of element in each sort of place, and the images and fonts.
+    pub building_blocks: u64,
     /// The sum of a digest of each text, so that two pages differ by as much as their changed texts do.
     pub text: u64,
     /// Where each box and text is.
@@ -109,6 +111,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let was_redirected = visit.capture.navigations.iter().any(|navigation| navigation.redirected_to.is_some());
     let digests = Digests {
         structure: quick_hash((nodes.structure.digest(), states, pictures)),
+        building_blocks: quick_hash((&nodes.building_blocks, pictures)),
         text: nodes.text,
         layout: nodes.layout.digest(),
         active_rules: styles.active_digest(page.window()),

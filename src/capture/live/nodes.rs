@@ -22,6 +22,7 @@ const META_THAT_IS_DRAWN: [&str; 3] = ["viewport", "color-scheme", "content-lang
 #[derive(Default)]
 pub struct Nodes {
     pub structure: Xxh3Default,
+    pub building_blocks: BTreeSet<u64>,
     pub text: u64,
     pub layout: Xxh3Default,
     pub inline_scripts: Xxh3Default,
@@ -42,6 +43,8 @@ pub struct Nodes {
 struct Parent {
     tag: String,
     depth: usize,
+    /// Of its tag and classes, and those of all around it.
+    lineage: u64,
     is_in_head: bool,
     is_around_the_content: bool,
 }
@@ -79,6 +82,7 @@ impl Nodes {
                     read.add_text(node, parent, origins);
                 } else if node.is_element() {
                     own.tag = node.name.to_ascii_lowercase();
+                    own.lineage = quick_hash((parent.lineage, node.name, node.attribute("class")));
                     own.is_in_head |= own.tag == "head";
                     own.is_around_the_content |= is_around_the_content(&own.tag, node.attribute("role"));
                     let is_named_by_text = nodes.get(index + 1).is_some_and(|next| is_text_of(next, index));
@@ -132,6 +136,7 @@ impl Nodes {
                 .any(|key| META_THAT_IS_DRAWN.contains(&&*node.attribute(key).to_lowercase()));
         if !own.is_in_head {
             self.elements += 1;
+            self.building_blocks.insert(own.lineage);
             (tag, own.depth, Some(node.control_state).filter(|_| !is_hidden_field)).hash(&mut self.structure);
             let kind = quick_hash((tag, node.attribute("class"), origins.remove_from(node.attribute("style"))));
             self.element_kinds
@@ -149,6 +154,9 @@ impl Nodes {
                 _ => effect_of(tag, name, &value),
             };
             self.is_opaque |= value.starts_with("blob:");
+            if effect == Effect::Drawing && name != "id" {
+                self.building_blocks.insert(quick_hash((own.lineage, name, &value)));
+            }
             let digest = match effect {
                 Effect::Drawing => &mut self.structure,
                 Effect::Scripts => &mut self.inline_scripts,
@@ -160,8 +168,11 @@ impl Nodes {
             // Chrome's own style sheet asks whether a link has an address, and an abbreviation a title.
             let is_styled_by_chrome = matches!((tag, name), ("a", "href") | ("abbr" | "acronym", "title"));
             match styled.get(name).copied().or(is_styled_by_chrome.then_some(false)) {
-                Some(true) if !own.is_in_head => (name, written).hash(&mut self.structure),
-                Some(false) if !own.is_in_head => name.hash(&mut self.structure),
+                Some(value_matters) if !own.is_in_head && name != "id" => {
+                    let as_styled = quick_hash((own.lineage, name, value_matters.then_some(written)));
+                    as_styled.hash(&mut self.structure);
+                    self.building_blocks.insert(as_styled);
+                }
                 _ => {}
             }
         }

@@ -72,8 +72,10 @@ impl Effect {
         let have_same_pictures = old.pictures.is_some() && old.pictures == new.pictures;
         let mut restylings = HashSet::new();
         for (was, is) in old.nodes.iter().zip(&new.nodes) {
-            let [old_values, new_values] = [&old.styles[was.style], &new.styles[is.style]].map(|it| Vec::from_iter(it.lines()));
-            let values = (0..old_values.len().max(new_values.len())).map(|at| (at, old_values.get(at), new_values.get(at)));
+            let [old_values, new_values] =
+                [&old.styles[was.style], &new.styles[is.style]].map(|it| Vec::from_iter(it.lines()));
+            let values =
+                (0..old_values.len().max(new_values.len())).map(|at| (at, old_values.get(at), new_values.get(at)));
             restylings.extend(values.filter(|(_, old, new)| old != new).map(|change| quick_hash((&was.kind, change))));
             if !have_same_pictures && !was.pictures.is_empty() {
                 restylings.insert(quick_hash((&was.pictures, &is.pictures)));

@@ -21,6 +21,7 @@ use crate::sources::context::Context;
 use crate::sources::project::Project;
 use crate::sources::script::Script;
 use crate::sources::site::UserAgent;
+use crate::sources::states::Exploration;
 use crate::sources::window::Window;
 use crate::support::digest::{quick_hash, short_digest};
 use crate::support::error::{Error, Result};
@@ -87,6 +88,7 @@ struct JobKey<'a> {
     texts: Vec<&'a str>,
     hash_of_inputs: u64,
     browser_version: &'a str,
+    exploration: Exploration,
 }
 
 impl BaselineCache {
@@ -185,7 +187,13 @@ impl Entry {
         Entry { name: job.id(), key: 0 }
     }
 
-    pub fn of_job(job: &Job, contexts: &[Context], root: &Path, browser_version: &str) -> Entry {
+    pub fn of_job(
+        job: &Job,
+        contexts: &[Context],
+        root: &Path,
+        browser_version: &str,
+        exploration: Exploration,
+    ) -> Entry {
         let inputs = Vec::from_iter(job.script.inputs(root).into_iter().map(|path| std::fs::read(path).ok()));
         let key = JobKey {
             window: job.variant.window,
@@ -193,6 +201,7 @@ impl Entry {
             texts: job.script.with_hooks().map(|script| &*script.text).collect(),
             hash_of_inputs: quick_hash(inputs),
             browser_version,
+            exploration,
         };
         Entry { name: job.id(), key: quick_hash(encode(&key)) }
     }

@@ -71,8 +71,16 @@ struct Attempt {
 impl Comparer<'_> {
     pub async fn compare(&self, job: &Job) -> Result<JobOutput> {
         let ticket = job.page().map(|_| self.explorer.ticket());
-        let entry = Entry::of_job(job, &self.sites.contexts, &self.runner.project.root, &self.browser_version);
+        let entry = Entry::of_job(
+            job,
+            &self.sites.contexts,
+            &self.runner.project.root,
+            &self.browser_version,
+            self.exploration,
+        );
         let mut cached: Option<CachedBaseline> = self.cache.get(&entry);
+        // A page that was proved the same as another target has no picture.
+        cached.take_if(|cached| self.sites.baseline_is_gone && !cached.capture.reads.screenshot);
         if cached.is_none() && self.sites.baseline_is_gone {
             return Ok(self.not_compared(job, None, Failure::broken("reuse the baseline", NO_KEPT_BASELINE)));
         }
@@ -134,9 +142,7 @@ impl Comparer<'_> {
                 return None;
             }
             let (began, clock) = (Instant::now(), cached.as_ref().map_or_else(clock_now, |cached| cached.clock));
-            let explores = self.exploration != Exploration::Nothing;
-            let ladder =
-                Ladder { draws_all: self.options.draw_all || self.keeps_page_layouts, explores, at_rest: None };
+            let ladder = Ladder { draws_all: self.options.draw_all || self.keeps_page_layouts, ..self.ladder() };
             let mut plan = self.sites.first_plan(job, clock, self.screenshots_for(job, cached.is_some()), &ladder);
             cached.iter().for_each(|cached| plan.reads = cached.capture.reads);
             let read = async || match &*cached {
@@ -156,6 +162,10 @@ impl Comparer<'_> {
                 return Some(Attempt { captures, clock, was_retried, began });
             }
         }
+    }
+
+    fn ladder(&self) -> Ladder {
+        Ladder { draws_all: self.options.draw_all, explores: self.exploration != Exploration::Nothing, at_rest: None }
     }
 
     fn image_mode_for(&self, job: &Job) -> ImageMode {
@@ -179,17 +189,9 @@ impl Comparer<'_> {
 
     /// A kept page has only the reads that its last target called for, and none of its other states.
     fn lacks_a_needed_read(&self, captures: &[Capture; 2]) -> bool {
-        let Some(digests) = digests_of(captures.each_ref()) else { return false };
-        let ladder = Ladder {
-            draws_all: self.options.draw_all,
-            explores: self.exploration != Exploration::Nothing,
-            at_rest: None,
-        };
-        let (needed, kept) = (ladder.reads_for(Some(digests)), captures[Side::Baseline].reads);
-        (needed.tree && !kept.tree)
-            || (needed.screenshot && !kept.screenshot)
-            || (needed.harm && !kept.harm)
-            || needed.controls
+        let (needed, kept) = (self.ladder().reads_for(digests_of(captures.each_ref())), captures[Side::Baseline].reads);
+        let lacks_some = (needed.tree && !kept.tree) || (needed.screenshot && !kept.screenshot) || needed.controls;
+        captures[Side::Baseline].digests.is_some() && (lacks_some || (needed.harm && !kept.harm))
     }
 
     fn lacks_a_needed_layout(&self, job: &Job, [baseline, target]: &[Capture; 2]) -> bool {

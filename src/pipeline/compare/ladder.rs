@@ -40,10 +40,15 @@ impl Ladder {
 
     pub fn reads_for(&self, digests: Option<[Digests; 2]>) -> Reads {
         let Some([old, new]) = digests.filter(|_| !self.draws_all) else { return self.most() };
+        if self.at_rest.is_some_and(|[was, is]| look_the_same([was, old]) && look_the_same([is, new])) {
+            // Neither site makes anything of this window.
+            return Reads { tree: false, screenshot: false, harm: false, controls: false, ..self.most() };
+        }
         let (screenshot, tree) = match self.at_rest {
-            // Words that were compared at rest can only wrap in another way here, and harm tells what comes of that.
-            Some([was, is]) if !differ_beyond_words([old, new]) => {
-                (false, new.text.wrapping_sub(old.text) != is.text.wrapping_sub(was.text))
+            // Content that was drawn at rest can only wrap in another way here, and harm tells what comes of that.
+            Some(at_rest @ [was, is]) if differ_only_in_content([old, new], at_rest) => {
+                let has_same_words = new.text.wrapping_sub(old.text) == is.text.wrapping_sub(was.text);
+                (false, !has_same_words || old.structure != new.structure)
             }
             Some(_) => (!look_the_same([old, new]), !look_the_same([old, new])),
             None => {
@@ -87,11 +92,13 @@ fn look_the_same([old, new]: [Digests; 2]) -> bool {
     !old.is_opaque && !new.is_opaque && drawn_part(old) == drawn_part(new)
 }
 
-/// What is opaque is drawn by scripts, so it needs drawing again only where those differ.
-fn differ_beyond_words([old, new]: [Digests; 2]) -> bool {
-    let may_draw_differently =
-        (old.is_opaque || new.is_opaque) && (old.scripts, old.sheets) != (new.scripts, new.sheets);
-    may_draw_differently || (old.structure, old.active_rules) != (new.structure, new.active_rules)
+/// In words, or in more or fewer of the elements that both have, as they did `at_rest`. What is opaque is drawn by
+/// scripts, so it needs drawing again only where those differ.
+fn differ_only_in_content([old, new]: [Digests; 2], [was, is]: [Digests; 2]) -> bool {
+    let has_other_code = (old.scripts, old.sheets) != (new.scripts, new.sheets);
+    let is_built_alike =
+        old.structure == new.structure || (was.structure != is.structure && old.building_blocks == new.building_blocks);
+    is_built_alike && old.active_rules == new.active_rules && !((old.is_opaque || new.is_opaque) && has_other_code)
 }
 
 /// Whether fetching a page before the browser does is worth it. A page that is not proved so is asked for twice, so

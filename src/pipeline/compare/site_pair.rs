@@ -105,7 +105,6 @@ impl SitePair<'_> {
 
     pub async fn read_one(&self, job: &Job, side: Side, plan: &ReadPlan<'_>) -> Capture {
         let sign_in = self.readers[side].current_sign_in();
-        if std::env::var("DBG").is_ok() { eprintln!("DBG one {} [{}]", job.id(), plan.state_name.tags); } //DBG
         let capture = self.readers[side].read(&job.script, on_side(plan, job, side)).await;
         self.complete(job, side, plan, sign_in, capture).await
     }
@@ -114,7 +113,6 @@ impl SitePair<'_> {
     /// the pictures differ.
     pub async fn read_both(&self, job: &Job, plan: &ReadPlan<'_>, ladder: &Ladder) -> [Capture; 2] {
         let sign_ins = self.readers.map(SiteReader::current_sign_in);
-        let t0 = std::time::Instant::now(); //DBG
         let start = async |side: Side| {
             let mut run = self.readers[side].start(&job.script, on_side(plan, job, side)).await;
             let digests = if plan.reads.live { run.continue_to_live_document().await } else { None };
@@ -126,9 +124,7 @@ impl SitePair<'_> {
             baseline.read_only(reads);
             target.read_only(reads);
         }
-        let t1 = t0.elapsed(); //DBG
         let (mut old, mut new) = tokio::join!(baseline.continue_to_screenshot(), target.continue_to_screenshot());
-        let t2 = t0.elapsed(); //DBG
         while old.is_some() || new.is_some() {
             let needs_layouts =
                 plan.recording.screenshots == Screenshots::Pictures && old.is_some() && new.is_some() && old != new;
@@ -140,7 +136,6 @@ impl SitePair<'_> {
             };
             (old, new) = tokio::join!(go_on(&mut baseline), go_on(&mut target));
         }
-        if std::env::var("DBG").is_ok() { eprintln!("DBG both {} [{}] live {t1:?} shot {t2:?} end {:?} {:?}", job.id(), plan.state_name.tags, t0.elapsed(), job.state.as_ref().map(|s| s.controls.len())); } //DBG
         let finish = async |side: Side, run: ScriptRun<'_>| {
             let capture = run.finish().await;
             self.complete(job, side, plan, sign_ins[side], capture).await

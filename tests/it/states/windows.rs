@@ -35,6 +35,15 @@ fn a_phone_has_touch_and_a_mobile_viewport_and_the_rules_of_the_page_hold_there(
 }
 
 #[test]
+fn the_dark_is_read_where_a_script_turns_it_on() {
+    let scene = scene_of(
+        "<style>.dark p { background: #111; color: {{#eee|#ccc}} }</style><p>Teas<script>\
+         document.body.classList.toggle('dark', matchMedia('(prefers-color-scheme: dark)').matches)</script>",
+    );
+    finds_only(&scene, &["in dark mode, paragraph: color #eeeeee -> #cccccc"]);
+}
+
+#[test]
 fn nothing_is_explored_where_markup_styles_and_scripts_are_the_same() {
     let scene = scene_of("<details><summary>Delivery</summary>Free</details><script>matchMedia('print')</script>");
     scene.compare(&[]).exits(0).never_says("other state");

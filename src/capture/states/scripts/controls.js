@@ -1,5 +1,5 @@
 /* exported listControls, findControl, pointAt, isControl, identify, landmarksAround */
-/* global helpers, isSeen, memoized, digestOf, gestureFor, triggeredElements, panelsOf */
+/* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, panelsOf */
 
 /** @typedef {{role: string, name: string, nth: number, label: string}} ControlName */
 
@@ -12,7 +12,6 @@ const ROLES = { a: "link", button: "button", select: "combobox", textarea: "text
 const INPUT_ROLES = { checkbox: "checkbox", radio: "radio", range: "slider", search: "searchbox", submit: "button", button: "button", reset: "button" };
 /** @type {Record<string, string>} */
 const LANDMARKS = { header: "banner", nav: "navigation", main: "main", aside: "complementary", footer: "contentinfo", dialog: "dialog" };
-const LONGEST_NAME = 60;
 const MOST_CONTROLS = 1500;
 const MOST_NODES_OF_A_PANEL = 1500;
 
@@ -39,8 +38,8 @@ function nameOf(element) {
     () => !isField && element.textContent,
   ];
   for (const source of sources) {
-    const name = helpers.elements.collapse(source() || "");
-    if (/[\p{L}\p{N}]/u.test(name)) return [...name.slice(0, 2 * LONGEST_NAME)].slice(0, LONGEST_NAME).join("").trim();
+    const name = startOf(source() || "");
+    if (/[\p{L}\p{N}]/u.test(name)) return name;
   }
   return "";
 }

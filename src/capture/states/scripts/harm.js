@@ -1,5 +1,5 @@
 /* exported findHarm */
-/* global helpers, isSeen, memoized, isControl, identify, landmarksAround, unreadableColours, rgbaOf */
+/* global helpers, isSeen, memoized, startOf, isControl, identify, landmarksAround, unreadableColours, rgbaOf */
 
 /** @typedef {{harm: string, detail: string}} Harm `diff/harm.rs` knows each by its word. */
 
@@ -56,16 +56,13 @@ function findHarm(sightings, isWholePage) {
   try {
     return [
       ...controls.map((control) => finding(control.element, identify(control.element), harmToControl(control))),
-      ...texts.map((text) => finding(text.element, { role: "StaticText", name: startOfText(text.node) }, harmToText(text))),
+      ...texts.map((text) => finding(text.element, { role: "StaticText", name: startOf(text.node.nodeValue ?? "") }, harmToText(text))),
       ...tooWide,
     ];
   } finally {
     scrolling.restore();
   }
 }
-
-/** @param {Node} text */
-const startOfText = (text) => [...helpers.elements.collapse(text.nodeValue ?? "").slice(0, 100)].slice(0, 50).join("").trim();
 
 /** @param {Element} element @param {{role: string, name: string}} identity @param {Harm | null} harm */
 function finding(element, identity, harm) {

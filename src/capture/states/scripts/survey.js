@@ -1,4 +1,4 @@
-/* exported helpers, survey, isSeen, memoized, digestOf */
+/* exported helpers, survey, isSeen, memoized, digestOf, startOf */
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Edges In the window, as it is scrolled. */
 /** @typedef {Edges & {by: Element | null}} Clip `by` is null for the edges of the screen. */
@@ -26,6 +26,7 @@ const SLIVER = 2;
 /** Letters need neither the last pixels of their box, nor the space above and below them. */
 const SPARE_WIDTH = 4;
 const SPARE_SHARE_OF_A_LINE = 0.35;
+const LONGEST_NAME = 60;
 const NO_CONTENT = "select, textarea, svg, math, video, audio, canvas, iframe, object";
 
 /** @param {Sighting} sighting */
@@ -35,6 +36,13 @@ const isSeen = (sighting) => sighting.seen !== "nothing";
 function memoized(compute) {
   const known = new Map();
   return (key) => (known.has(key) ? known.get(key) : known.set(key, compute(key)).get(key));
+}
+
+/** Ends between words, since half a secret would not be known as one and hidden. @param {string} text */
+function startOf(text) {
+  const characters = [...helpers.elements.collapse(text).slice(0, 4 * LONGEST_NAME)];
+  const start = characters.slice(0, LONGEST_NAME).join("");
+  return characters.length > LONGEST_NAME ? start.replace(/[!-~]*$/, "").trim() : start;
 }
 
 /** The same on both sites for the same text. @param {string} text */

@@ -176,7 +176,7 @@ impl StateReader<'_> {
             return Ok(Vec::new());
         }
         for difference in differences {
-            difference.shown_in.get_or_insert(ImageRegions { image: 0, regions: Vec::new(), is_faint: false });
+            difference.shown_in.get_or_insert(ImageRegions::default());
         }
         let controls = Vec::from_iter(state.controls.iter().map(|[control, _]| control.identity()));
         let digest = short_digest(format!("{} {controls:?}", state.name.tags));
@@ -215,10 +215,11 @@ impl StateReader<'_> {
         for (mut findings, probed) in self.probe(view, controls).await {
             for Probed { path, restylings } in probed {
                 // A new theme restyles every menu alike, mostly in ways that do not show.
-                if restylings.as_ref().is_some_and(|it| it.is_subset(&self.harmless.borrow())) && !self.comparer.options.draw_all {
+                if restylings.as_ref().is_some_and(|it| it.is_subset(&self.harmless.borrow()))
+                    && !self.comparer.options.draw_all
+                {
                     continue;
                 }
-                if std::env::var("DBG").is_ok() { eprintln!("DBG slow {:?}", restylings.as_ref().map(|r| r.len())); } //DBG
                 let (found, captures) = self.compare(&view.state.opening(path), told).await?;
                 if found.differences.is_empty() && captures.is_some() {
                     self.harmless.borrow_mut().extend(restylings.into_iter().flatten());
@@ -248,9 +249,7 @@ impl StateReader<'_> {
             let (mut findings, mut probed) = (Findings::default(), Vec::new());
             let mut paths = vec![vec![outer.clone()]];
             while let Some(path) = paths.pop() {
-                let t0 = Instant::now(); //DBG
                 let effects = effects_of(&path).await;
-                if std::env::var("DBG").is_ok() { eprintln!("DBG probe {} {} {} {:?} {:?}", self.page.id(), view.state.name.tags, path.last().unwrap()[0].headline(), effects[0].outcome, t0.elapsed()); } //DBG
                 if effects.iter().all(|effect| effect.outcome == Outcome::Unreachable) {
                     blocked.extend(path.last().map(|[control, _]| control.headline()));
                     continue;

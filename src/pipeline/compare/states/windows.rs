@@ -1,13 +1,14 @@
 //! Asks the two sites' style sheets in which windows a page can differ in a way that a desktop and a phone do not show.
 //!
 //! The causes are the rules that only one site has, the conditional rules for elements that only one site has, and the
-//! queries of scripts that differ. A cause's rivals are the conditional rules that may override it. A window is worth
+//! queries of scripts, if code differs. A cause's rivals are the conditional rules that may override it. A window is worth
 //! reading for a cause that holds in it, unless that holds among the same rivals in a window that is read already.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::capture::css::media::{breakpoints, may_hold};
 use crate::capture::live::{ElementKind, LiveDocument, PageRule};
+use crate::capture::model::Side::{Baseline, Target};
 use crate::sources::window::{ColorScheme, Medium, Viewport, Window};
 use crate::support::digest::quick_hash;
 
@@ -79,6 +80,12 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
             reasons.extend(changed.iter().filter(|rule| sets_a_colour(rule)).map(|rule| rule.digest));
             reasons.extend(new_kinds.iter().map(|(digest, _)| **digest));
         }
+        if window == DARK && may_darken_by_script(live) {
+            // Rules for classes that the page does not have yet may apply there, to any of its elements.
+            let change = quick_hash(Vec::from_iter(live[Baseline].code.symmetric_difference(&live[Target].code)));
+            reasons
+                .extend(live.iter().flat_map(|side| side.element_kinds.keys()).map(|kind| quick_hash((kind, change))));
+        }
         let place = format!("{window:?}");
         let reasons = Vec::from_iter(reasons.iter().map(|reason| quick_hash((&place, reason))));
         windows.extend((!reasons.is_empty()).then_some((window, reasons)));
@@ -89,6 +96,12 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
 fn has_dark_rules(rules: &[&PageRule]) -> bool {
     let [mut dark, mut light] = [DARK, Window::DESKTOP].map(InWindow::new);
     rules.iter().any(|rule| dark.holds(rule) != light.holds(rule))
+}
+
+/// A script asks for the colour scheme, and something differs that it may bring into play.
+fn may_darken_by_script(live @ [old, new]: [&LiveDocument; 2]) -> bool {
+    let asks = live.iter().flat_map(|side| &side.media_queries).any(|queries| queries.contains("prefers-color-scheme"));
+    asks && (old.digests.sheets != new.digests.sheets || kinds_of_one_site(live).next().is_some())
 }
 
 fn sets_a_colour(rule: &PageRule) -> bool {
@@ -126,7 +139,7 @@ fn changed_rules(live @ [old, new]: [&LiveDocument; 2], new_kinds: &[(&u64, &Ele
     let names_a_new_kind =
         |rule: &&PageRule| rule.source.selectors.iter().flat_map(|it| &it.names).any(|name| names.contains(name));
     causes.extend(new.rules.iter().filter(|rule| rule.media().next().is_some()).filter(names_a_new_kind).cloned());
-    if old.digests.scripts != new.digests.scripts {
+    if (old.digests.scripts, old.digests.sheets) != (new.digests.scripts, new.digests.sheets) {
         causes.extend(live.iter().flat_map(|side| &side.media_queries).map(|queries| PageRule::standing_for(queries)));
     }
     causes

@@ -44,7 +44,8 @@ impl View {
     }
 
     fn is_just_wider_or_narrower_than(&self, other: &View) -> bool {
-        self.state.window.medium == other.state.window.medium && self.state.window.viewport != other.state.window.viewport
+        self.state.window.medium == other.state.window.medium
+            && self.state.window.viewport != other.state.window.viewport
     }
 
     /// The controls that may open something else on the two sites, each with a digest of all that bears on that.
@@ -52,7 +53,8 @@ impl View {
     /// Controls of one kind that are wired alike work by the same code. Each is opened once. Where only the window or
     /// the page's own scripts are other than they were then, the first of the kind stands for the rest.
     fn to_open(&self, at_rest: Option<&View>) -> Vec<(Rank, u64, &[Control; 2])> {
-        let shown_at_rest: HashSet<_> = at_rest.iter().flat_map(|view| &view.controls).map(|[it, _]| it.identity()).collect();
+        let shown_at_rest: HashSet<_> =
+            at_rest.iter().flat_map(|view| &view.controls).map(|[it, _]| it.identity()).collect();
         let is_another_width = at_rest.is_some_and(|at_rest| self.is_just_wider_or_narrower_than(at_rest));
         let (code_change, markup_change) = (self.code_change(), self.markup_change());
         let (mut wanted, mut of_each_kind) = (Vec::new(), HashMap::<u64, usize>::new());
@@ -65,7 +67,8 @@ impl View {
             if may_differ && (is_first_seen_here || (earlier == 0 && !is_another_width)) {
                 let own_code = code_change.filter(|_| is_first_seen_here && (earlier == 0 || old.content != 0));
                 let unnamed = Some(&old.label).filter(|_| old.name.is_empty());
-                let digest = quick_hash((&old.role, &old.name, unnamed, old.content, own_code, markup_change, &rewiring));
+                let digest =
+                    quick_hash((&old.role, &old.name, unnamed, old.content, own_code, markup_change, &rewiring));
                 wanted.push(((rewiring.is_empty(), earlier), digest, controls));
             }
         }
@@ -79,11 +82,17 @@ impl View {
         differs.then(|| quick_hash(Vec::from_iter(old.code.symmetric_difference(&new.code))))
     }
 
-    /// Of the rules for those two states that apply on one site only.
+    /// Of the rules for those two states, and for outlines, that apply on one site only.
     fn hover_and_focus_change(&self) -> u64 {
-        let is_for_a_state =
-            |rule: &&PageRule| rule.source.selectors.iter().any(|it| it.text.contains(":hover") || it.text.contains(":focus"));
-        let [old, new] = self.live.each_ref().map(|live| BTreeSet::from_iter(live.rules.iter().filter(is_for_a_state).map(|it| it.digest)));
+        let is_for_a_state = |rule: &&PageRule| {
+            let names_one =
+                rule.source.selectors.iter().any(|it| it.text.contains(":hover") || it.text.contains(":focus"));
+            names_one || rule.source.properties.iter().any(|name| name == "outline")
+        };
+        let [old, new] = self
+            .live
+            .each_ref()
+            .map(|live| BTreeSet::from_iter(live.rules.iter().filter(is_for_a_state).map(|it| it.digest)));
         quick_hash(Vec::from_iter(old.symmetric_difference(&new)))
     }
 
@@ -130,7 +139,10 @@ pub fn of(views: &[View], notes: &mut Vec<Note>) -> Vec<Wish> {
     for (index, view) in views.iter().enumerate().filter(|(_, view)| view.state.window.medium != Medium::Print) {
         let window = format!("{:?}", view.state.window);
         let mut wish = |rank: Rank, kind: WishKind, digest: u64, controls: &[Control; 2]| {
-            ranked.push((rank, Wish { key: quick_hash((kind, &window, digest)), view: index, kind, controls: controls.clone() }));
+            ranked.push((
+                rank,
+                Wish { key: quick_hash((kind, &window, digest)), view: index, kind, controls: controls.clone() },
+            ));
         };
         for (rank, digest, controls) in view.to_open(Some(&views[0]).filter(|_| index > 0)) {
             if may_be_opened(controls, view.state.window.medium) {
