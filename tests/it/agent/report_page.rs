@@ -105,7 +105,7 @@ fn a_change_far_down_is_shown_on_its_own_page_and_accepted_from_the_served_repor
     }
     scene.serve("/same", page("<h1>Teas</h1>"));
     scene.write("pages.txt", "/a\n/b\n/same\n");
-    scene.compare(&["--pages", "pages.txt", "--no-explore", "--artifacts", "shown"]).exits(1);
+    scene.compare(&["--pages", "pages.txt", "--artifacts", "shown"]).exits(1);
 
     let server = ReviewServer::start(&scene, &["--artifacts", "shown", "--record", "rules/changes/price.differences"]);
     let journey = r##"
