@@ -1,6 +1,7 @@
 //! One running Chrome, whether we started it or not.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
@@ -77,6 +78,11 @@ impl Browser {
                 Err(Error::Broken(format!("Chrome did not start: {cause}. {advice}\n{said}")))
             }
         }
+    }
+
+    /// `None` for a browser on another machine.
+    pub fn download_folder(&self) -> Option<PathBuf> {
+        self.process.lock().expect("no panic under this lock").as_ref().map(Process::download_folder)
     }
 
     pub async fn close(&self) {

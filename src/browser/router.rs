@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
+use chromiumoxide::cdp::browser_protocol::browser::{BrowserContextId, CancelDownloadParams};
 use chromiumoxide::cdp::browser_protocol::{network, page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
@@ -13,8 +13,9 @@ use tokio::sync::mpsc;
 use super::data::{Note, NoteKind};
 use super::error::{BrowserError, BrowserResult};
 use super::events::activity::SharedActivity;
+use super::events::downloads::Download;
 use super::guard::self_test::Attempt;
-use super::guard::{self, RequestPaused, side_channels};
+use super::guard::{self, RequestPaused, blocked_writes, side_channels};
 use super::protocol::connection::{RawCommand, RawEvent, Session};
 
 /// A frame's first request can arrive before the news of the frame, since they come from different processes.
@@ -98,8 +99,10 @@ impl Router {
             let _ = disposed.await;
             let mut routes = router.routes();
             if let Some(activity) = routes.by_context.remove(context.inner()) {
-                routes.by_frame.retain(|_, owner| !Arc::ptr_eq(owner, &activity));
-                routes.by_session.retain(|_, route| !Arc::ptr_eq(&route.activity, &activity));
+                for tab in activity.read(|first| first.popups.clone()).iter().chain([&activity]) {
+                    routes.by_frame.retain(|_, owner| !Arc::ptr_eq(owner, tab));
+                    routes.by_session.retain(|_, route| !Arc::ptr_eq(&route.activity, tab));
+                }
             }
         }
     }
@@ -131,10 +134,11 @@ impl Router {
                 let ended = self.routes().by_session.remove(&event.params::<EventIds>()?.session_id?)?;
                 ended.session.gone.cancel();
             }
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => self.note_download(browser, event.params()?)?,
             "Inspector.targetCrashed" => route?.session.gone.cancel(),
             "Runtime.bindingCalled" => {
-                let connection = event.params::<BindingCalled>()?.payload;
-                route?.activity.update(|activity| activity.notes.insert(Note::new(NoteKind::BlockedWrite, connection)));
+                let report = serde_json::from_str(&event.params::<BindingCalled>()?.payload).ok()?;
+                route?.activity.update(|activity| blocked_writes::note_report(activity, report));
             }
             method => {
                 let route = route?;
@@ -142,6 +146,21 @@ impl Router {
                     self.routes().by_frame.insert(event.params::<EventIds>()?.frame_id?, route.activity.clone());
                 }
                 route.activity.update(|activity| activity.note(&route.session, route.is_observed, event));
+            }
+        }
+        Some(())
+    }
+
+    /// Only the start of a download names its frame, so it is entered among the frames.
+    fn note_download(&self, browser: &Session, news: Download) -> Option<()> {
+        let mut routes = self.routes();
+        let activity = routes.by_frame.get(&news.guid).or(routes.by_frame.get(&news.frame_id))?.clone();
+        routes.by_frame.insert(news.guid.clone(), activity.clone());
+        let guid = news.guid.clone();
+        if activity.update(|activity| activity.note_download(news)) {
+            for context in routes.by_context.keys() {
+                let browser_context_id = Some(BrowserContextId::new(context));
+                browser.send(CancelDownloadParams { guid: guid.clone(), browser_context_id });
             }
         }
         Some(())
@@ -170,17 +189,24 @@ impl Router {
     fn prepare(&self, browser: &Session, parent: Option<Route>, Attached { session_id, target_info }: Attached) {
         let session = browser.child(&session_id);
         let by_context = || self.routes().by_context.get(&target_info.browser_context_id).cloned();
-        let Some(activity) = parent.as_ref().map(|parent| parent.activity.clone()).or_else(by_context) else {
+        let Some(mut activity) = parent.as_ref().map(|parent| parent.activity.clone()).or_else(by_context) else {
             return session.send(runtime::RunIfWaitingForDebuggerParams::default());
         };
         let kind = target_info.r#type.as_str();
+        let is_a_popup = kind == "page" && activity.read(|activity| activity.main_session.is_some());
+        if is_a_popup {
+            let popup = activity.update(|opener| {
+                (opener.has_popup, opener.has_unobserved_targets) = (true, true);
+                opener.policy.is_a_journey().then(|| opener.add_popup())
+            });
+            activity = popup.unwrap_or(activity);
+        }
         let is_main =
             kind == "page" && activity.update(|activity| activity.claim_main(&target_info.target_id, &session));
         let is_observed = is_main || (matches!(kind, "iframe" | "worker") && parent.is_some_and(|it| it.is_observed));
         activity.update(|activity| {
             activity.has_unobserved_targets |= !is_observed;
             if kind == "page" && !is_main {
-                activity.has_popup = true;
                 activity.notes.insert(Note::new(NoteKind::NotCompared, "what opens in another tab"));
             }
         });
@@ -193,8 +219,7 @@ impl Router {
 
         let body_limit = network::EnableParams::builder().max_post_data_size(MAX_REQUEST_BODY_BYTES);
         session.send(body_limit.max_total_buffer_size(KEPT_BYTES).max_resource_buffer_size(KEPT_BYTES / 4).build());
-        let (socket_rules, emulation) =
-            activity.update(|it| (side_channels::socket_rules(&it.policy.site), it.emulation.clone()));
+        let emulation = activity.read(|activity| activity.emulation.clone());
         session.send(auto_attach());
         if is_observed {
             session.send(runtime::EnableParams::default());
@@ -203,19 +228,22 @@ impl Router {
         if shows_documents {
             session.send(page::EnableParams::default());
         }
-        for command in activity.read(|activity| side_channels::script_commands(&activity.policy.site, kind)) {
-            session.send_raw(&command);
-        }
-        for command in emulation.iter().filter(|it| !is_main && (shows_documents || it.method.starts_with("Network.")))
+        let site = activity.read(|activity| activity.policy.site.clone());
+        // A target that has no process yet answers these only once it runs.
+        side_channels::script_commands(&site, kind).iter().for_each(|command| session.send_raw(command));
+        let rules = side_channels::needs_network_rules(&site).then(|| side_channels::network_rules(&site, false));
+        for command in emulation
+            .iter()
+            .filter(|it| (is_a_popup || !is_main) && (shows_documents || it.method.starts_with("Network.")))
         {
             session.send_raw(command);
         }
         let (browser, target) = (browser.clone(), target_info.target_id);
         tokio::spawn(async move {
-            let guarded = close_sockets(&session, socket_rules).await;
+            let guarded = apply_rules(&session, rules).await;
             if guarded.is_ok() {
                 session.send(runtime::RunIfWaitingForDebuggerParams::default());
-            } else if !is_main {
+            } else if is_a_popup || !is_main {
                 // It may not start, and while it waits it holds up the page that opened it.
                 browser.send(target::CloseTargetParams::new(target));
             }
@@ -227,7 +255,7 @@ impl Router {
 }
 
 /// A target that is only just being made may refuse at first.
-async fn close_sockets(session: &Session, rules: Option<RawCommand>) -> BrowserResult {
+async fn apply_rules(session: &Session, rules: Option<RawCommand>) -> BrowserResult {
     let Some(rules) = rules else { return Ok(()) };
     for _ in 0..3 {
         match session.run(&rules).await {

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::{
-    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
+use chromiumoxide::cdp::browser_protocol::browser::SetDownloadBehaviorBehavior::{AllowAndName, Deny};
+use chromiumoxide::cdp::browser_protocol::browser::{BrowserContextId, SetDownloadBehaviorParams};
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams, ScriptIdentifier,
 };
@@ -33,8 +32,11 @@ use crate::sources::window::Window;
 pub struct Tab {
     pub browser: Arc<Browser>,
     pub context: BrowserContextId,
+    /// Of the page that steps act on, which may be a popup.
     pub session: Session,
     pub activity: Arc<SharedActivity>,
+    /// Of the page that it began with, which knows of the others.
+    pub first: Arc<SharedActivity>,
     /// The one that it was last opened with.
     pub window: Window,
     installed: Option<(ScriptSettings, ScriptIdentifier)>,
@@ -79,13 +81,16 @@ impl Frame {
         Ok(serde_json::from_value(list["value"].take()).unwrap_or_default())
     }
 
+    pub async fn evaluate<T: DeserializeOwned>(&self, expression: String) -> BrowserResult<T> {
+        let params = EvaluateParams { return_by_value: Some(true), ..self.evaluation(expression) };
+        self.session.call_as::<Evaluated, _>(params).await?.into_value()
+    }
+
     /// `None` if the frame has gone, or has no helpers.
     pub async fn call<T: DeserializeOwned>(&self, name: &str, arguments: impl Serialize) -> BrowserResult<Option<T>> {
-        let params = EvaluateParams { return_by_value: Some(true), ..self.evaluation(helper_call(name, arguments)) };
-        match self.session.call_as::<Evaluated, _>(params).await {
-            Ok(evaluated) => evaluated.into_value(),
+        match self.evaluate(helper_call(name, arguments)).await {
             Err(error) if matches!(error, BrowserError::Refused(_)) || self.session.gone.is_cancelled() => Ok(None),
-            Err(error) => Err(error),
+            answer => answer,
         }
     }
 }
@@ -96,6 +101,7 @@ impl Tab {
         let context = browser.session.call(own_context).await?.browser_context_id;
         let is_guarded = side_channels::is_guarded(&policy.site);
         let reports_stopped = is_guarded.then(|| browser.session.run(&side_channels::stop_reports(&context)));
+        let download_path = browser.download_folder().filter(|_| policy.is_a_journey());
         let activity = Arc::new(SharedActivity::new(policy));
         browser.router.register(&context, activity.clone());
         let browser_context_id = Some(context.clone());
@@ -103,13 +109,18 @@ impl Tab {
             session: browser.session.clone(),
             browser,
             context,
+            first: activity.clone(),
             activity,
             window: Window::default(),
             installed: None,
         };
 
-        let no_downloads = SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny);
-        tab.session.send(SetDownloadBehaviorParams { browser_context_id: browser_context_id.clone(), ..no_downloads });
+        tab.session.send(SetDownloadBehaviorParams {
+            behavior: if download_path.is_some() { AllowAndName } else { Deny },
+            browser_context_id: browser_context_id.clone(),
+            download_path: download_path.map(|path| path.display().to_string()),
+            events_enabled: Some(true),
+        });
         tab.session.call(CreateTargetParams { browser_context_id, ..CreateTargetParams::new("about:blank") }).await?;
         let ready = |activity: &mut Activity| activity.guarded.clone().zip(activity.main_session.clone());
         let (guarded, session) =
@@ -130,10 +141,15 @@ impl Tab {
         timeout: Duration,
         look: impl Fn(&mut Activity) -> Option<T>,
     ) -> BrowserResult<Option<T>> {
+        self.poll(timeout, || self.activity.read(&look)).await
+    }
+
+    /// The same for what may be in any of its pages.
+    pub async fn poll<T>(&self, timeout: Duration, look: impl Fn() -> Option<T>) -> BrowserResult<Option<T>> {
         let deadline = Instant::now() + timeout;
         loop {
             let changed = self.activity.changed.notified();
-            if let Some(found) = self.activity.read(&look) {
+            if let Some(found) = look() {
                 return Ok(Some(found));
             }
             tokio::select! {

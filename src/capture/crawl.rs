@@ -143,7 +143,7 @@ impl SiteReader {
 
     /// A page's status, and where it was redirected to, if anywhere. `None` if the site gives no clear answer.
     pub async fn answer_for(&self, page: &str) -> Option<String> {
-        let url = self.site.base.join(&format!("./{page}")).ok()?;
+        let url = self.url_of(page)?;
         let mut fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
         if fetched.status >= 500 {
             fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
@@ -156,9 +156,13 @@ impl SiteReader {
         }
     }
 
+    fn url_of(&self, page: &str) -> Option<Url> {
+        self.site.base.join(&format!("./{}", self.moved(page).as_deref().unwrap_or(page))).ok()
+    }
+
     /// The links in a page's HTML, which takes no browser.
     pub async fn served_links(&self, page: &str) -> Vec<Link> {
-        let Ok(url) = self.site.base.join(&format!("./{page}")) else { return Vec::new() };
+        let Some(url) = self.url_of(page) else { return Vec::new() };
         let Ok(Some(fetched)) = self.fetch_file(&url, MAX_PAGE_BYTES).await else { return Vec::new() };
         self.without_secrets(links_in(
             &Html::parse_document(&String::from_utf8_lossy(&fetched.body)),

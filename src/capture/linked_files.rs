@@ -131,11 +131,19 @@ async fn describe(mut response: Response, sites: &[&Site]) -> Result<LinkedFile,
     Ok(file)
 }
 
+/// Of a file that is at hand.
+pub fn digest_of(bytes: &[u8], sites: &[&Site]) -> String {
+    match str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_TEXT_BYTES) {
+        Some(text) => short_digest(without_the_build(text, sites)),
+        None => short_digest(bytes),
+    }
+}
+
 /// `None` if it is too large.
 async fn digest_of_body(response: &mut Response, sites: &[&Site]) -> Result<Option<String>, RequestError> {
     let start = read_up_to(response, MAX_TEXT_BYTES).await?;
-    if let Some(text) = str::from_utf8(&start).ok().filter(|text| text.len() <= MAX_TEXT_BYTES) {
-        return Ok(Some(short_digest(without_the_build(text, sites))));
+    if start.len() <= MAX_TEXT_BYTES {
+        return Ok(Some(digest_of(&start, sites)));
     }
     let (mut length, mut hasher) = (start.len() as u64, Sha256::new_with_prefix(start));
     while let Some(chunk) = response.chunk().await.map_err(|error| RequestError::no_answer(response.url(), &error))? {
@@ -149,7 +157,7 @@ async fn digest_of_body(response: &mut Response, sites: &[&Site]) -> Result<Opti
 }
 
 /// A feed or a manifest names its site, and a feed says when and by what it was built.
-fn without_the_build(text: &str, sites: &[&Site]) -> String {
+pub fn without_the_build(text: &str, sites: &[&Site]) -> String {
     static FIRST_ITEM: LazyLock<Regex> = LazyLock::new(|| expression(r"<(item|entry)[\s>]"));
     static BUILD: LazyLock<Regex> =
         LazyLock::new(|| expression(r"<(lastBuildDate|pubDate|updated|generator)\b[^>]*>[^<]*"));

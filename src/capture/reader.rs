@@ -1,7 +1,7 @@
 //! One site of a run: signs in to it, and starts scripts and plain requests on it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::OnceCell;
 use url::Url;
@@ -17,6 +17,7 @@ use super::run::ScriptRun;
 use super::served::ServedFiles;
 use crate::browser::SessionState;
 use crate::sources::context::Context;
+use crate::sources::moves::Moves;
 use crate::sources::patterns::UrlGlob;
 use crate::sources::script::Script;
 use crate::sources::site::{Site, Writes};
@@ -33,6 +34,8 @@ pub struct SiteReader {
     pub other: Option<Site>,
     pub resources: Arc<SharedResources>,
     client: reqwest::Client,
+    /// For a target.
+    pub moves: OnceLock<Moves>,
     pub files: LinkedFiles,
     bodies: KnownBodies,
     pub(super) served_files: ServedFiles,
@@ -40,6 +43,8 @@ pub struct SiteReader {
     /// One for each run of `login`. Scripts that are under way keep the one that they began with.
     sign_ins: [OnceCell<Result<SessionState, Failure>>; MOST_SIGN_INS],
     current_sign_in: AtomicUsize,
+    /// A PNG of the page at which `login` failed.
+    pub failed_sign_in: OnceLock<Vec<u8>>,
 }
 
 impl SiteReader {
@@ -55,6 +60,8 @@ impl SiteReader {
             site,
             other,
             resources,
+            moves: OnceLock::new(),
+            failed_sign_in: OnceLock::new(),
             files: LinkedFiles::default(),
             bodies: KnownBodies::default(),
             served_files: ServedFiles::default(),
@@ -62,6 +69,11 @@ impl SiteReader {
             sign_ins: Default::default(),
             current_sign_in: AtomicUsize::new(0),
         })
+    }
+
+    /// Where a page is on this site, if it has moved. Both are relative to the base URL.
+    pub fn moved(&self, page: &str) -> Option<String> {
+        self.moves.get()?.new_address(page)
     }
 
     pub fn needs_browser(&self) -> bool {
@@ -116,8 +128,15 @@ impl SiteReader {
             globs.extend(hosts.filter_map(|glob| UrlGlob::new(&glob, false).ok()));
         }
         let contexts = [Context { env: site.env.clone(), ..Context::default() }];
-        let plan = ReadPlan::steps_only(&contexts, Window::default());
-        ScriptRun::start(self.access_to(&site), login, plan, Ok(None)).await.sign_in().await
+        let mut plan = ReadPlan::steps_only(&contexts, Window::default());
+        plan.recording.evidence.on_failure = true;
+        let mut run =
+            ScriptRun::start(SiteAccess { moves: None, ..self.access_to(&site) }, login, plan, Ok(None)).await;
+        let signed_in = run.sign_in().await;
+        if let Some(png) = run.failure_screenshot() {
+            self.failed_sign_in.get_or_init(|| png);
+        }
+        signed_in
     }
 
     pub async fn read(&self, script: &Script, plan: ReadPlan<'_>) -> Capture {
@@ -138,6 +157,7 @@ impl SiteReader {
             site,
             other: self.other.as_ref(),
             client: &self.client,
+            moves: self.moves.get(),
             files: &self.files,
             bodies: &self.bodies,
             resources: &self.resources,

@@ -12,6 +12,7 @@ use super::http::HttpOptions;
 use super::linked_files::LinkedFiles;
 use super::live::files::KnownBodies;
 use crate::browser::Chrome;
+use crate::sources::moves::Moves;
 use crate::sources::site::Site;
 
 /// What all the sites of a run share.
@@ -32,6 +33,7 @@ pub struct SiteAccess<'a> {
     /// The site that it is compared with.
     pub other: Option<&'a Site>,
     pub client: &'a reqwest::Client,
+    pub moves: Option<&'a Moves>,
     pub files: &'a LinkedFiles,
     pub bodies: &'a KnownBodies,
     pub resources: &'a SharedResources,

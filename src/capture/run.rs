@@ -6,7 +6,7 @@ use super::evidence::{clear_log, complete_timeline, save_video};
 use super::facts::screenshot::add_layout;
 use super::http::{self, CookieJar, HttpRun};
 use super::live::{self, Digests};
-use super::model::{Capture, Content, Failure, FailureKind, Note, NoteKind, Section};
+use super::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind, Note, NoteKind, Section};
 use super::plan::{ReadPlan, Reads};
 use super::program::run_program;
 use super::resources::SiteAccess;
@@ -245,9 +245,9 @@ impl<'a> ScriptRun<'a> {
     }
 
     /// Runs the script as a site's `login`, and gives what it leaves.
-    pub(super) async fn sign_in(mut self) -> Result<SessionState, Failure> {
-        if let Progress::CouldNotStart(failure) = self.progress {
-            return Err(failure);
+    pub(super) async fn sign_in(&mut self) -> Result<SessionState, Failure> {
+        if let Progress::CouldNotStart(failure) = &self.progress {
+            return Err(failure.clone());
         }
         let script = self.script;
         let in_the_file = |failure| Failure { file: Some(script.file.clone()), kind: FailureKind::Broken, ..failure };
@@ -266,6 +266,11 @@ impl<'a> ScriptRun<'a> {
             }
             None => Ok(SessionState::with_cookies(self.jar.cookies())),
         }
+    }
+
+    pub(super) fn failure_screenshot(self) -> Option<Vec<u8>> {
+        let mut attachments = self.visit?.capture.attachments.into_iter();
+        attachments.find(|attachment| attachment.path == FAILURE_SCREENSHOT).map(|attachment| attachment.content)
     }
 
     async fn run_set_up(&mut self) -> Result<(), Failure> {
@@ -374,7 +379,7 @@ fn is_left_out(step: &Step, reads: Reads) -> bool {
 }
 
 fn has_page(visit: &Visit) -> bool {
-    visit.download.is_none() && visit.page.left_for().is_none()
+    visit.file.is_none() && visit.page.left_for().is_none()
 }
 
 async fn open_page<'a>(
@@ -417,6 +422,9 @@ async fn close_page(mut visit: Visit<'_>, failure: Option<Failure>) -> Capture {
     if capture.failure.is_none() {
         if recording.detail == Detail::Comparison && page.documents_shown() == 1 {
             capture.is_inert = page.call("settling.isInert", ()).await.unwrap_or(false);
+        }
+        if recording.detail == Detail::Comparison && !capture.is_inert {
+            capture.random_draws = page.call("clock.randomDraws", ()).await.unwrap_or_default();
         }
         page.recycle(capture.is_inert).await;
     }

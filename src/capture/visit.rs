@@ -64,6 +64,12 @@ pub struct EvidenceOptions {
     pub video: bool,
 }
 
+#[derive(Clone)]
+pub enum OpenedFile {
+    Download(Url),
+    Text(Url),
+}
+
 pub struct Visit<'a> {
     pub page: Page<'a>,
     pub access: SiteAccess<'a>,
@@ -75,8 +81,10 @@ pub struct Visit<'a> {
     pub capture: Capture,
     /// Where uploads are looked for.
     pub folder: PathBuf,
-    /// The address that was opened, if it led to a download and so to no document.
-    pub download: Option<Url>,
+    /// What a listed or crawled address led to, if that is no page.
+    pub file: Option<OpenedFile>,
+    /// Whether the latest `if` held.
+    pub condition_holds: bool,
     /// The addresses of linked files that have a hash in them, and the names that they are compared by.
     pub renamed_files: HashMap<String, String>,
     pub has_files_that_may_vary: bool,
@@ -102,7 +110,8 @@ impl<'a> Visit<'a> {
             controls: plan.controls.clone(),
             capture: Capture::default(),
             folder: PathBuf::new(),
-            download: None,
+            file: None,
+            condition_holds: true,
             renamed_files: HashMap::new(),
             has_files_that_may_vary: false,
             files_to_fetch_again: plan.files_to_fetch_again.clone(),
@@ -176,21 +185,22 @@ impl<'a> Visit<'a> {
 
     /// Adds to the capture what the page's traffic says about the site.
     pub fn summarize_traffic(&mut self) {
-        let Visit { page, capture, download, has_files_that_may_vary, .. } = self;
+        let Visit { page, capture, file, has_files_that_may_vary, .. } = self;
         // A download that was opened is compared as a file.
-        capture.notes.extend(page.notes().into_iter().filter(|note| download.is_none() || *note != Note::download()));
+        capture.notes.extend(page.notes().into_iter().filter(|note| file.is_none() || *note != Note::download()));
         capture.wrote |= page.has_written();
         capture.lost_files = page.lost_files();
         let turned_away = capture.navigations.iter().filter(|navigation| {
             was_turned_away(200, &navigation.requested, navigation.redirected_to.as_deref().unwrap_or_default())
         });
         capture.failed_requests = turned_away.count();
+        let has_sockets = page.has_sockets();
         page.with_requests(|requests| {
             let first_answer = requests.iter().find_map(|request| request.response.as_ref());
             capture.latency_ms =
                 first_answer.map_or(0, |it| (it.timing.receive_headers_end - it.timing.send_start) as u32);
             capture.is_a_file = first_answer.is_some_and(|answer| answer.header("last-modified").is_some());
-            capture.is_static = !*has_files_that_may_vary && !requests.iter().any(Request::may_vary);
+            capture.is_static = !*has_files_that_may_vary && !has_sockets && !requests.iter().any(Request::may_vary);
             // What polls a broken address is counted once, however long it went on.
             let failed = requests.iter().filter(|request| request.has_failed());
             let data = failed.clone().filter(|request| matches!(&*request.kind, "Fetch" | "XHR")).map(Request::address);

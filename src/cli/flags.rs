@@ -95,9 +95,12 @@ struct SafetyFlags {
     /// Load from these hosts and the site's own only; *.example.com covers a domain
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     allow: Vec<HostPattern>,
-    /// Let requests that write go to URLs that match
+    /// Let requests that write, and WebSocket messages, go to URLs that match
     #[arg(long, value_name = "GLOB")]
     writable: Vec<UrlGlob>,
+    /// Go on without the answers to blocked writes to URLs that match
+    #[arg(long, value_name = "GLOB")]
+    without: Vec<UrlGlob>,
     /// Run the files marked @mutates, and let those write
     #[arg(long)]
     allow_mutations: bool,
@@ -283,6 +286,7 @@ impl RunFlags {
                     .or(browser.real_user_agent.then_some(UserAgent::Real)),
                 allow: safety.allow.clone(),
                 writable: safety.writable.clone(),
+                without: safety.without.clone(),
                 writing,
             },
             http: HttpOptions {

@@ -82,6 +82,9 @@ pub struct Difference {
     pub(crate) varying_words: Vec<String>,
     /// Why it is noise, if it varies by itself on both sites.
     pub(crate) noise_reason: Option<String>,
+    /// For a text of a page that differs only in numbers, a digest of where it is, which other pages may share.
+    #[serde(skip)]
+    pub(crate) place: Option<u64>,
     pub(crate) shown_in: Option<ImageRegions>,
     /// For a piece of text, the whole that it is part of.
     pub(crate) sentence: Option<Arc<Sentence>>,
@@ -253,6 +256,7 @@ impl Difference {
             bodies: None,
             varying_words: Vec::new(),
             noise_reason: None,
+            place: None,
             shown_in: None,
             sentence: None,
             origin: None,

@@ -89,6 +89,12 @@ impl StepWriter<'_> {
             Command::Wait(condition) => vec![wait(condition)?],
             Command::Set(setting) => self.set(setting),
             Command::Expect(expect) => vec![expectation(expect)?],
+            Command::AcceptDialog(text) => {
+                let accept = call("dialog.accept", [text.as_deref().map(text_or_secret)]);
+                vec![format!("page.once(\"dialog\", (dialog) => {accept})")]
+            }
+            Command::If(_) => return Err("a monitor has no `if`".into()),
+            Command::Tab(_) => return Err("a monitor has no `tab`".into()),
             Command::Read(what) => read(what)?,
             Command::Clear(Log::Requests) => vec!["visit.traffic.clear()".into()],
             Command::Screenshot(Screenshot { area: ScreenshotArea::Element(target), .. }) => vec![is_shown(target)?],

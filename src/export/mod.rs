@@ -151,6 +151,10 @@ fn generate(sources: &[&MonitorSource], options: &SyntheticsOptions) -> Result<V
         if let Some(other) = files_by_id.insert(id.clone(), &source.file) {
             errors.push(source.error(1, format!("{other} has the monitor id '{id}' too: rename one of them")));
         }
+        let needs = source.metadata().needs.first();
+        errors.extend(
+            needs.map(|need| source.error(need.line, "cannot export: each monitor runs alone, so it has no @needs")),
+        );
         match Monitor::generate(source, options) {
             Ok(monitor) => monitors.push(monitor),
             Err(found) => errors.extend(found),

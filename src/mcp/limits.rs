@@ -82,7 +82,7 @@ impl<'a> Limits<'a> {
         let journey = journey::parse(text, COMMANDS)?;
         let is_directive = |line: &str| line.trim().strip_prefix('#').is_some_and(|rest| rest.trim().starts_with('@'));
         if !journey.allow.is_empty() || !journey.blocks.is_empty() || text.lines().any(is_directive) {
-            return Err(Error::Usage("only steps can run here: no `allow`, `feature` or `# @` lines".into()));
+            return Err(Error::Usage("only steps can run here: no `allow`, `feature`, `if` or `# @` lines".into()));
         }
         if !(1..=MAX_STEPS_PER_CALL).contains(&journey.steps.len()) {
             return Err(Error::Usage(format!("give from 1 to {MAX_STEPS_PER_CALL} commands, one to a line")));

@@ -61,7 +61,8 @@ impl Server {
     /// Act: `find LOCATOR click|check|hover|fill TEXT`, where LOCATOR is `role ROLE --name TEXT`, `label TEXT`,
     /// `text TEXT`, `placeholder TEXT` or `testid ID`; with CSS, `click SELECTOR`, `fill SELECTOR TEXT`,
     /// `select SELECTOR VALUE`, `upload SELECTOR FILE` (a file in journeys/); `press Enter`, `scroll down 600`,
-    /// `set viewport 375 800`, `set media dark`.
+    /// `set viewport 375 800`, `set media dark`; `dialog accept [TEXT]` before the step that opens a dialog; `tab 2` to
+    /// move to a new tab, and `tab 1` back.
     /// Check: `expect [--not] visible|hidden|checked|enabled|focused TARGET`, `expect text TARGET TEXT [--contains]`,
     /// `expect value TARGET TEXT`, `expect count TARGET N`, `expect url **/basket`, `expect title TEXT`, where TARGET
     /// is a selector or `find LOCATOR`.

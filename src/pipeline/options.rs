@@ -51,6 +51,7 @@ pub struct SiteOptions {
     pub user_agent: Option<UserAgent>,
     pub allow: Vec<HostPattern>,
     pub writable: Vec<UrlGlob>,
+    pub without: Vec<UrlGlob>,
     pub writing: Writing,
     /// The labels of the sites that get no secrets.
     pub untrusted: Vec<String>,

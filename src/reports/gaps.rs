@@ -33,7 +33,7 @@ pub fn remedy(kind: NoteKind) -> &'static str {
         NoteKind::RefusedHost => "To load from a host, add --allow HOST.",
         NoteKind::BlockedWrite => "If a request is safe to send, add --writable with its URL.",
         NoteKind::Unsettled => "To compare what comes later, write a journey with a `wait` for it.",
-        NoteKind::Dialog => "No step accepts a dialog, so check what follows it by hand.",
+        NoteKind::Dialog => "To accept one, put `dialog accept` before the step that opens it.",
         NoteKind::Flap => "Look for the fault in that site's logs, since visitors may meet it too.",
         NoteKind::Limit => "For more pages, raise --max-pages. The other limits are in docs/limits.md.",
         NoteKind::NotCompared => {

@@ -1,7 +1,7 @@
 //! The terminal's view: results as they come, then a summary that says what to do next.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Write as _;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
@@ -130,6 +130,25 @@ impl Lines<'_> {
         }
         self.line(1, Style::new(), &line);
     }
+}
+
+/// Each with the number of other listed or crawled pages that fail in the same words.
+fn distinct_failures(report: &Report) -> Vec<(&Outcome, &StepFailure, usize)> {
+    let mut distinct: Vec<(&Outcome, &StepFailure, usize)> = Vec::new();
+    let mut first_told = HashMap::new();
+    for outcome in &report.outcomes {
+        for failed in &outcome.failures {
+            let words = (&failed.failure.message, failed.side);
+            match first_told.get(&words).filter(|_| outcome.file.is_none()).map(|first: &usize| &mut distinct[*first]) {
+                Some((_, _, other_pages)) => *other_pages += 1,
+                None => {
+                    first_told.extend(outcome.file.is_none().then_some((words, distinct.len())));
+                    distinct.push((outcome, failed, 0));
+                }
+            }
+        }
+    }
+    distinct
 }
 
 /// "2 times, snapshot".
@@ -289,16 +308,15 @@ impl Terminal {
         self.progress.finish_and_clear();
         self.write(|lines| {
             lines.skips(report);
-            let failures: Vec<_> = report
-                .outcomes
-                .iter()
-                .flat_map(|outcome| outcome.failures.iter().map(move |failed| (outcome, failed)))
-                .collect();
+            let failures = distinct_failures(report);
             if !failures.is_empty() {
                 lines.heading("Failures");
             }
-            lines.limited(2, &failures, MAX_CHANGES, |lines, (outcome, failed)| {
+            lines.limited(2, &failures, MAX_CHANGES, |lines, (outcome, failed, other_pages)| {
                 lines.failure(outcome, failed);
+                if *other_pages > 0 {
+                    lines.line(4, dim(), &format!("the same on {}", count(*other_pages, "other page")));
+                }
                 if let Some(screenshot) = &failed.screenshot {
                     lines.line(4, dim(), &format!("{shown}/{screenshot}"));
                     #[cfg(feature = "terminal-images")]

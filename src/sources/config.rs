@@ -9,6 +9,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
+use super::moves::MovedSections;
 use super::patterns::{HostPattern, UrlGlob, user_regex};
 use super::window::{ColorScheme, Viewport};
 use crate::support::diagnostic::Diagnostic;
@@ -29,6 +30,7 @@ pub struct Config {
     pub color_scheme: Vec<Parsed<ColorScheme>>,
     /// `false` is `--no-explore`.
     pub explore: Option<bool>,
+    pub moved: MovedSections,
     pub probe: ProbeConfig,
     pub scrubbers: Vec<Scrubber>,
 }
@@ -59,6 +61,7 @@ pub struct SiteConfig {
     pub user_agent: Option<String>,
     pub allow: Option<Vec<Parsed<HostPattern>>>,
     pub writable: Vec<Parsed<UrlGlob>>,
+    pub without: Vec<Parsed<UrlGlob>>,
     pub ca_file: Option<PathBuf>,
     pub env: Option<String>,
     #[serde(deserialize_with = "name")]

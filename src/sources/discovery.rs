@@ -29,7 +29,7 @@ pub struct Selection {
 }
 
 pub struct Suite {
-    /// Ordered by id.
+    /// Ordered by id, but each after those that it needs.
     pub scripts: Vec<Script>,
     /// The files that do not parse, each with its errors.
     pub invalid: Vec<(PathBuf, Vec<Diagnostic>)>,
@@ -158,6 +158,7 @@ impl Suite {
             script.id = format!("{}.{}", script.id, script.path.extension().unwrap_or_default().display());
         }
         suite.scripts.sort_by(|one, other| one.id.cmp(&other.id));
+        suite.resolve_needs(project);
         Ok(suite)
     }
 
@@ -214,6 +215,7 @@ impl Suite {
             chosen.scripts.retain(|script| changes.concern(script));
             chosen.invalid.retain(|(path, _)| changes.touch(path));
         }
+        chosen.scripts = self.with_needs(&chosen.scripts);
         Ok(chosen)
     }
 }

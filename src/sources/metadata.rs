@@ -5,12 +5,14 @@ use serde::Serialize;
 use super::context::{Condition, is_flag, is_name};
 use crate::support::wording::did_you_mean;
 
-pub const DIRECTIVES: [&str; 7] = ["tags", "requires", "monitor", "alert", "mutates", "before", "after"];
+pub const DIRECTIVES: [&str; 8] = ["tags", "requires", "needs", "monitor", "alert", "mutates", "before", "after"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metadata {
     pub tags: Vec<String>,
     pub requires: Vec<Condition>,
+    /// The journeys that must have passed. Once the suite is loaded, each has its full id.
+    pub needs: Vec<HookPath>,
     pub monitor: Option<Monitor>,
     pub alerts: Vec<String>,
     pub mutates: bool,
@@ -27,7 +29,7 @@ pub struct Monitor {
     pub line: usize,
 }
 
-/// The file that a `@before` or `@after` directive names, as written.
+/// The file that a `@before`, `@after` or `@needs` directive names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HookPath {
     pub path: String,
@@ -39,12 +41,13 @@ impl Metadata {
     pub fn apply(&mut self, name: &str, rest: &str, line: usize) -> Result<(), String> {
         let words: Vec<&str> = rest.split_whitespace().collect();
         match name {
-            "tags" | "requires" | "alert" | "before" | "after" if words.is_empty() => {
+            "tags" | "requires" | "needs" | "alert" | "before" | "after" if words.is_empty() => {
                 return Err(format!("@{name} needs a value"));
             }
             "tags" => add_names(&mut self.tags, &words, "a tag", |word| is_name(word, "._-"))?,
             "alert" => add_names(&mut self.alerts, &words, "an alert channel", is_flag)?,
             "requires" => self.requires.extend(words.iter().map(|word| word.parse()).collect::<Result<Vec<_>, _>>()?),
+            "needs" => self.needs.extend(words.iter().map(|word| HookPath { path: (*word).to_owned(), line })),
             "monitor" if self.monitor.is_some() => return Err("a file has at most one @monitor".into()),
             "monitor" => self.monitor = Some(parse_monitor(&words, line)?),
             "mutates" if words.is_empty() => self.mutates = true,

@@ -9,6 +9,8 @@ pub mod http;
 pub mod journey;
 pub mod markdown;
 pub mod metadata;
+pub mod moves;
+pub mod needs;
 pub mod page_list;
 pub mod pages;
 pub mod patterns;

@@ -38,7 +38,13 @@ fn open(page: &str) -> (&'static str, Command) {
 }
 
 fn script_of(page: &str, steps: Vec<(&str, Command)>) -> Script {
-    let step = |(heading, command): (&str, Command)| Step { line: 0, heading: heading.into(), block: None, command };
+    let step = |(heading, command): (&str, Command)| Step {
+        line: 0,
+        heading: heading.into(),
+        block: None,
+        is_conditional: false,
+        command,
+    };
     let body = ScriptBody::Journey(Journey { steps: steps.into_iter().map(step).collect(), ..Journey::default() });
     let (path, file, text) = (PathBuf::new(), String::new(), String::new());
     Script { id: format!("/{page}"), path, file, text, body, before: Vec::new(), after: Vec::new() }

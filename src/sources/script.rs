@@ -168,11 +168,20 @@ impl Script {
     fn inherit_from_hooks(&mut self) {
         let mutates = self.with_hooks().any(|part| part.metadata().mutates);
         let requires = self.with_hooks().flat_map(|part| part.metadata().requires.clone()).collect();
-        let metadata = match &mut self.body {
+        let metadata = self.metadata_mut();
+        (metadata.mutates, metadata.requires) = (mutates, requires);
+    }
+
+    pub(super) fn metadata_mut(&mut self) -> &mut Metadata {
+        match &mut self.body {
             ScriptBody::Journey(journey) => &mut journey.metadata,
             ScriptBody::Http(file) => &mut file.metadata,
-        };
-        (metadata.mutates, metadata.requires) = (mutates, requires);
+        }
+    }
+
+    /// The ids of the scripts that must have passed before it runs.
+    pub fn needs(&self) -> impl Iterator<Item = &str> {
+        self.metadata().needs.iter().map(|need| &*need.path)
     }
 
     pub fn error(&self, line: usize, message: impl Into<String>) -> Diagnostic {

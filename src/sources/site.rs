@@ -38,6 +38,8 @@ pub struct Site {
     /// Empty when there is no allow list.
     pub allow: Vec<HostPattern>,
     pub writes: Writes,
+    /// Writes to these URLs stay blocked, and fail nothing.
+    pub without: Vec<UrlGlob>,
     pub secrets: Secrets,
     /// An agent chose it, so a file that would send it a secret fails.
     pub is_untrusted: bool,
@@ -99,6 +101,7 @@ impl Site {
             ca_pem: None,
             allow: Vec::new(),
             writes: Writes::Only(Vec::new()),
+            without: Vec::new(),
             secrets: Secrets::default(),
             is_untrusted: false,
         }
@@ -219,10 +222,14 @@ pub fn is_safe_method(method: &str) -> bool {
 
 /// What a step that tried to write on a read-only run fails with.
 pub fn blocked_write_message(method: &str, url: &Url) -> String {
+    format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '{}'", glob_for(url))
+}
+
+/// A glob for `url` on any site, with any query.
+pub fn glob_for(url: &Url) -> String {
     // A single star stops at a slash, so the glob does not reach paths below this one.
     let query = url.query().map(|query| format!("?*{}", "/*".repeat(query.matches('/').count()))).unwrap_or_default();
-    let path = url.path().replace(['*', '\''], "?");
-    format!("Blocked {method} {url}: the run is read-only. To let it through: --writable '**{path}{query}'")
+    format!("**{}{query}", url.path().replace(['*', '\''], "?"))
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 /// Escapes whatever could move a terminal's cursor, reorder its text or give a CI system a command, line breaks
 /// included. The escapes are those that a rule takes between backticks.
@@ -59,6 +60,11 @@ pub fn cut(text: &str, limit: usize) -> String {
 /// With single spaces between its words, and none at its ends.
 pub fn collapse(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// As a keyboard gives it: with composed accents, and plain spaces for no-break ones. `elements.js` does the same.
+pub fn as_typed(text: &str) -> String {
+    text.nfc().map(|c| if matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}') { ' ' } else { c }).collect()
 }
 
 /// "1 page", "2 pages".

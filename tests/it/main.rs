@@ -2,6 +2,7 @@
 
 mod agent;
 mod apis;
+mod apps;
 mod commands;
 mod comparing;
 mod facts;
@@ -13,6 +14,7 @@ mod manual;
 mod noise;
 mod safety;
 mod scene;
+mod sockets;
 mod states;
 mod suites;
 mod terminal;

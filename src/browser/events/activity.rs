@@ -1,7 +1,7 @@
 //! What has happened in one tab, kept up to date from Chrome's events.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
 
 use chromiumoxide::cdp::browser_protocol::input::DragData;
 use chromiumoxide::cdp::browser_protocol::page::{HandleJavaScriptDialogParams, ScreencastFrameAckParams};
@@ -9,22 +9,25 @@ use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use serde::Deserialize;
 use tokio::sync::Notify;
 use tokio::time::Instant;
+use url::Url;
 
+use super::downloads::Download;
 use super::lost_files::LostFiles;
 use super::requests::RequestLog;
+use super::streams::Streams;
 use crate::browser::data::{Note, NoteKind};
 use crate::browser::error::{BrowserError, BrowserResult};
 use crate::browser::guard::policy::RequestPolicy;
-use crate::browser::guard::side_channels::blocked_sockets;
 use crate::browser::protocol::connection::{RawCommand, RawEvent, Session};
 use crate::browser::protocol::messages::{ConsoleCall, Thrown};
 use crate::browser::scripts::helper_call;
-use crate::support::addresses::without_query;
 use crate::support::wording::cut;
 
 /// Per log. A page that logs in a loop would otherwise fill the memory.
 const MAX_MESSAGES: usize = 10_000;
 const MAX_DIALOG_LENGTH: usize = 2000;
+/// Each popup numbers its documents from a multiple of this, so that no two of a journey's have one number.
+const DOCUMENTS_OF_A_TAB: u32 = 1000;
 const WAKING_MESSAGE: &str = "journeys: waking the frames";
 
 /// An [`Activity`] that the router writes and the tab waits on.
@@ -81,6 +84,14 @@ pub struct UnfinishedWork {
     /// The dedicated workers that are waited for.
     pub workers: Vec<Session>,
     pub workers_started: usize,
+    pub streams: Streams,
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    /// One for each that is to be accepted, with the text for a prompt.
+    pub answers: VecDeque<Option<String>>,
+    pub accepted: Vec<String>,
 }
 
 pub struct Activity {
@@ -114,10 +125,20 @@ pub struct Activity {
     pub refusal: Option<BrowserError>,
     /// The other host that a listed page redirected to.
     pub left_for: Option<String>,
+    /// The method and URL of each blocked write that got a stand-in for its answer.
+    pub stand_ins: Vec<(String, Url)>,
     pub wrote: bool,
+    pub has_sockets: bool,
     /// A popup or a shared or service worker has run, which wiping the tab would not undo.
     pub has_unobserved_targets: bool,
     pub has_popup: bool,
+    /// In a journey's first tab: the others.
+    pub popups: Vec<Arc<SharedActivity>>,
+    /// In one of those.
+    pub opened_at: Option<Instant>,
+    pub was_entered: bool,
+    pub dialogs: Dialogs,
+    pub downloads: Vec<Download>,
     pub dragged: Option<DragData>,
     /// JPEGs in Base64.
     pub video_frames: Vec<Message>,
@@ -134,6 +155,7 @@ struct PageEvent {
     disposition: String,
     r#type: String,
     message: String,
+    default_prompt: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -171,9 +193,16 @@ impl Activity {
             notes: BTreeSet::new(),
             refusal: None,
             left_for: None,
+            stand_ins: Vec::new(),
             wrote: false,
+            has_sockets: false,
             has_unobserved_targets: false,
             has_popup: false,
+            popups: Vec::new(),
+            opened_at: None,
+            was_entered: false,
+            dialogs: Dialogs::default(),
+            downloads: Vec::new(),
             dragged: None,
             video_frames: Vec::new(),
         }
@@ -187,6 +216,17 @@ impl Activity {
         (self.guarded, self.frames, self.document) = (guarded, frames, document);
     }
 
+    /// Gives a journey's new tab a record of its own, under the same guard.
+    pub fn add_popup(&mut self) -> Arc<SharedActivity> {
+        let popup = Arc::new(SharedActivity::new(self.policy.for_a_popup()));
+        self.popups.push(popup.clone());
+        popup.read(|popup| {
+            (popup.emulation, popup.opened_at) = (self.emulation.clone(), Some(Instant::now()));
+            popup.document = self.popups.len() as u32 * DOCUMENTS_OF_A_TAB;
+        });
+        popup
+    }
+
     /// The first page of a context is the journey's; any later one is a popup.
     pub fn claim_main(&mut self, target: &str, session: &Session) -> bool {
         let is_first = self.main_session.is_none();
@@ -198,21 +238,9 @@ impl Activity {
 
     pub fn note(&mut self, session: &Session, is_observed: bool, event: &RawEvent) -> Option<()> {
         match event.method {
-            "Page.javascriptDialogOpening" => {
-                let PageEvent { r#type, message, .. } = event.params()?;
-                // Dismissing "Leave this page?" would cancel the journey's own navigation.
-                session.send(HandleJavaScriptDialogParams::new(r#type == "beforeunload"));
-                (message != WAKING_MESSAGE).then_some(())?;
-                let message = cut(&self.policy.site.secrets.redact(&message), MAX_DIALOG_LENGTH);
-                self.notes.insert(Note::new(NoteKind::Dialog, format!("{type} \"{message}\"")));
-            }
-            "Network.webSocketCreated" => {
-                let url = event.params::<PageEvent>()?.url;
-                blocked_sockets(&self.policy.site).contains(&url.split(':').next()?).then_some(())?;
-                self.notes.insert(Note::new(NoteKind::BlockedWrite, format!("WebSocket {}", without_query(&url))));
-            }
+            "Page.javascriptDialogOpening" => self.answer_dialog(session, event.params()?),
             _ if !is_observed => {}
-            "Network.webSocketFrameSent" => self.wrote = true,
+            method if method.starts_with("Network.webSocket") => self.note_socket(event)?,
             "Runtime.consoleAPICalled" => {
                 let call: ConsoleCall = event.params()?;
                 match call.lost_file() {
@@ -235,9 +263,6 @@ impl Activity {
                     context: context["id"].as_i64()?,
                 });
             }
-            "Page.downloadWillBegin" => {
-                self.notes.insert(Note::download());
-            }
             "Input.dragIntercepted" => {
                 self.dragged = serde_json::from_value(event.params::<serde_json::Value>()?["data"].take()).ok();
             }
@@ -253,6 +278,9 @@ impl Activity {
             method if method.starts_with("Page.") => self.note_page(method, event.params()?),
             method if method.starts_with("Network.") => {
                 let request = self.requests.note(event, &self.main_frame)?;
+                if request.is_an_event_stream() {
+                    self.unfinished.streams.note(event, Some(&request.url), &self.policy.site);
+                }
                 self.leaving_since.take_if(|_| request.is_navigation);
                 self.lost_files.note_response(request);
                 if request.kind == "Image" && method == "Network.requestWillBeSent" {
@@ -262,6 +290,47 @@ impl Activity {
             }
             _ => {}
         }
+        Some(())
+    }
+
+    fn answer_dialog(&mut self, session: &Session, PageEvent { r#type, message, default_prompt, .. }: PageEvent) {
+        if message == WAKING_MESSAGE {
+            return session.send(HandleJavaScriptDialogParams::new(false));
+        }
+        let answer = self.dialogs.answers.pop_front();
+        let dialog = format!("{type} \"{}\"", cut(&self.policy.site.secrets.redact(&message), MAX_DIALOG_LENGTH));
+        match answer {
+            Some(_) => self.dialogs.accepted.push(dialog),
+            None => drop(self.notes.insert(Note::new(NoteKind::Dialog, dialog))),
+        }
+        // Dismissing "Leave this page?" would cancel the journey's own navigation.
+        let accept = answer.is_some() || r#type == "beforeunload";
+        session.send(HandleJavaScriptDialogParams {
+            accept,
+            prompt_text: answer.map(|text| text.unwrap_or(default_prompt)),
+        });
+    }
+
+    /// For its start and its progress. Returns whether it must be stopped.
+    pub fn note_download(&mut self, news: Download) -> bool {
+        match self.downloads.iter_mut().find(|known| known.guid == news.guid) {
+            Some(known) => {
+                known.note_progress(&news);
+                return known.is_too_large;
+            }
+            None if self.policy.is_a_journey() => self.downloads.push(news),
+            None => drop(self.notes.insert(Note::download())),
+        }
+        false
+    }
+
+    fn note_socket(&mut self, event: &RawEvent) -> Option<()> {
+        self.has_sockets = true;
+        self.wrote |= event.method == "Network.webSocketFrameSent";
+        self.unfinished.streams.note(event, None, &self.policy.site);
+        let url =
+            Url::parse(&event.params::<PageEvent>()?.url).ok().filter(|url| !self.policy.site.allows_host(url))?;
+        self.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str()?));
         Some(())
     }
 

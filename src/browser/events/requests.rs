@@ -226,10 +226,14 @@ impl Request {
         self.response.as_ref().map(|response| response.status)
     }
 
+    pub fn is_an_event_stream(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| response.mime_type == "text/event-stream")
+    }
+
     /// When to stop waiting for a response that has begun and whose end may never be reported.
     pub fn counts_as_ended_at(&self) -> Option<Instant> {
         let response = self.response.as_ref()?;
-        let is_stream = matches!(&*self.kind, "Media" | "EventSource") || response.mime_type == "text/event-stream";
+        let is_stream = matches!(&*self.kind, "Media" | "EventSource") || self.is_an_event_stream();
         let is_uncacheable = response.header("cache-control").is_some_and(|value| value.contains("no-store"));
         let is_unread = self.kind == "Fetch" && is_uncacheable && self.received_bytes == 0;
         let since =

@@ -1,5 +1,6 @@
 //! Decides, for every request that the browser is about to send, whether it may go and with which headers.
 
+pub mod blocked_writes;
 pub mod policy;
 pub mod self_test;
 pub mod side_channels;
@@ -7,6 +8,8 @@ pub mod side_channels;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::cdp::browser_protocol::fetch::{
     AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams, ContinueWithAuthParams,
     FailRequestParams, HeaderEntry,
@@ -14,14 +17,15 @@ use chromiumoxide::cdp::browser_protocol::fetch::{
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use url::{Position, Url};
+use url::Url;
 
 use crate::browser::data::{Note, NoteKind};
 use crate::browser::error::BrowserError;
 use crate::browser::events::activity::{Activity, SharedActivity};
 use crate::browser::protocol::connection::Session;
-use crate::sources::site::{Credentials, blocked_write_message, is_safe_method};
-use crate::support::safety::is_telemetry;
+use crate::sources::site::{Credentials, is_safe_method};
+use crate::support::safety::is_graphql_query;
+use blocked_writes::Sender;
 use policy::{OffSite, RequestPolicy};
 
 #[derive(Deserialize)]
@@ -37,10 +41,39 @@ pub struct RequestPaused {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct PausedRequest {
     url: String,
     method: String,
     headers: BTreeMap<String, String>,
+    #[serde(default)]
+    post_data_entries: Vec<BodyPart>,
+}
+
+/// A file or a stream comes without its bytes.
+#[derive(Deserialize)]
+struct BodyPart {
+    bytes: Option<String>,
+}
+
+enum Decision {
+    Send,
+    Refuse,
+    StandIn,
+}
+
+impl PausedRequest {
+    /// `None` if Chrome has not shown all of it.
+    fn body(&self) -> Option<Vec<u8>> {
+        let parts = self.post_data_entries.iter().map(|part| STANDARD.decode(part.bytes.as_ref()?).ok());
+        Some(parts.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    fn only_reads(&self, url: &Url) -> bool {
+        let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        is_safe_method(&self.method)
+            || self.body().is_some_and(|body| is_graphql_query(&self.method, url, headers, &body))
+    }
 }
 
 impl RequestPaused {
@@ -60,16 +93,15 @@ pub fn answer(browser: &Session, activity: &SharedActivity, paused: RequestPause
         } else if activity.policy.must_stay && paused.navigates(&activity.main_frame) {
             // For any other reason, Chrome would put its error page in place of the document.
             browser.send(FailRequestParams::new(paused.request_id, ErrorReason::Aborted));
-        } else if may_send(activity, &url, &paused) {
-            let with_query = with_site_query(activity, &url, &paused);
-            let headers = headers_for(&activity.policy, &url, paused.request.headers);
-            browser.send(ContinueRequestParams {
-                url: with_query,
-                headers,
-                ..ContinueRequestParams::new(paused.request_id)
-            });
         } else {
-            refuse(browser, paused);
+            match decide(activity, &url, &paused) {
+                Decision::Send => send(browser, activity, &url, paused),
+                Decision::Refuse => refuse(browser, paused),
+                Decision::StandIn => {
+                    let origin = paused.request.headers.get("Origin").map_or("*", String::as_str);
+                    browser.send(blocked_writes::stand_in(paused.request_id.clone(), origin));
+                }
+            }
         }
     });
 }
@@ -88,33 +120,44 @@ pub fn answer_without_tab(browser: &Session, activities: &[Arc<SharedActivity>],
     }
 }
 
+fn send(browser: &Session, activity: &mut Activity, url: &Url, paused: RequestPaused) {
+    let with_query = with_site_query(activity, url, &paused);
+    let headers = headers_for(&activity.policy, url, paused.request.headers);
+    browser.send(ContinueRequestParams { url: with_query, headers, ..ContinueRequestParams::new(paused.request_id) });
+}
+
 fn refuse(browser: &Session, paused: RequestPaused) {
     browser.send(FailRequestParams::new(paused.request_id, ErrorReason::BlockedByClient));
 }
 
-fn may_send(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> bool {
+fn decide(activity: &mut Activity, url: &Url, paused: &RequestPaused) -> Decision {
     let method = paused.request.method.as_str();
-    let is_main_navigation = paused.navigates(&activity.main_frame);
-    if is_main_navigation && !may_navigate_to(activity, url) {
-        return false;
+    let sender = match &*paused.resource_type {
+        _ if paused.navigates(&activity.main_frame) => Sender::MainFrame,
+        "Fetch" | "XHR" => Sender::Script,
+        "Ping" | "CSPViolationReport" => Sender::Beacon,
+        _ => Sender::Other,
+    };
+    if sender == Sender::MainFrame {
+        blocked_writes::note_leaving(activity);
+        if !may_navigate_to(activity, url) {
+            return Decision::Refuse;
+        }
     }
     let site = &activity.policy.site;
     if !site.allows_host(url) {
         activity.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str().unwrap_or(url.scheme())));
-        return false;
-    }
-    let is_exploring = activity.policy.is_exploring;
-    if is_safe_method(method) || (!is_exploring && site.allows_request(method, url)) {
-        activity.wrote |= !is_safe_method(method);
-        return true;
-    }
-    let is_beacon = matches!(&*paused.resource_type, "Ping" | "CSPViolationReport") || is_telemetry(url);
-    if !is_exploring && (is_main_navigation || (site.is_own_domain(url) && !is_beacon)) {
-        activity.refusal.get_or_insert(BrowserError::Failed(blocked_write_message(method, url)));
+        Decision::Refuse
+    } else if paused.request.only_reads(url) {
+        Decision::Send
+    } else if site.allows_request(method, url) {
+        activity.wrote = true;
+        Decision::Send
+    } else if blocked_writes::note_request(activity, method, url, sender) {
+        Decision::StandIn
     } else {
-        activity.notes.insert(Note::new(NoteKind::BlockedWrite, format!("{method} {}", &url[..Position::AfterPath])));
+        Decision::Refuse
     }
-    false
 }
 
 fn may_navigate_to(activity: &mut Activity, url: &Url) -> bool {
@@ -131,6 +174,7 @@ fn may_navigate_to(activity: &mut Activity, url: &Url) -> bool {
             activity.left_for = Some(url.to_string());
             return false;
         }
+        OffSite::IsAllowed => return true,
         _ if is_listed => return true,
         OffSite::Fails => BrowserError::Failed(message),
         OffSite::IsBroken => BrowserError::Broken(message),

@@ -8,7 +8,7 @@ pub struct RequestPolicy {
     /// The site that this one is compared with. Landing there would compare it with itself.
     pub other: Option<Site>,
     pub off_site: OffSite,
-    /// Nothing may write, whatever the site allows, and a write that is stopped fails nothing.
+    /// A write that is stopped fails nothing.
     pub is_exploring: bool,
     /// The main frame may load no other document.
     pub must_stay: bool,
@@ -31,9 +31,21 @@ pub enum OffSite {
     IsBroken,
     /// The page stays where it is, and the destination is noted.
     IsRecorded,
+    /// It may, as a popup that signs in elsewhere does.
+    IsAllowed,
 }
 
 impl RequestPolicy {
+    /// As against a listed or crawled page.
+    pub fn is_a_journey(&self) -> bool {
+        self.off_site != OffSite::IsRecorded
+    }
+
+    pub fn for_a_popup(&self) -> RequestPolicy {
+        let (headers, credentials) = (self.headers.clone(), self.credentials.clone());
+        RequestPolicy { headers, credentials, ..RequestPolicy::new(self.site.clone(), None, OffSite::IsAllowed) }
+    }
+
     pub fn new(site: Site, other: Option<Site>, off_site: OffSite) -> RequestPolicy {
         RequestPolicy {
             site,

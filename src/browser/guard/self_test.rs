@@ -56,6 +56,10 @@ pub async fn run(page: &Session, mut attempts: mpsc::UnboundedReceiver<Attempt>)
         "new WebSocket('wss://{UNREACHABLE}/'); void fetch('{}', {{method: 'POST', mode: 'no-cors'}}).catch(() => {{}})",
         post_url()
     )));
+    let sending: serde_json::Value = page.call_as(EvaluateParams::new("String(WebSocket.prototype.send)")).await?;
+    if sending["result"]["value"].as_str().is_none_or(|code| code.contains("[native code]")) {
+        return Err(BrowserError::Refused("a WebSocket message would get past the guard".into()));
+    }
     let (mut has_post, mut has_socket) = (false, false);
     while !(has_post && has_socket) {
         let attempt = match tokio::time::timeout(TIMEOUT, page.gone.run_until_cancelled(attempts.recv())).await {

@@ -2,15 +2,17 @@
 //!
 //! | Channel | Closed by |
 //! |-|-|
-//! | WebSocket | a network rule that takes its scheme offline; in a shared worker, a script |
-//! | WebTransport, WebRTC, Background Fetch | a script that runs before the page's or worker's own |
+//! | A WebSocket message | a script that drops it |
+//! | A WebSocket to a host that is not allowed | a network rule |
+//! | WebTransport, WebRTC, Background Fetch, a shared worker's WebSocket | a script that runs before the page's or worker's own |
 //! | Reporting API, Network Error Logging | a denied permission |
 //!
 //! None of these needs a command-line flag, so all hold in a remote browser too.
 
 use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::blocked_writes::STAND_IN;
 use crate::browser::protocol::connection::RawCommand;
 use crate::sources::site::{Site, Writes};
 use crate::support::safety::SIDE_CHANNELS_SCRIPT;
@@ -18,45 +20,56 @@ use crate::support::safety::SIDE_CHANNELS_SCRIPT;
 /// Port 1 is one of the "bad ports" of the Fetch standard, which Chrome refuses without touching the network.
 pub(super) const UNREACHABLE: &str = "127.0.0.1:1";
 
-/// The function by which `side_channels.js` tells us what it has blocked.
+/// The function by which the scripts tell us what they have blocked.
 const BINDING: &str = "journeysBlockedConnection";
+const SCRIPTS: &str = concat!(
+    include_str!("scripts/sockets.js"),
+    include_str!("scripts/stand_ins.js"),
+    include_str!("scripts/install.js")
+);
+const LOCAL_SOCKETS: &str = r"^wss?://(127(\.\d+){3}|\[::1\]|([^/]+\.)?localhost)(:\d+)?/";
 
 pub fn is_guarded(site: &Site) -> bool {
     !matches!(site.writes, Writes::All)
 }
 
-/// A run that may write keeps its WebSockets, and one that may write to this machine keeps those without TLS, as a
-/// development server has.
-pub fn blocked_sockets(site: &Site) -> &'static [&'static str] {
-    match site.writes {
-        Writes::Only(_) => &["ws", "wss"],
-        Writes::Local(_) => &["wss"],
-        Writes::All => &[],
+/// A target's network rules. A socket may go to the hosts that a request may, and the first rule that fits holds.
+pub fn network_rules(site: &Site, is_offline: bool) -> RawCommand {
+    let rule = |pattern: String, offline: bool| json!({"urlPattern": pattern, "offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1});
+    let sockets_to = |host: &str, offline| ["ws", "wss"].map(|scheme| rule(format!("{scheme}://{host}:*/*"), offline));
+    // An empty pattern fits all. The guard's self-test looks for the other.
+    let mut rules = vec![rule(if is_offline { String::new() } else { format!("wss://{UNREACHABLE}/*") }, true)];
+    if !site.allow.is_empty() {
+        rules.extend(allowed_hosts(site).iter().flat_map(|host| sockets_to(host, false)));
+        rules.extend(sockets_to("*", true));
     }
+    // An `offline` beside the rules would take the place of their own.
+    RawCommand::raw("Network.emulateNetworkConditionsByRule", &json!({"matchedNetworkConditions": rules}))
 }
 
-pub fn socket_rules(site: &Site) -> Option<RawCommand> {
-    let patterns: Vec<String> = blocked_sockets(site).iter().map(|scheme| format!("{scheme}://*:*/*")).collect();
-    (!patterns.is_empty()).then(|| offline_rules(&patterns))
+/// In the syntax of `URLPattern`.
+fn allowed_hosts(site: &Site) -> Vec<String> {
+    let own = site.base.host_str().into_iter().chain(site.aliases.iter().map(String::as_str));
+    let listed = site.allow.iter().map(|pattern| pattern.to_string().replace("*.", "{*.}?"));
+    own.map(|host| host.replace(':', r"\:")).chain(listed).collect()
 }
 
-/// Replaces a target's network rules with ones that take these URL patterns offline. An empty pattern matches all.
-pub fn offline_rules(url_patterns: &[String]) -> RawCommand {
-    let rule = |pattern| json!({"urlPattern": pattern, "offline": true, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1});
-    let rules: Vec<Value> = url_patterns.iter().map(rule).collect();
-    // Older versions of Chrome read only the outer `offline`, which newer ones deprecate for that of each rule.
-    let params = json!({"offline": !rules.is_empty(), "matchedNetworkConditions": rules});
-    RawCommand::raw("Network.emulateNetworkConditionsByRule", &params)
+pub fn needs_network_rules(site: &Site) -> bool {
+    is_guarded(site) || !site.allow.is_empty()
 }
 
-/// The commands that put `side_channels.js` into a target of this type before its own scripts run.
+/// The commands that put our scripts into a target of this type before its own run.
 pub fn script_commands(site: &Site, target_type: &str) -> Vec<RawCommand> {
-    if !is_guarded(site) {
-        return Vec::new();
-    }
-    let socket_schemes = if target_type == "shared_worker" { blocked_sockets(site) } else { &[] };
-    let settings = json!({"binding": BINDING, "unreachable": UNREACHABLE, "socketSchemes": socket_schemes});
-    let source = format!("(() => {{{SIDE_CHANNELS_SCRIPT}\ncloseSideChannels({settings})}})()");
+    let (Writes::Only(globs) | Writes::Local(globs)) = &site.writes else { return Vec::new() };
+    let local = matches!(site.writes, Writes::Local(_)).then_some(LOCAL_SOCKETS);
+    let settings = json!({
+        "binding": BINDING,
+        "unreachable": UNREACHABLE,
+        "isSharedWorker": target_type == "shared_worker",
+        "writable": Vec::from_iter(globs.iter().map(|glob| glob.as_regex()).chain(local)),
+        "standIn": STAND_IN,
+    });
+    let source = format!("(() => {{{SIDE_CHANNELS_SCRIPT}{SCRIPTS}\ninstallGuard({settings})}})()");
     let run = match target_type {
         "page" | "iframe" => {
             RawCommand::raw("Page.addScriptToEvaluateOnNewDocument", &json!({"source": source, "runImmediately": true}))

@@ -76,6 +76,8 @@ impl Process {
         let mut command = Command::new(&executable);
         command.args(FLAGS).args(extra_flags).arg(format!("--user-data-dir={}", profile.path().display()));
         command.args(user_flags());
+        // Full Chrome would leave a folder of its own in the temporary one.
+        command.env("TMPDIR", profile.path());
         command.env("TZ", "UTC").stdin(Stdio::null()).stdout(Stdio::null()).stderr(profile.log_file()?);
         let (running, transport) = platform::spawn(command, profile.path()).await.map_err(|error| {
             Error::Broken(format!(
@@ -84,6 +86,10 @@ impl Process {
             ))
         })?;
         Ok((Process { _running: running, profile }, transport))
+    }
+
+    pub fn download_folder(&self) -> PathBuf {
+        self.profile.path().join("downloads")
     }
 
     /// The end of what Chrome printed, which says why it would not start.

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Page;
 use crate::browser::error::{BrowserResult, unless_gone};
-use crate::browser::guard::side_channels::{offline_rules, socket_rules};
+use crate::browser::guard::side_channels::network_rules;
 use crate::browser::protocol::connection::RawCommand;
 use crate::sources::patterns::HostPattern;
 use crate::sources::site::{Credentials, Site, UserAgent};
@@ -100,6 +100,9 @@ impl Page<'_> {
 
     pub fn allow_hosts(&self, hosts: &[HostPattern]) {
         self.tab.activity.update(|activity| activity.policy.site.allow.extend_from_slice(hosts));
+        if !hosts.is_empty() {
+            self.tab.session.send_raw(&network_rules(&self.site(), self.is_offline));
+        }
     }
 
     /// The site, with the hosts that have been allowed since.
@@ -140,10 +143,8 @@ impl Page<'_> {
 
     pub async fn set_offline(&mut self, offline: bool) -> BrowserResult {
         self.is_offline = offline;
-        // One list of rules serves both, so going online must put the read-only rules back.
-        let rules = offline_rules(&if offline { vec![String::new()] } else { Vec::new() });
-        let read_only = self.tab.activity.read(|activity| socket_rules(&activity.policy.site)).filter(|_| !offline);
-        self.tab.session.run(&read_only.unwrap_or(rules)).await?;
+        let rules = self.tab.activity.read(|activity| network_rules(&activity.policy.site, offline));
+        self.tab.session.run(&rules).await?;
         self.tab.session.call(OverrideNetworkStateParams::new(offline, 0.0, -1.0, -1.0)).await.map(drop)
     }
 }

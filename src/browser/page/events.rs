@@ -1,11 +1,13 @@
 //! What has happened on the page: its requests, messages and errors, and what the guard stopped.
 
+use std::sync::Arc;
+
 use chromiumoxide::cdp::browser_protocol::performance;
 
 use super::Page;
 use crate::browser::data::{LostFile, Note, NoteKind};
 use crate::browser::error::BrowserResult;
-use crate::browser::events::activity::Message;
+use crate::browser::events::activity::{Activity, Message, SharedActivity};
 use crate::browser::events::lost_files::LostFiles;
 use crate::browser::events::requests::Request;
 
@@ -38,25 +40,31 @@ impl Page<'_> {
     }
 
     pub fn uncaught_errors(&self) -> Vec<Message> {
-        self.tab.activity.read(|activity| activity.errors.clone())
+        self.visited_tabs().iter().flat_map(|tab| tab.read(|activity| activity.errors.clone())).collect()
+    }
+
+    /// The others are not waited for, so what has happened in them is a matter of chance.
+    fn visited_tabs(&self) -> Vec<Arc<SharedActivity>> {
+        self.tabs().into_iter().filter(|tab| tab.read(|it| it.opened_at.is_none() || it.was_entered)).collect()
     }
 
     /// Forgets the lost files too.
     pub fn take_uncaught_errors(&self) -> Vec<Message> {
-        self.tab.activity.read(|activity| {
+        let take = |activity: &mut Activity| {
             activity.lost_files = LostFiles::default();
             std::mem::take(&mut activity.errors)
-        })
+        };
+        self.visited_tabs().iter().flat_map(|tab| tab.read(take)).collect()
     }
 
     /// The site's own files and data that did not load.
     pub fn lost_files(&self) -> Vec<LostFile> {
-        self.tab.activity.read(|activity| activity.lost_files.of_site(self.site))
+        self.visited_tabs().iter().flat_map(|tab| tab.read(|activity| activity.lost_files.of_site(self.site))).collect()
     }
 
     /// The first request that the guard stopped since the last call, if it was one that the page needs.
     pub fn take_refusal(&self) -> BrowserResult {
-        self.tab.activity.read(|activity| activity.refusal.take()).map_or(Ok(()), Err)
+        self.tabs().iter().find_map(|tab| tab.read(|activity| activity.refusal.take())).map_or(Ok(()), Err)
     }
 
     /// The other host that the page wanted to go to, under [`OffSite::IsRecorded`](crate::browser::OffSite).
@@ -66,7 +74,11 @@ impl Page<'_> {
 
     /// Whether it has sent anything that may have changed the site.
     pub fn has_written(&self) -> bool {
-        self.tab.activity.read(|activity| activity.wrote)
+        self.tabs().iter().any(|tab| tab.read(|activity| activity.wrote))
+    }
+
+    pub fn has_sockets(&self) -> bool {
+        self.tab.activity.read(|activity| activity.has_sockets)
     }
 
     /// Chrome's own counters and timers for the page, by name.
@@ -81,6 +93,6 @@ impl Page<'_> {
     }
 
     pub fn notes(&self) -> Vec<Note> {
-        self.tab.activity.read(|activity| activity.notes.iter().cloned().collect())
+        self.tabs().iter().flat_map(|tab| tab.read(|activity| activity.notes.clone())).collect()
     }
 }

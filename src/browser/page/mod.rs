@@ -1,6 +1,7 @@
 //! A page in a tab of its own. Each submodule adds one group of its methods.
 
 mod dom_snapshot;
+mod downloads;
 mod elements;
 mod emulation;
 mod events;
@@ -13,6 +14,7 @@ mod screenshot;
 mod scrollers;
 mod settle;
 mod storage;
+mod tabs;
 mod tiles;
 mod tree;
 mod video;
@@ -23,14 +25,15 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::chrome::Chrome;
-use super::error::{BrowserResult, unless_gone};
+use super::error::BrowserResult;
 use super::guard::policy::{OffSite, RequestPolicy};
 use super::launch::painting::Painting;
 use super::scripts::ScriptSettings;
 use super::tab::Tab;
-use crate::sources::site::Site;
+use crate::sources::site::{Site, Writes};
 use crate::sources::window::{Medium, Window};
-pub use elements::ElementQuery;
+pub use downloads::SavedFile;
+pub use elements::{Choice, ElementQuery, NOTHING_MATCHES};
 pub use markup::MarkupNode;
 pub use mouse::Point;
 pub use navigation::Arrival;
@@ -47,6 +50,15 @@ const CLOCK_STEP_MS: i64 = 3000;
 pub struct PageClock {
     pub epoch: i64,
     pub seed: u32,
+}
+
+impl PageClock {
+    /// The same, as if the page had drawn this many random numbers already. It may be a negative count.
+    pub fn after_draws(self, draws: i32) -> PageClock {
+        /// What `clock.js` adds to its state with each draw.
+        const STEP: u32 = 0x9e37_79b9;
+        PageClock { seed: self.seed.wrapping_add(STEP.wrapping_mul(draws.cast_unsigned())), ..self }
+    }
 }
 
 /// Why a page is opened.
@@ -92,6 +104,8 @@ pub struct Page<'a> {
     /// The script that gives the first document the signed-in storage.
     storage_seed: Option<ScriptIdentifier>,
     rest: settle::Rest,
+    /// Where the element that the running step acts on is, if not in the page itself.
+    chosen_in: Option<elements::InnerFrame>,
 }
 
 impl<'a> Page<'a> {
@@ -99,8 +113,11 @@ impl<'a> Page<'a> {
         let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab, purpose } = options;
         let mut policy = RequestPolicy::new(site.clone(), other_site.cloned(), off_site);
         policy.is_exploring = purpose != Purpose::Asked;
-        // A tab remembers where the mouse was, and how far a phone had zoomed.
-        let sort_of_tab = (purpose == Purpose::Operating, window.medium == Medium::Phone);
+        if policy.is_exploring {
+            policy.site.writes = Writes::Only(Vec::new());
+        }
+        // A tab remembers where the mouse was, how far a phone had zoomed, and what its guard lets through.
+        let sort_of_tab = (purpose == Purpose::Operating, window.medium == Medium::Phone, &policy.site.writes);
         let reuse_key = may_reuse_tab.then(|| format!("{site:p} {sort_of_tab:?}"));
         let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key));
         let is_new = spare.is_none();
@@ -127,6 +144,7 @@ impl<'a> Page<'a> {
             opened_at: Instant::now(),
             storage_seed: None,
             rest: settle::Rest::new(),
+            chosen_in: None,
         };
         if is_new {
             page.apply_presets().await?;
@@ -155,6 +173,9 @@ impl<'a> Page<'a> {
 
     /// Sets the clock and the random numbers that the next document starts with.
     pub async fn prepare_next_document(&mut self) -> BrowserResult {
+        if self.is_in_a_popup() {
+            return Ok(());
+        }
         let documents = self.documents_shown();
         let elapsed_steps = self.opened_at.elapsed().as_millis() as i64 / CLOCK_STEP_MS;
         let steps = if documents == 0 { 0 } else { elapsed_steps.max(documents.into()) };
@@ -174,7 +195,7 @@ impl<'a> Page<'a> {
 
     pub async fn start_painting(&self) -> BrowserResult {
         if self.defers_painting {
-            unless_gone(self.call::<()>("picture.startPainting", ()).await)?;
+            self.call_in_frames::<()>("picture.startPainting", ()).await?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Waits, by evidence and within a bound, until a page has come to rest.
 //!
-//! Rest means that no request is open, no worker is at work and `settle.js` finds nothing left to do. The checks
+//! Rest means that no request is open, no stream brings messages, no worker is at work and `settle.js` finds nothing left to do. The checks
 //! alternate, because a response sets timers and a timer sends requests.
 
 use std::collections::HashMap;
@@ -185,8 +185,7 @@ impl Page<'_> {
         let mut overdue = Vec::new();
         for request in awaited_requests(activity) {
             let address = request.address();
-            let is_long_poll = unfinished_requests.get(address).is_some_and(|times| *times >= 3);
-            let timeout = if is_long_poll { LONG_POLL_TIMEOUT } else { REQUEST_TIMEOUT };
+            let timeout = timeout_for(address, &unfinished_requests);
             if request.counts_as_ended_at().is_some_and(|end| now >= end) {
                 request.state = RequestState::Stuck;
             } else if now >= request.started + timeout && !request.is_navigation {
@@ -202,9 +201,31 @@ impl Page<'_> {
             activity.notes.insert(Note::new(NoteKind::Unsettled, detail));
             activity.unfinished.load_is_held_back |= !matches!(&*request.kind, "Fetch" | "XHR" | "EventSource");
         }
+        is_busy |= awaits_a_stream(activity, &mut unfinished_requests);
         let needed = if activity.unfinished.load_is_held_back { Progress::Parsed } else { Progress::Loaded };
         !is_busy && activity.progress >= needed
     }
+}
+
+/// `times_unfinished` is by address, for all pages.
+fn timeout_for(address: &str, times_unfinished: &HashMap<String, u32>) -> Duration {
+    if times_unfinished.get(address).is_some_and(|times| *times >= 3) { LONG_POLL_TIMEOUT } else { REQUEST_TIMEOUT }
+}
+
+/// One that never falls silent, or never says anything, is soon given as little time as a long poll.
+fn awaits_a_stream(activity: &mut Activity, times_unfinished: &mut HashMap<String, u32>) -> bool {
+    let now = Instant::now();
+    for stream in activity.unfinished.streams.awaited() {
+        let is_overdue = now >= stream.began + timeout_for(stream.address(), times_unfinished);
+        stream.is_awaited = !is_overdue && now < stream.falls_silent_at();
+        if is_overdue || (!stream.is_awaited && stream.last_heard.is_none()) {
+            *times_unfinished.entry(stream.address().to_owned()).or_default() += 1;
+        }
+        if is_overdue && stream.last_heard.is_some() {
+            activity.notes.insert(Note::new(NoteKind::Unsettled, format!("{} did not fall silent", stream.address())));
+        }
+    }
+    activity.unfinished.streams.awaited().next().is_some()
 }
 
 fn awaited_requests(activity: &mut Activity) -> impl Iterator<Item = &mut Request> {

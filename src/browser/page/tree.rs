@@ -14,7 +14,7 @@ use crate::browser::data::{Node, TEXT_ROLE};
 use crate::browser::error::{BrowserError, BrowserResult, unless_gone};
 use crate::browser::events::activity::Frame;
 use crate::browser::tab::Tab;
-use crate::support::wording::collapse;
+use crate::support::wording::{as_typed, collapse};
 
 const MAX_DEPTH: usize = 1000;
 const MAX_NODES: usize = 2_000_000;
@@ -201,26 +201,39 @@ impl Page<'_> {
         let root = self.dom_id_of(selector).await?;
         self.tab.tree_of(self.tab.main_frame()?, Some(root)).await
     }
+}
 
-    /// In document order.
-    pub(super) async fn dom_ids_by_role(&self, role: &str, name: Option<&str>, exact: bool) -> BrowserResult<Vec<u32>> {
-        let nodes = raw_nodes(&self.tab.main_frame()?).await?;
-        let mut by_id: HashMap<&str, &RawNode> = nodes.iter().map(|node| (node.node_id.as_str(), node)).collect();
-        let name_fits = |node: &RawNode, name: &str| {
-            let actual = collapse(&node.name.text());
-            if exact { actual == name } else { actual.to_lowercase().contains(&name.to_lowercase()) }
-        };
-        let mut pending: Vec<&RawNode> = nodes.iter().find(|node| node.parent_id.is_none()).into_iter().collect();
-        let mut ids = Vec::new();
-        while let Some(node) = pending.pop() {
-            if !node.ignored
-                && node.role.text().eq_ignore_ascii_case(role)
-                && name.is_none_or(|name| name_fits(node, name))
-            {
-                ids.push(node.dom);
-            }
-            pending.extend(node.child_ids.iter().rev().filter_map(|id| by_id.remove(id.as_str())));
+/// In document order.
+pub(super) async fn dom_ids_by_role(
+    frame: &Frame,
+    role: &str,
+    name: Option<&str>,
+    exact: bool,
+) -> BrowserResult<Vec<u32>> {
+    let nodes = raw_nodes(frame).await?;
+    let mut by_id: HashMap<&str, &RawNode> = nodes.iter().map(|node| (node.node_id.as_str(), node)).collect();
+    let name = name.map(as_typed);
+    let name_fits = |node: &RawNode, name: &str| {
+        let actual = collapse(&as_typed(&node.name.text()));
+        if exact { actual == name } else { actual.to_lowercase().contains(&name.to_lowercase()) }
+    };
+    let mut pending: Vec<&RawNode> = nodes.iter().find(|node| node.parent_id.is_none()).into_iter().collect();
+    let mut ids = Vec::new();
+    while let Some(node) = pending.pop() {
+        if !node.ignored
+            && node.role.text().eq_ignore_ascii_case(role)
+            && name.as_ref().is_none_or(|name| name_fits(node, name))
+        {
+            ids.push(node.dom);
         }
-        Ok(ids)
+        pending.extend(node.child_ids.iter().rev().filter_map(|id| by_id.remove(id.as_str())));
     }
+    Ok(ids)
+}
+
+/// Of the nodes that are more than text.
+pub(super) async fn roles_and_names(frame: &Frame) -> BrowserResult<Vec<(String, String)>> {
+    let nodes = raw_nodes(frame).await?.into_iter().filter(|node| !node.ignored);
+    let named = nodes.map(|node| (node.role.text(), collapse(&node.name.text())));
+    Ok(named.filter(|(role, _)| role.starts_with(|c: char| c.is_ascii_lowercase())).collect())
 }

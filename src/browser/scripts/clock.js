@@ -8,6 +8,7 @@
  * @property {number} due On the page's clock.
  * @property {number} depth The delays, added up, of the chain of timers that led to this one.
  * @property {number} round The last round in which its chain ran.
+ * @property {number} dueOnTheWall
  * @property {number} handle The browser's own timer.
  */
 
@@ -15,7 +16,8 @@
  * Gives the page a clock that can be wound forward, so that waiting for its timers takes no time.
  *
  * Timers run only up to a horizon, which is measured along each timer's own chain and not in real time. A slow
- * site and a quick one therefore stop in the same state.
+ * site and a quick one therefore stop in the same state. The date stands still while the page only waits for the
+ * network, so that the two also show the same time.
  *
  * @param {{epoch: number | null, seed: number | null, horizon: number}} settings
  */
@@ -26,6 +28,7 @@ function installClock(settings) {
   const BATCH = 100;
   const POLLING_BELOW = 1000;
   const TURNS_BEFORE_LOAD = 100;
+  const IDLE_AFTER = 50;
 
   const NativeDate = Date;
   const nativeNow = performance.now.bind(performance);
@@ -44,11 +47,20 @@ function installClock(settings) {
   let round = 0;
   let skew = 0;
   let lastId = 0;
+  let draws = 0;
+  let idleTime = 0;
+  let lastLook = 0;
 
   const now = () => nativeNow() + skew;
   // A sandbox without scripts runs no tasks for us either.
   const isScriptless = () => matchMedia("(scripting: none)").matches;
-  const wallClock = () => Math.floor(origin + now());
+
+  function wallClock() {
+    const sinceLastLook = nativeNow() - lastLook;
+    if (sinceLastLook > IDLE_AFTER && settings.epoch !== null && horizon < Infinity) idleTime += sinceLastLook - IDLE_AFTER;
+    lastLook += sinceLastLook;
+    return Math.floor(origin + now() - idleTime);
+  }
 
   performance.now = now;
   NativeDate.now = wallClock;
@@ -61,6 +73,7 @@ function installClock(settings) {
   if (settings.seed !== null) {
     let state = settings.seed >>> 0;
     Math.random = () => {
+      draws++;
       state = (state + 0x9e3779b9) >>> 0;
       let mixed = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
       mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
@@ -101,6 +114,8 @@ function installClock(settings) {
   function fire(id, timer) {
     if (timers.get(id) !== timer) return;
     stopTimer(timer.handle);
+    const lag = Math.max(timer.dueOnTheWall - wallClock(), 0);
+    idleTime -= lag;
     enter({ depth: timer.depth, round });
     if (timer.repeats) schedule(id, timer.run, timer.delay, true);
     else timers.delete(id);
@@ -110,7 +125,7 @@ function installClock(settings) {
   /** @param {number} id @param {() => void} run @param {number} delay @param {boolean} repeats */
   function schedule(id, run, delay, repeats) {
     const depth = current.depth + Math.max(delay, 1);
-    const timer = { run, delay, repeats, due: now() + delay, depth, round: current.round, handle: 0 };
+    const timer = { run, delay, repeats, due: now() + delay, dueOnTheWall: wallClock() + delay, depth, round: current.round, handle: 0 };
     timers.set(id, timer);
     arm(id, timer);
     return id;
@@ -205,6 +220,7 @@ function installClock(settings) {
     realNow: nativeNow,
     task,
     horizon: () => horizon,
+    randomDraws: () => draws,
     /** Resolves after the next painted frame, or after `patience` ms if this frame is not being painted. */
     frame: (patience = 200) => sleep(patience, nativeFrame).then(() => task()),
     sleep,

@@ -36,6 +36,8 @@ function installElements() {
 
   /** @param {string} text */
   const collapse = (text) => text.replace(/\s+/g, " ").trim();
+  /** With composed accents, and plain spaces for no-break ones. @param {string} text */
+  const asTyped = (text) => text.normalize().replace(/[\u00a0\u2007\u202f]/g, " ");
   /** @param {any} element @returns {string} */
   const innerText = (element) => element.innerText ?? element.textContent;
   /** @param {any} node @returns {Element | null} */
@@ -61,9 +63,10 @@ function installElements() {
 
   /** @param {Locator} locator @returns {Element[]} */
   function find({ kind, value, index = 0, attribute = "", exact }) {
+    const wanted = exact ? asTyped(value) : asTyped(value).toLowerCase();
     /** @param {string | null} text */
     const fits = (text) =>
-      text !== null && (exact ? collapse(text) === value : collapse(text).toLowerCase().includes(value.toLowerCase()));
+      text !== null && (exact ? collapse(asTyped(text)) === wanted : collapse(asTyped(text)).toLowerCase().includes(wanted));
     switch (kind) {
       case "css":
         return query(value);
@@ -84,6 +87,18 @@ function installElements() {
         return matches.filter((element) => !outer.has(element));
       }
     }
+  }
+
+  /** What a locator of this kind could find. @param {Locator} locator @returns {string[]} */
+  function candidates({ kind, attribute = "data-testid" }) {
+    /** @param {Element} element */
+    function namesOf(element) {
+      if (kind === "label") return labelsOf(element);
+      if (kind === "attribute" || kind === "testid") return [element.getAttribute(attribute) ?? ""];
+      if (kind === "text") return element.matches(NOT_TEXT) || element.childElementCount > 2 ? [] : [innerText(element)];
+      return [element.id && `#${element.id}`, ...[...element.classList].map((name) => `.${name}`)];
+    }
+    return [...new Set(all().flatMap(namesOf).map(collapse))].filter((name) => name && name.length < 300).slice(0, 20000);
   }
 
   /** @param {Element} element */
@@ -113,6 +128,30 @@ function installElements() {
     return element.localName + (element.id ? `#${element.id}` : classes.join(""));
   }
 
+  /** @param {number} x @param {number} y */
+  function elementAt(x, y) {
+    let top = document.elementFromPoint(x, y);
+    for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
+    return top;
+  }
+
+  /** @param {Element} cover */
+  const coveredBy = (cover) => `it is covered by ${describe(cover)} "${collapse(innerText(cover))}"`;
+
+  /**
+   * Where a point of a frame's window is in this one.
+   * @param {HTMLElement[]} frames The frame's element, if it is still there.
+   * @param {number} innerX @param {number} innerY @param {boolean} mustReach
+   */
+  function placeOutsideFrame([frame], innerX, innerY, mustReach) {
+    if (!frame) return { problem: "its frame has gone" };
+    const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+    const x = box.left + ((frame.clientLeft + parseFloat(style.paddingLeft) + innerX) * box.width) / frame.offsetWidth;
+    const y = box.top + ((frame.clientTop + parseFloat(style.paddingTop) + innerY) * box.height) / frame.offsetHeight;
+    const top = mustReach ? elementAt(x, y) : frame;
+    return top === frame ? { x, y } : { problem: top ? coveredBy(top) : "it is outside the window" };
+  }
+
   /** The point to click, or what covers it. @param {any} element */
   function aim(element) {
     let obstacle = "it is outside the window";
@@ -122,10 +161,9 @@ function installElements() {
       if (!box) return { problem: "it is not visible" };
       const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
       const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
-      let top = document.elementFromPoint(x, y);
-      for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
+      const top = elementAt(x, y);
       if (holds(element, top) || top?.closest("label")?.control === element) return { x, y };
-      if (top) obstacle = `it is covered by ${describe(top)} "${collapse(innerText(top))}"`;
+      if (top) obstacle = coveredBy(top);
     }
     return { problem: obstacle };
   }
@@ -169,7 +207,10 @@ function installElements() {
   let chosen;
 
   return {
-    all, query, find, holds, focused, describe, collapse, parentOf, isVisible,
+    all, query, find, holds, focused, describe, collapse, parentOf, isVisible, candidates, placeOutsideFrame,
+    /** @param {Element[]} elements */
+    isAnyVisible: (elements) => elements.some(isVisible),
+    scrolled: () => [scrollX, scrollY],
     chosen: () => chosen,
 
     /** @param {Element[]} matches @param {string} what @param {string} name */
@@ -199,17 +240,11 @@ function installElements() {
     focusChosen: () => chosen.focus(),
     revealChosen: () => chosen.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" }),
 
-    chosenCentre() {
-      chosen.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-      const { x, y, width, height } = chosen.getBoundingClientRect();
-      return [x + width / 2, y + height / 2];
-    },
-
-    /** The chosen element's box in the document, once it is in view. */
+    /** The chosen element's box in the window, once it is in view. */
     chosenBox() {
       chosen.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
       const { x, y, width, height } = chosen.getBoundingClientRect();
-      return [x + scrollX, y + scrollY, width, height];
+      return [x, y, width, height];
     },
 
     /**
@@ -256,7 +291,7 @@ function installElements() {
       if (values.length > 1 && !chosen.multiple) throw new Error("this <select> takes one option");
       const options = [...chosen.options];
       const wanted = values.map((value) => {
-        const option = options.find((o) => o.value === value) ?? options.find((o) => collapse(o.label) === value);
+        const option = options.find((o) => o.value === value) ?? options.find((o) => collapse(asTyped(o.label)) === asTyped(value));
         if (!option) throw new Error(`there is no option "${value}" among ${options.map((o) => o.label).join(", ")}`);
         if (option.matches(":disabled")) throw new Error(`the option "${value}" is disabled`);
         return option;

@@ -9,6 +9,8 @@ function installSettling(clock) {
   const WORKER_PATIENCE = 10000;
   const AFTER_STORAGE_ANSWERS = 100;
   const RESTLESS_TURNS = 8;
+  /** A busy machine can take seconds over a turn, in which a worker may not have run at all. */
+  const LONGEST_TURN = 100;
 
   /** @type {Set<ShadowRoot>} Closed roots too, which nothing else can reach. */
   const shadowRoots = new Set();
@@ -111,6 +113,15 @@ function installSettling(clock) {
   }
 
   let restlessTurns = 0;
+  let lastTurn = 0;
+
+  function giveBackLostTime() {
+    for (const [work, until] of awaited) {
+      const lost = clock.realNow() - Math.max(lastTurn, until - ANSWER_PATIENCE) - LONGEST_TURN;
+      if (lost > 0 && until > lastTurn && work instanceof Worker) awaited.set(work, until + lost);
+    }
+    lastTurn = clock.realNow();
+  }
 
   const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "";
 
@@ -125,6 +136,7 @@ function installSettling(clock) {
    * @param {{loadIsHeldBack: boolean, workersStarted: number, workersWereBusy: boolean}} outside
    */
   async function settle(round, { loadIsHeldBack, workersStarted, workersWereBusy }) {
+    giveBackLostTime();
     if (workersWereBusy || workersStarted < workersCreated) renewPatienceWithWorkers();
     // Laying the page out starts the fonts and images that its styles ask for.
     document.documentElement?.getBoundingClientRect();

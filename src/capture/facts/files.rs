@@ -10,7 +10,7 @@ use crate::browser::BrowserResult;
 use crate::capture::linked_files::LinkedFile;
 use crate::capture::links::may_act;
 use crate::capture::model::{Content, Link, Node, NoteKind, SectionKind};
-use crate::capture::visit::Visit;
+use crate::capture::visit::{OpenedFile, Visit};
 use crate::sources::journey::PageFact;
 use crate::sources::site::Site;
 use crate::support::addresses::without_query;
@@ -33,7 +33,7 @@ pub const RENAMING: Fact = Fact::of_the_document(|visit| {
 });
 
 async fn record_download(visit: &mut Visit<'_>) -> BrowserResult {
-    if let Some(url) = visit.download.clone() {
+    if let Some(OpenedFile::Download(url)) = visit.file.clone() {
         let content = Content::fields(read(visit, &[url.into()], &[]).await?);
         visit.record(PageFact::Files.command(), 0, SectionKind::Files, content);
     }

@@ -16,6 +16,7 @@ async fn read(visit: &mut Visit<'_>) -> BrowserResult {
     let mut lines = Vec::from_iter(coming_refreshes(page).await?.iter().map(|refresh| format!("refresh {refresh}")));
     lines.extend(text_that_comes_or_goes(page).await?);
     lines.extend(page.notes().into_iter().filter(|note| note.kind == NoteKind::Dialog).map(|note| note.detail));
+    lines.extend(page.accepted_dialogs());
     visit.record(HEADING, 0, SectionKind::Later, Content::Text(lines.join("\n")));
     Ok(())
 }

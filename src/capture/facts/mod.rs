@@ -14,11 +14,13 @@ mod later;
 pub mod link_check;
 mod links;
 mod obstacles;
+mod opened;
 mod own_hosts;
 pub mod performance;
 pub mod requests;
 mod response;
 pub mod screenshot;
+mod text_file;
 pub mod tree;
 pub mod violations;
 
@@ -26,6 +28,7 @@ use futures::future::LocalBoxFuture;
 
 pub use self::files::own_file;
 pub use self::response::POLICY_HEADERS;
+pub use self::text_file::is_a_text_file;
 use super::states::{inspection, looks, operating};
 use super::visit::Visit;
 use crate::browser::BrowserResult;
@@ -58,13 +61,14 @@ pub const LINKS: Fact = links::FACT;
 /// Where both sites have servers of their own. It comes before the others.
 pub const RESPONSE: Fact = response::FACT;
 
-pub const OF_A_JOURNEY: &[Fact] = &[later::FACT, errors::FACT, files::RENAMING];
+pub const OF_A_JOURNEY: &[Fact] = &[later::FACT, opened::FACT, errors::FACT, files::RENAMING];
 
 /// In this order: `later` winds the page's clock on, and `covered` changes its document.
 pub const OF_A_PAGE: &[Fact] = &[
     obstacles::FACT,
     fields::FACT,
     files::OF_A_DOWNLOAD,
+    text_file::FACT,
     inspection::FACT,
     later::FACT,
     errors::FACT,

@@ -24,7 +24,9 @@ pub async fn read(visit: &mut Visit<'_>, Screenshot { path, area, outlines }: &S
 
 async fn bring_into_view(visit: &mut Visit<'_>, locator: &Locator) -> BrowserResult<Rect> {
     choose(visit, locator, Needs::VISIBLE).await?;
-    let (x, y, width, height): (f64, f64, f64, f64) = visit.page.call("elements.chosenBox", ()).await?;
+    let [left, top, width, height] = visit.page.chosen_box().await?;
+    let (scroll_x, scroll_y): (f64, f64) = visit.page.call("elements.scrolled", ()).await?;
+    let (x, y) = (left + scroll_x, top + scroll_y);
     visit.page.next_frame().await?;
     visit.page.settle().await?;
     Ok(Rect::from_edges(x as i32, y as i32, (x + width).ceil() as i32, (y + height).ceil() as i32))

@@ -24,7 +24,7 @@ mod transport;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use body::{media_type, read_up_to, with_lf_line_ends};
+pub use body::{MAX_BODY_BYTES, Payload, media_type, read_payload, read_up_to, with_lf_line_ends};
 pub use cookies::CookieJar;
 pub use fetch::{Fetched, get, get_with, retry_delay};
 pub use headers::{HeaderScope, describe_cookie};

@@ -12,7 +12,7 @@ use super::cookies::CookieJar;
 use super::redact::hide_cookie;
 use crate::capture::model::FailureKind;
 use crate::sources::site::{Site, blocked_write_message, is_safe_method};
-use crate::support::safety::is_credential;
+use crate::support::safety::{is_credential, is_graphql_query};
 use crate::support::secrets::Secrets;
 use crate::support::wording::root_cause;
 
@@ -123,7 +123,10 @@ impl<'a> Transport<'a> {
         jar: Option<&CookieJar>,
     ) -> Result<Response, RequestError> {
         let OutgoingRequest { method, url, .. } = request;
-        let writes = !request.readonly && !is_safe_method(method.as_str());
+        let written = request.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
+        let writes = !request.readonly
+            && !is_safe_method(method.as_str())
+            && !is_graphql_query(method.as_str(), url, written, &request.body);
         if writes && !self.site.allows_request(method.as_str(), url) {
             let blocked = blocked_write_message(method.as_str(), url);
             return Err(format!("{blocked}, or # @readonly above the request if it changes nothing").into());

@@ -39,6 +39,8 @@ pub struct Capture {
     pub latency_ms: u32,
     /// No script ran either, so a second reading could only say the same.
     pub is_inert: bool,
+    /// How often its scripts called `Math.random`.
+    pub random_draws: i32,
     /// How many requests were turned away, or failed on the server or on the way, without that being expected.
     pub failed_requests: usize,
     /// The addresses of those that a page's scripts wanted data from.

@@ -34,6 +34,8 @@ pub enum SectionKind {
     Later,
     Anchors,
     Files,
+    /// New tabs and downloads.
+    Opened,
     /// Each control and text, with what keeps a visitor from it.
     Harm,
     /// What operating a control did.

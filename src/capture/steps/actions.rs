@@ -28,16 +28,16 @@ pub async fn act(visit: &mut Visit<'_>, locator: &Locator, action: &Action) -> B
         Action::Fill(word) => fill(visit, word).await?,
         Action::Type(word) => {
             let text = visit.resolve(word)?;
-            page.call::<bool>("elements.beginTyping", (&text, text != *word, false)).await?;
+            page.call_chosen::<bool>("beginTyping", (&text, text != *word, false)).await?;
             page.type_keys(&text).await?;
         }
         Action::Select(words) => {
             let values = words.iter().map(|word| visit.resolve(word)).collect::<BrowserResult<Vec<_>>>()?;
-            page.call::<()>("elements.selectOptions", [values]).await?;
+            page.call_chosen::<()>("selectOptions", [values]).await?;
         }
-        Action::Focus => page.call("elements.focusChosen", ()).await?,
+        Action::Focus => page.call_chosen("focusChosen", ()).await?,
         Action::ScrollIntoView => {
-            page.call::<IgnoredAny>("elements.revealChosen", ()).await?;
+            page.call_chosen::<IgnoredAny>("revealChosen", ()).await?;
             page.next_frame().await?;
         }
         Action::Upload(names) => upload(visit, names).await?,
@@ -54,7 +54,7 @@ async fn begin_action(visit: &mut Visit<'_>) -> BrowserResult {
 async fn reach(page: &Page<'_>, mut point: Point) -> BrowserResult<Point> {
     for _ in 0..MAX_CHASES {
         page.move_mouse(point).await?;
-        match unless_gone(page.call("elements.followChosen", (point.x, point.y)).await)?.flatten() {
+        match unless_gone(page.follow_chosen(point).await)?.flatten() {
             Some(moved) => point = moved,
             None => return Ok(point),
         }
@@ -68,12 +68,12 @@ async fn click(page: &Page<'_>, point: Point, times: i64) -> BrowserResult {
 
 async fn set_checked(visit: &mut Visit<'_>, point: Point, wanted: bool) -> BrowserResult {
     let page = &mut visit.page;
-    if page.call::<bool>("elements.isChosenChecked", ()).await? != wanted {
+    if page.call_chosen::<bool>("isChosenChecked", ()).await? != wanted {
         click(page, point, 1).await?;
     }
     page.settle().await?;
     // A box that submits its form takes its document with it.
-    if page.document() == visit.same_document && page.call::<bool>("elements.isChosenChecked", ()).await? != wanted {
+    if page.document() == visit.same_document && page.call_chosen::<bool>("isChosenChecked", ()).await? != wanted {
         return Err(format!("the click did not {} it", if wanted { "check" } else { "uncheck" }).into());
     }
     Ok(())
@@ -81,7 +81,7 @@ async fn set_checked(visit: &mut Visit<'_>, point: Point, wanted: bool) -> Brows
 
 async fn fill(visit: &Visit<'_>, word: &str) -> BrowserResult {
     let text = visit.resolve(word)?;
-    match visit.page.call("elements.beginTyping", (&text, text != word, true)).await? {
+    match visit.page.call_chosen("beginTyping", (&text, text != word, true)).await? {
         false => Ok(()),
         true if text.is_empty() => visit.page.press_chord("Delete").await,
         true => visit.page.insert_text(text).await,
@@ -114,8 +114,8 @@ pub async fn drag(visit: &mut Visit<'_>, from: &Locator, to: &Locator) -> Browse
     let start = reach(&visit.page, start).await?;
     visit.page.begin_drag(start).await?;
     choose(visit, to, Needs::VISIBLE).await?;
-    let (x, y) = visit.page.call("elements.chosenCentre", ()).await?;
-    visit.page.end_drag(start, Point { x, y }).await?;
+    let [x, y, width, height] = visit.page.chosen_box().await?;
+    visit.page.end_drag(start, Point { x: x + width / 2.0, y: y + height / 2.0 }).await?;
     visit.page.settle().await
 }
 

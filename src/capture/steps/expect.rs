@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use serde_json::{Value, json};
 
-use crate::browser::{BrowserResult, LOAD_TIMEOUT, Request, RequestState, unless_gone};
-use crate::capture::locate::{ELEMENT_TIMEOUT, Needs, Polling, choose, read_first};
+use crate::browser::{BrowserResult, LOAD_TIMEOUT, NOTHING_MATCHES, Request, RequestState, unless_gone};
+use crate::capture::locate::{ELEMENT_TIMEOUT, Needs, Polling, choose, nearest, read_first};
 use crate::capture::model::quoted;
 use crate::capture::visit::Visit;
 use crate::sources::journey::{Comparison, Expect, Expected, Locator, Matcher, RequestFilter, State, Wait};
 use crate::sources::patterns::{UrlGlob, user_regex};
-use crate::support::wording::{collapse, count, cut};
+use crate::support::wording::{as_typed, collapse, count, cut};
 
 /// One look at the page.
 struct Check {
@@ -37,7 +38,24 @@ pub async fn expect(visit: &mut Visit<'_>, expect: &Expect) -> BrowserResult {
             return Ok(());
         }
         if !polling.again(&mut visit.page).await? {
-            return Err(format!("still not so after {timeout:?}: {seen}").into());
+            let unmatched = expect.matcher.target().filter(|_| seen == NOTHING_MATCHES);
+            let nearest = OptionFuture::from(unmatched.map(|target| nearest(visit, target))).await.unwrap_or_default();
+            return Err(format!("still not so after {timeout:?}: {seen}{nearest}").into());
+        }
+    }
+}
+
+/// For an `if`, which waits only as long as its `--timeout` says.
+pub async fn holds(visit: &mut Visit<'_>, condition: &Expect) -> BrowserResult<bool> {
+    visit.page.ensure_settled().await?;
+    let mut polling = condition.timeout_ms.map(|ms| Polling::new(Duration::from_millis(ms.into())));
+    loop {
+        if observe(visit, &condition.matcher).await?.holds == Some(!condition.negated) {
+            return Ok(true);
+        }
+        let Some(polling) = &mut polling else { return Ok(false) };
+        if !polling.again(&mut visit.page).await? {
+            return Ok(false);
         }
     }
 }
@@ -146,13 +164,15 @@ fn judge(visit: &Visit<'_>, actual: &str, expected: &Expected, form: TextForm) -
 fn fits(visit: &Visit<'_>, actual: &str, expected: &Expected, form: TextForm) -> BrowserResult<bool> {
     let wanted = visit.resolve(&expected.text)?;
     let tidy = |text: &str| {
-        let text = if form == TextForm::Collapsed { collapse(text) } else { text.to_owned() };
+        let text = if form == TextForm::Collapsed { collapse(&as_typed(text)) } else { as_typed(text) };
         if expected.ignore_case { text.to_lowercase() } else { text }
     };
     Ok(match (expected.comparison, form) {
         (Comparison::Regex, _) => {
-            let regex = user_regex(&format!("{}{wanted}", if expected.ignore_case { "(?i)" } else { "" }))?;
-            regex.is_match(actual).map_err(|_| "the regular expression takes too much work on this text".to_owned())?
+            let regex =
+                user_regex(&format!("{}{}", if expected.ignore_case { "(?i)" } else { "" }, as_typed(&wanted)))?;
+            let too_hard = |_| "the regular expression takes too much work on this text".to_owned();
+            regex.is_match(actual).map_err(too_hard)? || regex.is_match(&as_typed(actual)).map_err(too_hard)?
         }
         (Comparison::Equals, TextForm::Url) => UrlGlob::new(&wanted, expected.ignore_case)?.matches(actual),
         (Comparison::Equals, _) => tidy(actual) == tidy(&wanted),
@@ -164,5 +184,5 @@ fn fits(visit: &Visit<'_>, actual: &str, expected: &Expected, form: TextForm) ->
 }
 
 fn unknown() -> Check {
-    Check { holds: None, seen: "nothing matches".into() }
+    Check { holds: None, seen: NOTHING_MATCHES.into() }
 }

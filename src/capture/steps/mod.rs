@@ -54,6 +54,9 @@ pub async fn take(visit: &mut Visit<'_>, step: &Step) -> Result<(), Failure> {
 
 /// All of a step but its [`end`]. After a screenshot, the page is still held as the picture shows it.
 pub async fn begin(visit: &mut Visit<'_>, step: &Step) -> BrowserResult {
+    if step.is_conditional && !visit.condition_holds {
+        return Ok(());
+    }
     visit.log(Instant::now(), EventKind::Step, &step.heading, None);
     let only_reads = matches!(step.command, Command::Read(_) | Command::Screenshot(_) | Command::Checkpoint(_));
     if !only_reads || visit.page.documents_shown() == 0 {
@@ -76,6 +79,13 @@ pub async fn begin(visit: &mut Visit<'_>, step: &Step) -> BrowserResult {
         Command::Screenshot(screenshot) => reads::screenshot(visit, &step.heading, step.line, screenshot).await,
         Command::Checkpoint(name) => reads::checkpoint(visit, step, name).await,
         Command::Expect(expect) => expect::expect(visit, expect).await,
+        Command::If(condition) => expect::holds(visit, condition).await.map(|holds| visit.condition_holds = holds),
+        Command::Tab(number) => visit.page.move_to_tab(*number as usize).await,
+        Command::AcceptDialog(word) => {
+            let text = word.as_deref().map(|word| visit.resolve(word)).transpose()?;
+            visit.page.accept_next_dialog(text);
+            Ok(())
+        }
         Command::Wait(wait) => expect::wait(visit, wait).await,
         Command::Set(setting) => settings::set(visit, setting).await,
         Command::Act(locator, action) => actions::act(visit, locator, action).await,
@@ -97,6 +107,12 @@ pub async fn begin(visit: &mut Visit<'_>, step: &Step) -> BrowserResult {
 }
 
 pub async fn end(visit: &mut Visit<'_>, step: &Step, done: BrowserResult) -> Result<(), Failure> {
+    // A popup may close itself once it has been used.
+    let has_closed = visit.page.leave_closed_tab();
+    let mut done = if has_closed && step.command.changes_the_page() { visit.page.settle().await } else { done };
+    if step.command.may_open_a_dialog() && (!step.is_conditional || visit.condition_holds) {
+        done = done.and(visit.page.check_dialogs_came());
+    }
     let released = visit.page.release().await;
     visit.page.stop_seeding_storage();
     // A blocked request is the cause of whatever else went wrong.

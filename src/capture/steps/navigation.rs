@@ -6,9 +6,10 @@ use tokio::time::Instant;
 use url::{Position, Url};
 
 use crate::browser::{Arrival, BrowserResult, OffSite, Response};
+use crate::capture::facts::is_a_text_file;
 use crate::capture::http::retry_delay;
 use crate::capture::model::{Content, Navigation, SectionKind};
-use crate::capture::visit::{Detail, Visit};
+use crate::capture::visit::{Detail, OpenedFile, Visit};
 use crate::sources::journey::{HistoryMove, Step};
 
 const RATE_LIMIT_RETRIES: u32 = 4;
@@ -19,6 +20,8 @@ pub async fn open(visit: &mut Visit<'_>, step: &Step, address: &str) -> BrowserR
     if !matches!(url.scheme(), "http" | "https") {
         return Err(format!("only http and https pages can be opened, and {address} is neither").into());
     }
+    let moved = site.relative(&url).and_then(|page| visit.access.moves?.new_address(page));
+    let url = moved.and_then(|page| site.base.join(&format!("./{page}")).ok()).unwrap_or(url);
     let url = site.with_query(url, &mut HashSet::new());
     visit.note_opened(address);
     let mut attempt = 0;
@@ -32,6 +35,10 @@ pub async fn open(visit: &mut Visit<'_>, step: &Step, address: &str) -> BrowserR
             response => break response,
         }
     };
+    let is_a_text = response.as_ref().is_some_and(|it| it.status < 400 && is_a_text_file(&it.mime_type));
+    if is_a_text && visit.off_site == OffSite::IsRecorded {
+        visit.file = Url::parse(&visit.page.url()).ok().map(OpenedFile::Text);
+    }
     if let Some(Response { status, .. }) = response.filter(|_| visit.recording.detail == Detail::Comparison) {
         // A cached page that the server confirmed is the same page.
         let status = if status == 304 { 200 } else { status };
@@ -47,7 +54,7 @@ async fn navigate(visit: &mut Visit<'_>, url: &Url) -> BrowserResult<Option<Resp
         visit.same_document = visit.page.document();
         visit.capture.navigations.push(navigation(url, &visit.address()));
     } else if visit.off_site == OffSite::IsRecorded {
-        visit.download = Some(url.clone());
+        visit.file = Some(OpenedFile::Download(url.clone()));
     } else {
         return Err(format!("{url} is a download or an empty response, not a page").into());
     }

@@ -17,6 +17,7 @@
 mod evidence;
 mod list;
 mod list_reasons;
+mod places;
 mod same_page;
 mod subject;
 mod value;
@@ -26,6 +27,7 @@ mod variation;
 use super::difference::{Difference, Subject};
 use crate::capture::model::Side;
 use evidence::NoiseEvidence;
+pub use places::NoisyPlaces;
 pub use variation::Variation;
 
 /// A value that takes turns among a few may well be the same twice, so a site that is not static is read thrice.

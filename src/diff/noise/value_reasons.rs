@@ -60,7 +60,8 @@ pub fn image_was_rescaled(evidence: &NoiseEvidence) -> Option<String> {
 
 /// The minute turned between the two sites' readings, and the earlier one has caught up since.
 pub fn minute_turned(evidence: &NoiseEvidence) -> Option<String> {
-    static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+(:\d\d)+").expect("a valid expression"));
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\d+(:\d\d)+|\d+ ?(min|minutes?|hours?|days?) ago").expect("a valid expression"));
     let difference = evidence.difference;
     let has_caught_up = |side: Side| {
         let steady = difference.value_on(side.other());

@@ -14,7 +14,7 @@ use super::job::Job;
 use super::site_pair::SitePair;
 use crate::capture::model::{Capture, Note, NoteKind, SectionKind, Side};
 use crate::capture::plan::{PageClock, ReadPlan, Screenshots};
-use crate::diff::noise::{Judgement, Variation, judge, needs_another_reading};
+use crate::diff::noise::{Judgement, NoisyPlaces, Variation, judge, needs_another_reading};
 use crate::diff::{Difference, Subject};
 use crate::pipeline::output::outcomes::off_thread;
 use crate::rules::RuleSet;
@@ -35,6 +35,7 @@ pub struct Confirmer<'a> {
     steady: RefCell<HashSet<String>>,
     under_way: RefCell<HashSet<String>>,
     one_ended: Notify,
+    places: RefCell<NoisyPlaces>,
 }
 
 /// A difference that no rule explains, and that may yet be noise.
@@ -57,6 +58,19 @@ struct LaterReading<'a> {
     first: &'a FirstReading<'a>,
     plan: ReadPlan<'a>,
     candidates: Vec<&'a Difference>,
+    /// How many later readings came before it.
+    number: u32,
+}
+
+impl LaterReading<'_> {
+    /// A site that draws more random numbers than the other has other random content from then on. Each site is first
+    /// given the other's numbers, and then new ones, which shows what is random.
+    fn plan_for(&self, side: Side) -> ReadPlan<'_> {
+        let captures = self.first.captures;
+        let lead = captures[side.other()].random_draws - captures[side].random_draws;
+        let clock = self.plan.clock.map(|clock| clock.after_draws(lead + lead.signum() * self.number.cast_signed()));
+        ReadPlan { clock, ..self.plan.clone() }
+    }
 }
 
 /// A fault in a site's first reading that a later one did not have.
@@ -94,8 +108,13 @@ enum EarlyEnd {
 
 impl<'a> Confirmer<'a> {
     pub fn new(sites: &'a SitePair<'a>, rules: &'a BTreeMap<ComparedFile, RuleSet>, threshold: u8) -> Confirmer<'a> {
-        let (steady, under_way, one_ended) = Default::default();
-        Confirmer { sites, rules, threshold, steady, under_way, one_ended }
+        let (steady, under_way, one_ended, places) = Default::default();
+        Confirmer { sites, rules, threshold, steady, under_way, one_ended, places }
+    }
+
+    /// For the pages that were confirmed before another showed the place of a difference to be noisy.
+    pub fn mark_noisy_places(&self, results: &mut [UnjudgedResult]) {
+        results.iter_mut().for_each(|result| self.places.borrow().mark(&mut result.differences));
     }
 
     /// Marks the noise among the differences, unless it finds a flap.
@@ -107,6 +126,10 @@ impl<'a> Confirmer<'a> {
     ) -> Option<Flap> {
         if first.captures.iter().all(|capture| capture.is_static && capture.is_inert) {
             return None;
+        }
+        if let Some(tree) = first.captures[Side::Baseline].first_tree().filter(|_| first.job.page().is_some()) {
+            NoisyPlaces::locate(&mut result.differences, tree);
+            self.places.borrow().mark(&mut result.differences);
         }
         let judged = Judged::new(result, self.rules.get(&first.job.compared_file));
         let standing_as = |standing| {
@@ -154,6 +177,7 @@ impl<'a> Confirmer<'a> {
                 result.notes.push(Note::new(NoteKind::Unsettled, detail));
             }
         }
+        self.places.borrow_mut().learn(&result.differences);
         for signature in claimed {
             under_way.borrow_mut().remove(&signature);
         }
@@ -196,7 +220,7 @@ impl<'a> Confirmer<'a> {
                 |difference: &Difference| sections.get(difference.section.indexes[Side::Target]).map(|it| it.kind);
             let of_files = candidates.iter().filter(|it| kind_of(it) == Some(SectionKind::Files));
             plan.files_to_fetch_again = of_files.filter_map(|it| Some(it.node()?.node.name.to_string())).collect();
-            let again = LaterReading { first, plan, candidates };
+            let again = LaterReading { first, plan, candidates, number: done };
             let mut sides = vec![(Side::Target, &mut target)];
             if done >= first_of_the_baseline && !self.sites.baseline_is_gone {
                 sides.push((Side::Baseline, &mut baseline.variation));
@@ -229,7 +253,7 @@ impl<'a> Confirmer<'a> {
     async fn learn(&self, again: &LaterReading<'_>, side: Side, variation: &mut Variation) -> Result<(), EarlyEnd> {
         let unusable = |cause: &str| EarlyEnd::Unusable(format!("the {} {cause}", side.label()));
         let first = again.first.captures[side].clone();
-        let later = self.sites.read_one(again.first.job, side, &again.plan).await;
+        let later = self.sites.read_one(again.first.job, side, &again.plan_for(side)).await;
         if let Some(failure) = &later.failure {
             return Err(unusable(&format!("failed at {}: {}", failure.step, failure.message)));
         }

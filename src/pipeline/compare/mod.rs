@@ -4,6 +4,7 @@ mod cache;
 mod comparer;
 mod concurrency;
 mod confirm;
+mod frontier;
 mod job;
 mod ladder;
 mod page_queue;
@@ -30,13 +31,14 @@ use self::states::Explorer;
 use super::options::{CompareOptions, RunOptions};
 use super::output::artifacts::Artifacts;
 use super::output::finish::{Finished, Finisher};
-use super::runner::session::{Painting, Session};
+use super::runner::session::Painting;
 use super::runner::{DEFAULT_PARALLEL, Runner};
 use super::{Observer, cores};
 use crate::capture::crawl::SiteMap;
 use crate::capture::model::{INTERRUPTED, Side};
 use crate::capture::reader::SiteReader;
 use crate::diff::normalize::Addresses;
+use crate::sources::moves::Moves;
 use crate::sources::project::Project;
 use crate::sources::script::Script;
 use crate::sources::states::Exploration;
@@ -72,6 +74,8 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     let readers = Side::BOTH.map(|side| &runner.session.readers[..][side]);
     let sites = readers.map(|reader| &reader.site);
     let listed = plan.page_list.as_ref().map(|list| list.pages_under(sites));
+    let listed_moves = plan.page_list.iter().flat_map(|list| list.moves_under(sites));
+    let moves = readers[Side::Target].moves.get_or_init(|| Moves::new(listed_moves, &project.config.moved));
     let mut queue = PageQueue::listed(&options.pages, listed.unwrap_or_default());
     if plan.has_pages() && !plan.crawls && queue.shared_pages().is_empty() {
         return Err(Error::Usage("--pages leaves no page to compare".into()));
@@ -85,7 +89,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         runner.session.start_browser(plan.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
     // A cached baseline signs in only if it is visited after all.
     let signing_in = if options.reuse_baseline { &[Side::Target][..] } else { &Side::BOTH };
-    Session::sign_in(signing_in.iter().map(|side| readers[*side])).await?;
+    runner.sign_in(signing_in.iter().map(|side| readers[*side])).await?;
     let entry = Entry::of_context(project, baseline, runner.options, scripts);
     let (old, new) = tokio::join!(
         cache.get_or_read(
@@ -101,7 +105,9 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     let mut site_differences = None;
     if plan.crawls {
         let crawl = async {
-            let maps = read_site_maps(readers, &cache, options).await?;
+            let mut maps = read_site_maps(readers, &cache, options).await?;
+            let by_old_address = |page: &String| moves.old_address(page).unwrap_or_else(|| page.clone());
+            maps[Side::Target].pages = maps[Side::Target].pages.iter().map(by_old_address).collect();
             run.problems.extend(queue.crawl(sites, maps.each_ref()));
             let is_crawled = &|page: &str| queue.may_visit(page);
             let facts = SiteFacts { readers, maps: maps.each_ref(), compares_servers: plan.has_servers(), is_crawled };
@@ -147,6 +153,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     let capacity = site_pair.concurrency.initial_slots * WEIGHT_OF_A_SLOT;
     runner.run_jobs(schedule, capacity, &mut run, async |task| task.run(&comparer).await).await?;
 
+    comparer.confirmer.mark_noisy_places(&mut run.results);
     let ids = scripts.iter().map(|script| &script.id).chain(queue.shared_pages());
     run.all_ids = ids.fold(0, |sum, id| xxh3_64(id.as_bytes()).wrapping_add(sum));
     run.notes.extend(queue.notes());

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::frontier::Frontier;
 use crate::capture::crawl::{ROBOTS_PATH, SiteMap, UnavailableFile};
 use crate::capture::linked_files::PathFilter;
 use crate::capture::links::{is_forgery_token, may_act};
@@ -23,18 +24,22 @@ const DEFAULT_MAX_CRAWLED: usize = 2000;
 /// Sort orders and filters multiply without end, so a path is followed under only so many queries of each shape.
 const MAX_WITH_ONE_PARAMETER: usize = 100;
 const MAX_WITH_SEVERAL_PARAMETERS: usize = 10;
+const FEWEST_UNDER_WAY: usize = 3;
+const MOST_KINDS_NAMED: usize = 8;
 const MAY_ACT: &str = "links that may sign out or change something";
 
 pub struct PageQueue<'a> {
     options: &'a PageOptions,
     limit: usize,
-    /// Relative to the base URL, in the order in which they were found.
+    /// Relative to the base URL, in the order in which they are read.
     pages: Vec<String>,
+    frontier: Frontier,
     seen: HashSet<String>,
     handed_out: usize,
-    /// How many of the first pages come from `--pages`, and how many from that or from a sitemap.
+    /// How many of the first pages come from `--pages`.
     listed: usize,
-    mapped: usize,
+    /// The pages that come from that or from a sitemap.
+    mapped: HashSet<String>,
     /// How many of the first pages all shards know of, once this one has gone on to its own.
     shared: Option<usize>,
     /// Links wait here until those of every earlier page are in.
@@ -103,7 +108,8 @@ impl<'a> PageQueue<'a> {
             seen: HashSet::new(),
             handed_out: 0,
             listed: 0,
-            mapped: 0,
+            mapped: HashSet::new(),
+            frontier: Frontier::default(),
             shared: None,
             waiting_links: BTreeMap::new(),
             links_taken: 0,
@@ -139,6 +145,7 @@ impl<'a> PageQueue<'a> {
             problems.extend(maps[side].unavailable.iter().filter_map(|file| self.do_without(file, sites[side], side)));
         }
         self.offer(String::new());
+        self.admit();
         if self.pages.is_empty() {
             // The way to the included pages starts here all the same.
             self.pages.push(String::new());
@@ -150,7 +157,8 @@ impl<'a> PageQueue<'a> {
                 self.follow(Link { url: page.clone(), acts: signs_out(page), ..Link::default() });
             }
         }
-        self.mapped = self.pages.len();
+        self.mapped = self.seen.clone();
+        self.admit();
         problems
     }
 
@@ -180,9 +188,21 @@ impl<'a> PageQueue<'a> {
         if !self.seen.insert(page.clone()) {
         } else if !self.options.includes(&page) {
             self.is_filtered = true;
+        } else if self.is_crawl {
+            self.frontier.add(page);
         } else if self.pages.len() >= self.limit {
             self.past_the_limit += 1;
         } else {
+            self.pages.push(page);
+        }
+    }
+
+    /// Most of what is left of the limit is kept for the kinds of page that the pages under way may lead to.
+    fn admit(&mut self) {
+        while self.pages.len() < self.limit
+            && self.pages.len() - self.links_taken < FEWEST_UNDER_WAY.max((self.limit - self.pages.len()) / 4)
+            && let Some(page) = self.frontier.take()
+        {
             self.pages.push(page);
         }
     }
@@ -242,6 +262,7 @@ impl<'a> PageQueue<'a> {
                 self.follow(link);
             }
         }
+        self.admit();
     }
 
     /// Takes links that other shards may not know of.
@@ -264,7 +285,7 @@ impl<'a> PageQueue<'a> {
     pub fn next_page(&mut self) -> Option<QueuedPage> {
         let (number, path) = (self.handed_out, self.pages.get(self.handed_out)?.clone());
         self.handed_out += 1;
-        let leads_on = self.is_crawl && (number >= self.mapped || path.is_empty());
+        let leads_on = self.is_crawl && (!self.mapped.contains(&path) || path.is_empty());
         Some(QueuedPage { number, path, is_listed: number < self.listed, is_shared: self.shared.is_none(), leads_on })
     }
 
@@ -277,7 +298,7 @@ impl<'a> PageQueue<'a> {
     }
 
     pub fn left_some_out(&self) -> bool {
-        self.is_filtered || self.past_the_limit > 0
+        self.is_filtered || self.past_the_limit > 0 || !self.frontier.is_empty()
     }
 
     pub fn notes(&self) -> Vec<Note> {
@@ -287,9 +308,15 @@ impl<'a> PageQueue<'a> {
                 pages.iter().filter(|page| !self.seen.contains(*page)).map(|page| shown(page)).collect();
             notes.extend(Note::naming(reason, pages));
         }
-        if self.past_the_limit > 0 {
-            let (limit, more) = (count(self.limit, "page"), self.past_the_limit);
-            let detail = format!("stopped at {limit} with {more} more known; raise --max-pages to go on");
+        let kinds = self.frontier.count_by_kind();
+        let more = self.past_the_limit + kinds.iter().map(|(pages, _)| pages).sum::<usize>();
+        if more > 0 && self.pages.len() >= self.limit {
+            let named =
+                kinds.iter().take(MOST_KINDS_NAMED).map(|(pages, kind)| format!("{pages} of {}", cut(kind, 100)));
+            let rest = kinds.get(MOST_KINDS_NAMED + 1..).map(|rest| count(rest.len() + 1, "other kind"));
+            let kinds = Some(Vec::from_iter(named.chain(rest)).join(", ")).filter(|kinds| !kinds.is_empty());
+            let (limit, kinds) = (count(self.limit, "page"), kinds.map(|it| format!(" ({it})")).unwrap_or_default());
+            let detail = format!("stopped at {limit} with {more} more known{kinds}; raise --max-pages to go on");
             notes.push(Note::new(NoteKind::Limit, detail));
         }
         notes

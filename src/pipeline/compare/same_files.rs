@@ -62,7 +62,9 @@ impl Comparer<'_> {
     fn may_prove_by_files(&self) -> bool {
         let [old, new] = self.sites.readers.map(|reader| &reader.site.base);
         let wants_a_browser = self.options.draw_all || self.sites.evidence != EvidenceOptions::default();
-        (old.scheme(), old.path()) == (new.scheme(), new.path()) && !wants_a_browser && !self.is_in_place
+        // Equal bytes would hide a link that still leads to a page's old address.
+        let has_moves = self.sites.readers[Side::Target].moves.get().is_some_and(|moves| !moves.is_empty());
+        (old.scheme(), old.path()) == (new.scheme(), new.path()) && !wants_a_browser && !self.is_in_place && !has_moves
     }
 
     fn output_of(&self, job: &Job, ServedPage { links, notes, .. }: ServedPage) -> JobOutput {

@@ -12,6 +12,7 @@ use crate::pipeline::options::Variant;
 use crate::pipeline::output::outcomes::skipped;
 use crate::pipeline::output::recording::{compared_file_of, pages_file};
 use crate::pipeline::runner::JobQueue;
+use crate::sources::needs;
 use crate::sources::pages::page_script;
 use crate::sources::script::Script;
 use crate::support::error::Result;
@@ -58,11 +59,25 @@ pub struct Schedule<'a, 'q> {
 impl Task {
     pub async fn run(&self, comparer: &Comparer<'_>) -> Result<JobOutput> {
         let links = match self.work {
-            Work::Compare => return comparer.compare(&self.job).await,
+            Work::Compare => return self.compare(comparer).await,
             Work::RenderLinks => comparer.sites.rendered_links(&self.job).await,
             Work::FetchLinks => comparer.sites.served_links(&self.job).await,
         };
         Ok(JobOutput { result: None, links })
+    }
+
+    async fn compare(&self, comparer: &Comparer<'_>) -> Result<JobOutput> {
+        let (needs, script) = (&comparer.runner.needs, &self.job.script);
+        let output = match needs.wait_for_those_of(script).await {
+            Some(reason) => {
+                let mut result = comparer.empty_result(&self.job);
+                result.outcome.skip(reason);
+                Ok(JobOutput { result: Some(result), links: Vec::new() })
+            }
+            None => comparer.compare(&self.job).await,
+        };
+        needs.note_end(script, output.as_ref().ok().and_then(|output| output.result.as_ref()));
+        output
     }
 }
 
@@ -128,6 +143,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
             timelines_of_pages: 0,
         };
         schedule.add_scripts(scripts, run);
+        schedule.waiting.iter().for_each(|task| comparer.runner.needs.expect(&task.job.script));
         schedule.planned = schedule.waiting.len();
         schedule
     }
@@ -139,8 +155,9 @@ impl<'a, 'q> Schedule<'a, 'q> {
 
     fn add_scripts(&mut self, scripts: &[Script], run: &mut UnjudgedRun) {
         let runner = self.comparer.runner;
+        let groups = needs::groups(scripts);
         for script in scripts {
-            if !self.is_in_shard(&script.id) {
+            if !self.is_in_shard(groups[&*script.id]) {
                 continue;
             }
             let job = |variant| Job {

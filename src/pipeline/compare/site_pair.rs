@@ -120,7 +120,10 @@ impl SitePair<'_> {
         };
         let ((mut baseline, was), (mut target, is)) = tokio::join!(start(Side::Baseline), start(Side::Target));
         if plan.reads.live {
-            let reads = ladder.reads_for(was.zip(is).map(Into::into));
+            let mut reads = ladder.reads_for(was.zip(is).map(Into::into));
+            // An equal link may lead to a page's old address.
+            reads.tree |=
+                job.state.is_none() && self.readers[Side::Target].moves.get().is_some_and(|it| !it.is_empty());
             baseline.read_only(reads);
             target.read_only(reads);
         }
@@ -162,6 +165,9 @@ impl SitePair<'_> {
             capture = reader.read(&job.script, plan).await;
         }
         make_links_relative(&mut capture, reader);
+        if let Some(moves) = self.readers[Side::Target].moves.get().filter(|_| side == Side::Baseline) {
+            capture.edit_text(&|text| moves.update_addresses(reader.site.base.as_str(), text));
+        }
         self.addresses.scrub(&mut capture, &reader.site);
         tidy_logs(&mut capture);
         capture
@@ -179,9 +185,10 @@ impl SitePair<'_> {
     pub async fn served_links(&self, job: &Job) -> Vec<Link> {
         let _slot = self.concurrency.slot().await;
         let fetch = async |reader: &SiteReader| {
-            let mut links = reader.served_links(job.script.id.trim_start_matches('/')).await;
-            links.retain_mut(|link| make_relative(link, &reader.site));
-            links
+            let links = reader.served_links(job.script.id.trim_start_matches('/')).await;
+            let mut capture = Capture { links, ..Capture::default() };
+            make_links_relative(&mut capture, reader);
+            capture.links
         };
         join_all(self.readers.map(&fetch)).await.concat()
     }
@@ -191,9 +198,14 @@ fn on_side<'a>(plan: &ReadPlan<'a>, job: &Job, side: Side) -> ReadPlan<'a> {
     ReadPlan { controls: job.state.iter().flat_map(|state| state.controls_on(side)).collect(), ..plan.clone() }
 }
 
-/// To the base URL.
+/// To the base URL. A page that moved goes by its old address.
 pub fn make_links_relative(capture: &mut Capture, reader: &SiteReader) {
     capture.links.retain_mut(|link| make_relative(link, &reader.site));
     let relative = |link: &String| Some(reader.site.relative(&Url::parse(link).ok()?)?.to_owned());
     capture.linked_fragments = capture.linked_fragments.iter().filter_map(relative).collect();
+    for page in capture.links.iter_mut().map(|link| &mut link.url).chain(&mut capture.linked_fragments) {
+        if let Some(old) = reader.moves.get().and_then(|moves| moves.old_address(page)) {
+            *page = old;
+        }
+    }
 }

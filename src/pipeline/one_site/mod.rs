@@ -90,7 +90,7 @@ async fn run_all(runner: &Runner<'_>, suite: &Suite, transcripts: Option<&Transc
     let jobs =
         scripts.iter().flat_map(|script| options.variants_for(script).into_iter().map(|variant| (*script, variant)));
     let work =
-        async |(script, variant): &(&Script, Variant)| run_one(runner, script, variant, &contexts, transcripts).await;
+        async |script: &Script, variant: &Variant| run_one(runner, script, variant, &contexts, transcripts).await;
     runner.run_list(jobs, &mut run, work).await.map(|()| run)
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use tokio::sync::Semaphore;
 
 use super::artifacts::{Artifacts, folder_of};
-use crate::capture::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind};
+use crate::capture::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind, SectionKind};
 use crate::diff::ChangedImage;
 use crate::diff::pixels::to_png;
 use crate::pipeline::cores;
@@ -97,7 +97,8 @@ pub fn add_capture(
 pub fn count_reads(capture: &Capture) -> Compared {
     let mut compared = Compared::default();
     for section in &capture.sections {
-        *match section.content {
+        *match &section.content {
+            Content::Fields(fields) if section.kind == SectionKind::Opened && fields.is_empty() => continue,
             Content::Tree(_) => &mut compared.trees,
             Content::Fields(_) => &mut compared.facts,
             Content::Text(_) => &mut compared.texts,

@@ -2,6 +2,7 @@
 
 pub mod context;
 mod jobs;
+mod needs;
 mod retries;
 pub mod session;
 pub mod sites;
@@ -11,10 +12,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use futures::StreamExt;
+use futures::future::try_join_all;
 use futures::stream::FuturesUnordered;
 
 use self::context::{ResolvedContext, resolve_context, share_features};
 pub use self::jobs::JobQueue;
+use self::needs::Needs;
 pub use self::retries::with_retries;
 use self::session::{Painting, Session};
 use self::sites::NamedSite;
@@ -23,12 +26,13 @@ use super::options::{Edits, RunOptions};
 use super::output::artifacts::Artifacts;
 use super::output::finish::{Finished, Finisher, announce};
 use super::output::outcomes::skipped;
-use crate::capture::model::{INTERRUPTED, Note, NoteKind};
+use crate::capture::model::{Failure, INTERRUPTED, Note, NoteKind};
 use crate::capture::reader::SiteReader;
 use crate::rules::RuleSet;
 use crate::sources::context::Context;
 use crate::sources::project::Project;
 use crate::sources::script::Script;
+use crate::support::addresses::without_query;
 use crate::support::error::{Error, Result};
 use crate::verdict::unjudged::{ComparedFile, UnjudgedResult, UnjudgedRun};
 
@@ -41,6 +45,7 @@ pub struct Runner<'a> {
     pub artifacts: Arc<Artifacts>,
     pub rules: BTreeMap<ComparedFile, RuleSet>,
     pub observer: &'a dyn Observer,
+    pub needs: Needs,
     /// One, or the baseline and the target.
     sites: &'a [NamedSite<'a>],
     finisher: Finisher<'a>,
@@ -70,6 +75,7 @@ impl<'a> Runner<'a> {
             artifacts,
             rules,
             observer,
+            needs: Needs::default(),
             sites,
             finisher,
             has_failed: Cell::new(false),
@@ -78,6 +84,22 @@ impl<'a> Runner<'a> {
 
     pub fn clear_artifacts(&self) -> Result<()> {
         self.artifacts.clear()
+    }
+
+    pub async fn sign_in<'r>(&self, readers: impl IntoIterator<Item = &'r SiteReader>) -> Result<()> {
+        let sign_in = async |reader: &SiteReader| {
+            let Err(Failure { file, line, step, message, url, .. }) = reader.sign_in().await else { return Ok(()) };
+            let place = file.map(|file| format!("{file}:{line}: ")).unwrap_or_default();
+            let mut message = format!("cannot sign in to {}: {place}{step}: {message}", reader.site.label);
+            // A query may hold a code that signs in.
+            message.extend(url.iter().map(|url| format!("\nThe page was at {}", without_query(url))));
+            if let Some(png) = reader.failed_sign_in.get() {
+                message +=
+                    &format!("\nScreenshot: {}/{}", self.artifacts.shown, self.artifacts.write("login.png", png)?);
+            }
+            Err(Error::Broken(reader.site.secrets.redact(&message)))
+        };
+        try_join_all(readers.into_iter().map(&sign_in)).await.map(drop)
     }
 
     pub async fn resolve_context(
@@ -126,7 +148,7 @@ impl<'a> Runner<'a> {
     ) -> Result<(UnjudgedRun, Vec<Context>, Vec<&'s Script>)> {
         self.clear_artifacts()?;
         self.session.start_browser(false).await?;
-        Session::sign_in(&self.session.readers).await?;
+        self.sign_in(&self.session.readers).await?;
         let resolved = self.resolve_context(&self.sites[0], self.only_reader(), scripts).await;
         let (mut run, contexts) = self.begin(vec![resolved], scripts);
         let mut applicable = Vec::new();
@@ -145,13 +167,22 @@ impl<'a> Runner<'a> {
     }
 
     /// `work` gives `None` for a job that was interrupted.
-    pub async fn run_list<J>(
+    pub async fn run_list<'s, J>(
         &self,
-        jobs: impl IntoIterator<Item = J>,
+        jobs: impl IntoIterator<Item = (&'s Script, J)>,
         run: &mut UnjudgedRun,
-        work: impl AsyncFn(&J) -> Result<Option<UnjudgedResult>>,
+        work: impl AsyncFn(&Script, &J) -> Result<Option<UnjudgedResult>>,
     ) -> Result<()> {
         let waiting = VecDeque::from_iter(jobs);
+        waiting.iter().for_each(|(script, _)| self.needs.expect(script));
+        let work = async |(script, job): &(&Script, J)| {
+            let result = match self.needs.wait_for_those_of(script).await {
+                Some(reason) => Ok(Some(skipped(script, reason))),
+                None => work(script, job).await,
+            };
+            self.needs.note_end(script, result.as_ref().ok().and_then(Option::as_ref));
+            result
+        };
         let announced = run.results.iter().filter(|result| result.outcome.skip_reason.is_none()).count();
         let list = jobs::JobList { planned: announced + waiting.len(), waiting };
         self.run_jobs(list, self.options.parallel.unwrap_or(DEFAULT_PARALLEL), run, work).await

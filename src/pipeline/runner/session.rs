@@ -16,7 +16,7 @@ use crate::sources::context::{Context, first_unmet};
 use crate::sources::project::Project;
 use crate::sources::script::Script;
 use crate::sources::site::Writes;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 use crate::support::secrets::Secrets;
 
 pub struct Session {
@@ -75,21 +75,6 @@ impl Session {
         } else {
             Ok(String::new())
         }
-    }
-
-    pub async fn sign_in<'a>(readers: impl IntoIterator<Item = &'a SiteReader>) -> Result<()> {
-        let sign_in =
-            async |reader: &SiteReader| match reader.sign_in().await {
-                Ok(_) => Ok(()),
-                Err(it) => {
-                    let place = it.file.map(|file| format!("{file}:{}: ", it.line)).unwrap_or_default();
-                    Err(Error::Broken(reader.site.secrets.redact(&format!(
-                        "cannot sign in to {}: {place}{}: {}",
-                        reader.site.label, it.step, it.message
-                    ))))
-                }
-            };
-        try_join_all(readers.into_iter().map(&sign_in)).await.map(drop)
     }
 
     pub fn skip_reason(&self, script: &Script, contexts: &[Context]) -> Option<String> {

@@ -199,6 +199,7 @@ impl<'a> NamedSite<'a> {
                 Writing::Locally if is_local(&base) => Writes::Local(writable),
                 _ => Writes::Only(writable),
             },
+            without: config.without.iter().map(|glob| glob.0.clone()).chain(options.without.clone()).collect(),
             secrets: secrets.clone(),
             is_untrusted: options.untrusted.contains(&self.label),
             ..Site::at(base)

@@ -44,8 +44,8 @@ pub async fn tour(
     let runner = Runner::open(finisher, options, &sites, Painting::Window, BTreeMap::new(), observer).await?;
     let walk_all = async {
         let (mut run, contexts, scripts) = runner.begin_on_one_site(&suite.scripts).await?;
-        let walk = async |script: &&Script| walk_in_each_window(&runner, script, &contexts).await;
-        runner.run_list(scripts, &mut run, walk).await.map(|()| run)
+        let walk = async |script: &Script, (): &()| walk_in_each_window(&runner, script, &contexts).await;
+        runner.run_list(scripts.into_iter().map(|script| (script, ())), &mut run, walk).await.map(|()| run)
     };
     let run = walk_all.await;
     let (finished, artifacts) = runner.finish(run, &Edits::default()).await?;

@@ -75,6 +75,7 @@ impl<'a> Pass<'a> {
 
     async fn take(&mut self, run: &mut ScriptRun<'_>, step: &Step) -> Result<(), Failure> {
         match &step.command {
+            _ if step.is_conditional && !run.open_visit().condition_holds => Ok(()),
             Command::Checkpoint(name) => self.checkpoint(run, step, name).await,
             // The pass decides the size.
             Command::Set(Setting::Viewport(_) | Setting::Device(_)) => Ok(()),
@@ -182,7 +183,8 @@ async fn take(run: &mut ScriptRun<'_>, step: &Step) -> Result<(), Failure> {
 
 /// Runs `command` in the name of `step`, and gives what it read.
 async fn read(run: &mut ScriptRun<'_>, step: &Step, command: Command) -> Result<Option<Content>, Failure> {
-    let Capture { failure, mut sections, .. } = run.take_unlogged_step(&Step { command, ..step.clone() }).await;
+    let Capture { failure, mut sections, .. } =
+        run.take_unlogged_step(&Step { command, is_conditional: false, ..step.clone() }).await;
     failure.map_or(Ok(sections.pop().map(|section| section.content)), Err)
 }
 

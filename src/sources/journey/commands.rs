@@ -12,9 +12,9 @@ use super::{expect, reads, requests, settings};
 use crate::support::wording::did_you_mean;
 
 /// Every word that may start a line, for hints.
-const NAMES: &str = "a11y allow back check checkpoint click console dblclick drag end errors expect feature fill find \
-    focus forward get goto hover is key keyboard links metrics navigate network open press reload screenshot scroll \
-    scrollinto scrollintoview select set snapshot timings type uncheck upload vitals wait";
+const NAMES: &str = "a11y allow back check checkpoint click console dblclick dialog drag end errors expect feature fill find \
+    focus forward get goto hover if is key keyboard links metrics navigate network open press reload screenshot scroll \
+    scrollinto scrollintoview select set snapshot tab timings type uncheck upload vitals wait";
 
 const DEFAULT_SCROLL_PIXELS: u32 = 300;
 
@@ -69,6 +69,12 @@ pub(super) fn parse_command(name: &str, words: &[&str]) -> Parsed<Command> {
         ("screenshot", _) => screenshot(words).map(Command::Screenshot),
         ("set", _) => settings::parse(words).map(Command::Set),
         ("expect", _) => expect::parse(words).map(Command::Expect),
+        ("if", _) => expect::parse(words).map(Command::If).map_err(|message| message.replace("expect ", "if ")),
+        ("dialog", ["accept"]) => Ok(Command::AcceptDialog(None)),
+        ("dialog", ["accept", text]) => text_or_secret(text).map(Some).map(Command::AcceptDialog),
+        ("dialog", _) => usage("dialog accept [TEXT], before the step that opens it. Any other dialog is dismissed"),
+        ("tab", [number]) if integer(number).is_ok_and(|number| number > 0) => integer(number).map(Command::Tab),
+        ("tab", _) => usage("tab NUMBER, where 1 is the journey's own and 2 the first that it opened"),
         ("network", _) => requests::network(words),
         ("snapshot", _) => reads::snapshot(words).map(Command::Read),
         ("get", _) => reads::get(words).map(Command::Read),

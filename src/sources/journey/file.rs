@@ -1,7 +1,7 @@
 //! The structure of a file: its header, `allow` lines, blocks and steps.
 
 use super::commands::parse_command;
-use super::syntax::{Block, Journey, Step};
+use super::syntax::{Block, Command, Journey, Step};
 use super::words::{Line, normalize, split};
 use crate::support::diagnostic::Diagnostic;
 
@@ -51,16 +51,30 @@ impl Reader<'_> {
                 let patterns = self.parse_each(rest);
                 self.journey.allow.extend(patterns);
             }
-            "feature" => self.begin_block(rest)?,
-            "end" if self.open_block.take().is_none() => return Err("there is no feature block to end".into()),
+            "feature" => {
+                self.begin_block(rest)?;
+                if rest.is_empty() {
+                    return Err("feature needs a condition, as in: feature gift-wrap".into());
+                }
+            }
+            "if" => {
+                self.begin_block(&[])?;
+                self.add_step(words)?;
+            }
+            "end" if self.open_block.take().is_none() => return Err("there is no feature block or if to end".into()),
             "end" if !rest.is_empty() => return Err("end stands alone on its line".into()),
             "end" => {}
-            _ => {
-                let command = parse_command(name, rest)?;
-                let block = self.open_block.map(|(index, _)| index);
-                self.journey.steps.push(Step { line: self.line, heading: normalize(words), block, command });
-            }
+            _ => self.add_step(words)?,
         }
+        Ok(())
+    }
+
+    fn add_step(&mut self, words: &[&str]) -> Result<(), String> {
+        let command = parse_command(words[0], &words[1..])?;
+        let block = self.open_block.map(|(index, _)| index);
+        let is_conditional =
+            block.is_some_and(|index| self.journey.blocks[index].conditions.is_empty()) && words[0] != "if";
+        self.journey.steps.push(Step { line: self.line, heading: normalize(words), block, is_conditional, command });
         Ok(())
     }
 
@@ -73,7 +87,7 @@ impl Reader<'_> {
         let conditions = self.parse_each(words);
         self.open_block = Some((self.journey.blocks.len(), self.source));
         self.journey.blocks.push(Block { line: self.line, conditions });
-        if words.is_empty() { Err("feature needs a condition, as in: feature gift-wrap".into()) } else { Ok(()) }
+        Ok(())
     }
 
     fn parse_each<T: std::str::FromStr<Err = String>>(&mut self, words: &[&str]) -> Vec<T> {
@@ -88,8 +102,15 @@ impl Reader<'_> {
         if let Some((index, source)) = self.open_block {
             (self.line, self.source) = (self.journey.blocks[index].line, source);
             self.report("this block has no end: add a line 'end' below its last step".into());
-            self.errors.sort_by_key(|error| error.location.line);
         }
+        let last_action = self.journey.steps.iter().rposition(|step| step.command.may_open_a_dialog());
+        for step in &self.journey.steps[last_action.unwrap_or(0)..] {
+            if matches!(step.command, Command::AcceptDialog(_)) {
+                let message = "no action follows: `dialog accept` goes before the step that opens the dialog";
+                self.errors.push(Diagnostic::new(self.file, step.line, message, &step.heading));
+            }
+        }
+        self.errors.sort_by_key(|error| error.location.line);
         if self.errors.is_empty() { Ok(self.journey) } else { Err(self.errors) }
     }
 }

@@ -15,7 +15,7 @@ pub struct Journey {
     pub blocks: Vec<Block>,
 }
 
-/// `feature CONDITION…` up to its `end`.
+/// `feature CONDITION…` or `if MATCHER` up to its `end`. An `if` has no conditions, and is its block's first step.
 #[derive(Clone, Debug)]
 pub struct Block {
     pub line: usize,
@@ -29,6 +29,8 @@ pub struct Step {
     pub heading: String,
     /// An index into [`Journey::blocks`].
     pub block: Option<usize>,
+    /// It is taken only if the `if` before it held.
+    pub is_conditional: bool,
     pub command: Command,
 }
 
@@ -60,6 +62,11 @@ pub enum Command {
     HarStart,
     HarStop(String),
     Expect(Expect),
+    If(Expect),
+    /// Accepts the dialog that the next step opens, with this text for a prompt.
+    AcceptDialog(Option<String>),
+    /// Moves to a tab. They count from 1, in the order in which they opened.
+    Tab(u32),
     Read(Read),
     Checkpoint(String),
 }
@@ -74,8 +81,21 @@ impl Command {
         use Command::*;
         matches!(
             self,
-            History(_) | Act(..) | Drag { .. } | Scroll { .. } | Press(_) | TypeKeys(_) | InsertText(_) | Set(_)
+            History(_)
+                | Act(..)
+                | Drag { .. }
+                | Scroll { .. }
+                | Press(_)
+                | TypeKeys(_)
+                | InsertText(_)
+                | Set(_)
+                | Tab(_)
         )
+    }
+
+    pub fn may_open_a_dialog(&self) -> bool {
+        matches!(self, Command::Open(_))
+            || (self.changes_the_page() && !matches!(self, Command::Set(_) | Command::Tab(_)))
     }
 
     /// Whether it reads how fast the page was.
@@ -235,6 +255,17 @@ pub enum Matcher {
     Url(Expected),
     Request(RequestFilter),
     SameDocument,
+}
+
+impl Matcher {
+    pub fn target(&self) -> Option<&Locator> {
+        use Matcher::*;
+        match self {
+            State(target, _) | Value(target, _) | Class(target, _) | Count(target, _) => Some(target),
+            Text { target, .. } | Attribute { target, .. } => Some(target),
+            Title(_) | Url(_) | Request(_) | SameDocument => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -28,6 +28,8 @@ const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 #[derive(Debug)]
 pub struct PageList {
     addresses: Vec<PageAddress>,
+    /// Two for each `OLD -> NEW`.
+    moves: Vec<PageAddress>,
     /// A tool wrote it, so its paths start at the host and not at the base URL.
     is_export: bool,
 }
@@ -81,18 +83,23 @@ impl PageList {
     pub fn parse(text: &str, path: &Path, name: &str) -> Result<PageList, Vec<Diagnostic>> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if text.trim_start().starts_with('<') {
-            return Ok(PageList { addresses: sitemap_pages(&text, Some(path), name)?, is_export: true });
+            return Ok(PageList {
+                addresses: sitemap_pages(&text, Some(path), name)?,
+                moves: Vec::new(),
+                is_export: true,
+            });
         }
         let refuse = |ListError { line, message }| {
             vec![Diagnostic::new(name, line, message, text.lines().nth(line - 1).unwrap_or_default())]
         };
+        let (text, moves) = plain::take_moves(&text).map_err(refuse)?;
         let lower_name = name.to_lowercase();
         let is_named_as_table = [".csv", ".tsv"].iter().any(|end| lower_name.trim_end_matches(".gz").ends_with(end));
         let (entries, is_export) = match table::read(&text, is_named_as_table).map_err(refuse)? {
             Some(entries) => (entries, true),
             None => (plain::read(&text, is_named_as_table).map_err(refuse)?, false),
         };
-        Ok(PageList { addresses: addresses_of(entries, name)?, is_export })
+        Ok(PageList { addresses: addresses_of(entries, name)?, moves: addresses_of(moves, name)?, is_export })
     }
 
     /// Each page once, relative to the base URL.
@@ -100,6 +107,11 @@ impl PageList {
         let mut seen = HashSet::new();
         let pages = self.addresses.iter().map(|address| self.place(address, sites));
         pages.filter(|page| seen.insert(page.clone())).collect()
+    }
+
+    /// The old and the new address of each page that moved.
+    pub fn moves_under(&self, sites: [&Site; 2]) -> Vec<(String, String)> {
+        self.moves.chunks(2).map(|pair| (self.place(&pair[0], sites), self.place(&pair[1], sites))).collect()
     }
 
     fn place(&self, address: &PageAddress, sites: [&Site; 2]) -> String {

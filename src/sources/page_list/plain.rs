@@ -12,6 +12,32 @@ pub fn lines_of(text: &str) -> impl Iterator<Item = ListedPage> {
     })
 }
 
+/// Gives the list with only the old address of each `OLD -> NEW`, and both addresses of each in turn.
+pub fn take_moves(text: &str) -> Result<(String, Vec<ListedPage>), ListError> {
+    let (mut lines, mut moves) = (Vec::from_iter(text.lines().map(str::to_owned)), Vec::new());
+    for ListedPage { line, text } in lines_of(text) {
+        let words = Vec::from_iter(text.split_whitespace());
+        match words[..] {
+            [old, "->", new] if is_address(old) && (old.contains('*') || new.contains('*')) => {
+                return Err(ListError::new(
+                    line,
+                    "a list names single pages; patterns go under [moved] in journeys.toml",
+                ));
+            }
+            [old, "->", new] if !old.contains(',') || is_address(new) => {
+                moves.extend([old, new].map(|text| ListedPage { line, text: text.to_owned() }));
+                lines[line - 1] = old.to_owned();
+            }
+            [only] if only.contains("->") => {
+                return Err(ListError::new(line, "write a move with spaces: /old -> /new"));
+            }
+            [_, "->"] | ["->", _] => return Err(ListError::new(line, "a move needs both addresses: /old -> /new")),
+            _ => {}
+        }
+    }
+    Ok((lines.join("\n"), moves))
+}
+
 pub fn read(text: &str, is_named_as_table: bool) -> Result<Vec<ListedPage>, ListError> {
     let mut entries: Vec<ListedPage> = lines_of(text).collect();
     if let Some(first) = entries.first().filter(|it| starts_json(&it.text)) {

@@ -4,6 +4,7 @@
 //! must mean the same to the `regex` crate and to JavaScript with the `u` flag.
 
 mod cookies;
+mod graphql;
 mod tokens;
 
 use std::sync::LazyLock;
@@ -12,6 +13,7 @@ use regex::Regex;
 use url::Url;
 
 pub use cookies::{is_secret_cookie, setting_pattern, sign_in_cookie_pattern};
+pub use graphql::is_graphql_query;
 pub use tokens::tokens_in;
 
 /// The methods that a read-only run may send.
@@ -38,6 +40,14 @@ pub const TELEMETRY_PATTERN: &str = concat!(
 pub fn is_telemetry(url: &Url) -> bool {
     static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| compile(TELEMETRY_PATTERN));
     TELEMETRY.is_match(url.path())
+}
+
+/// Matches the path or the protocol of the socket by which a development server has pages reload.
+const RELOAD_PATTERN: &str = "(?i)hmr|live[-_]?reload|hot[-_]?reload|browser[-_]?sync|sockjs-node|ng-cli-ws|vite-ping";
+
+pub fn is_reload_socket(url: &Url, protocol: &str) -> bool {
+    static RELOAD: LazyLock<Regex> = LazyLock::new(|| compile(RELOAD_PATTERN));
+    RELOAD.is_match(url.path()) || RELOAD.is_match(protocol)
 }
 
 /// Matches the lower-case names of credentials.

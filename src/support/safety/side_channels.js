@@ -3,17 +3,13 @@
 /**
  * Makes the connections that Chrome cannot block for us fail as they would offline.
  * @param {object} settings
- * @param {string} [settings.binding] The global function that lists a blocked connection in the report.
- * @param {string} [settings.unreachable] A host and port that Chrome refuses without touching the network.
- * @param {string[]} [settings.socketSchemes] The WebSockets to block here, where Chrome's network rules do not reach.
+ * @param {(connection: string) => void} [settings.report] Lists a blocked connection.
+ * @param {string} [settings.socketsLeadTo] A host that Chrome refuses, for where its network rules miss WebSockets.
  */
-function closeSideChannels({ binding = "", unreachable, socketSchemes = [] }) {
+function closeSideChannels({ report = () => {}, socketsLeadTo }) {
   const scope = /** @type {any} */ (globalThis);
-  /** @type {(connection: string) => void} */
-  const report = scope[binding] ?? (() => {});
-  delete scope[binding];
 
-  if (socketSchemes.length > 0) blockWebSockets();
+  if (socketsLeadTo) blockWebSockets();
   // A worker does not know yet whether it is a secure context.
   if (scope.isSecureContext !== false) blockWebTransport();
   if (scope.RTCPeerConnection) blockWebRtc();
@@ -31,12 +27,10 @@ function closeSideChannels({ binding = "", unreachable, socketSchemes = [] }) {
   }
 
   function blockWebSockets() {
-    for (const name of ["WebSocket", "WebSocketStream"].filter((name) => name in scope)) {
-      rewriteConstructorArguments(name, ([address, ...rest]) => {
-        const scheme = new URL(address, location.href).protocol.replace("http", "ws").slice(0, -1);
-        return [socketSchemes.includes(scheme) ? `wss://${unreachable}/` : address, ...rest];
-      });
-    }
+    rewriteConstructorArguments("WebSocket", ([address, ...rest]) => {
+      report(`WebSocket ${String(address).split("?")[0]}`);
+      return [`wss://${socketsLeadTo}/`, ...rest];
+    });
   }
 
   function blockWebTransport() {

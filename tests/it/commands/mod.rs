@@ -1,6 +1,7 @@
 //! Every command of the journey language, in real Chrome.
 
 mod actions;
+mod beyond_the_page;
 mod expectations;
 mod locators;
 mod reads;

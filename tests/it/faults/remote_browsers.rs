@@ -110,7 +110,6 @@ fn a_browser_that_does_not_obey_the_guard_opens_no_page() {
     run(r#""offline":true"#, r#""offline":false"#).exits(3).says("a WebSocket got past the guard");
     run("Fetch.enable", "Fetch.disable").exits(3).says("a POST got past the guard");
     assert!(scene.target.take_requests().iter().all(|request| !request.header("user-agent").contains("Chrome")));
-
-    // The guard does not need the deprecated parameter.
-    run(r#""params":{"offline":true,"#, r#""params":{"#).exits(0).never_says("127.0.0.1:1/");
+    run("muteSockets(writable, (", "void (writable, (").exits(3).says("a WebSocket message would get past the guard");
+    run("no such text", "").exits(0).never_says("127.0.0.1:1/");
 }

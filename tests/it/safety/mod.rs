@@ -2,36 +2,16 @@
 
 mod side_channels;
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crate::scene::{Reply, Scene, page, script};
+use crate::sockets::SocketServer;
 
 const POST: &str = "fetch('/write', {method: 'POST', body: 'x'}).catch(() => {})";
 
 fn no_write_arrived(scene: &Scene) {
     std::thread::sleep(Duration::from_millis(300));
     assert_eq!([&scene.baseline, &scene.target, &scene.third].map(|site| site.take_writes()).concat(), [""; 0]);
-}
-
-/// A port that counts the WebSocket handshakes that reach it.
-fn socket_server() -> (String, Arc<AtomicUsize>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, handshakes) =
-        (format!("ws://{}/live", listener.local_addr().unwrap()), Arc::<AtomicUsize>::default());
-    let counter = handshakes.clone();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            if BufReader::new(&stream).lines().next().is_some_and(|line| line.is_ok()) {
-                counter.fetch_add(1, Ordering::SeqCst);
-                let _ = stream.write_all(b"HTTP/1.1 400 No\r\n\r\n");
-            }
-        }
-    });
-    (address, handshakes)
 }
 
 /// A page that runs `code` in itself, a foreign frame, a popup, and each kind of worker. Each then asks for `/ran`.
@@ -59,17 +39,36 @@ fn no_frame_worker_or_popup_can_write() {
 }
 
 #[test]
-fn no_frame_worker_or_popup_can_open_a_socket() {
+fn no_frame_worker_or_popup_can_send_on_a_socket() {
     let scene = Scene::new();
-    let (address, handshakes) = socket_server();
-    everywhere(&scene, &format!("new WebSocket('{address}')"));
+    let server = SocketServer::start("", "");
+    everywhere(
+        &scene,
+        &format!("self.live = new WebSocket('{}/live'); live.onopen = () => live.send('order')", server.url),
+    );
     scene.journey("open ./\nwait 2000\nget title");
-    scene.run(&["run", &scene.target.url]).exits(0).says("WebSocket");
+    scene.run(&["run", &scene.target.url]).exits(0).says("WebSocket message");
     let ran = scene.target.take_requests().iter().filter(|request| request.path == "/ran").count();
-    assert_eq!((ran, handshakes.load(Ordering::SeqCst)), (6, 0));
+    assert_eq!((ran, server.take_messages()), (6, vec![]));
 
     scene.run(&["run", &scene.target.url, "--allow-writes"]).exits(0);
-    assert!(handshakes.load(Ordering::SeqCst) > 0);
+    assert!(!server.take_messages().is_empty());
+}
+
+#[test]
+fn a_page_cannot_get_a_sockets_own_send_from_a_new_frame() {
+    let scene = Scene::new();
+    let server = SocketServer::start("", "");
+    let code = format!(
+        "const live = new WebSocket('{}/live');
+         live.onopen = () => document.body.appendChild(document.createElement('iframe')).contentWindow.WebSocket.prototype.send.call(live, 'order')",
+        server.url
+    );
+    scene.serve("/", page(&format!("<h1>Teas</h1><script>{code}</script>")));
+    scene.journey("open ./\nwait 1000\nexpect count iframe 1");
+    scene.run(&["run", &scene.target.url]).exits(0);
+    std::thread::sleep(Duration::from_millis(300));
+    assert_eq!(server.take_messages(), [""; 0]);
 }
 
 #[test]

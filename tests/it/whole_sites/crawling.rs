@@ -126,3 +126,48 @@ fn a_query_in_a_sites_url_outlasts_clicks_and_redirects_and_goes_with_requests()
     let changes = scene.report().changes;
     assert!(changes.len() == 2 && changes.iter().all(|change| change.summary.contains("Forty")), "{changes:#?}");
 }
+
+#[test]
+fn a_short_crawl_sees_every_kind_of_page() {
+    let scene = Scene::new();
+    let teas: String = (0..40).map(|number| format!("<a href=/teas/{number}>Tea</a>")).collect();
+    scene.serve("/", page(&format!("{teas}<a href=/terms>Terms</a>")));
+    scene.serve("*", page("<a href=/stores/york>York</a>"));
+    scene.serve_each("/stores/york", page("Open"), page("Closed"));
+    scene.compare(&["--max-pages", "6"]).exits(1).says("Closed").says("37 more known (37 of /teas/*)");
+}
+
+#[test]
+fn text_json_and_xml_files_are_not_drawn() {
+    let scene = Scene::new();
+    scene.serve("/", page("<a href=/licence>Licence</a> <a href=/teas.json>Teas</a> <a href=/teas.xml>XML</a>"));
+    let files = [
+        ("/licence", "text/plain", "Terms\nMIT\n", "Terms\r\nMIT\r\n", "Terms\nGPL\n"),
+        ("/teas.json", "application/json", r#"{"a":1,"price":4}"#, r#"{"price": 4, "a": 1}"#, r#"{"a":1,"price":5}"#),
+        ("/teas.xml", "application/xml", "<a><b>Sencha</b></a>", "<a><b>Sencha</b></a>", "<a><b>Assam</b></a>"),
+    ];
+    for (path, media_type, old, same, _) in files {
+        scene.serve_each(path, Reply::new(media_type, old), Reply::new(media_type, same));
+    }
+    scene.compare(&[]).exits(0);
+    files.iter().for_each(|(path, media_type, .., changed)| scene.target.serve(path, Reply::new(media_type, *changed)));
+    scene.compare(&[]).exits(1).says("GPL").says(r#"price\": 5"#).says(r#""<b>Assam</b>""#).never_says("diff.png");
+}
+
+#[test]
+fn a_page_that_moved_is_compared_with_its_old_self() {
+    let scene = Scene::new();
+    let home = |about: &str, post: &str| page(&format!("<a href={about}>About</a> <a href={post}#top>Post</a>"));
+    scene.serve_each("/", home("/about.php", "/blog/2020/tea"), home("/company/", "/news/2020/tea"));
+    for (old, new) in [("/about.php", "/company/"), ("/blog/2020/tea", "/news/2020/tea")] {
+        scene.baseline.serve(old, page("<h1>Since 1920</h1>"));
+        scene.target.serve(new, page("<h1>Since 1920</h1>"));
+    }
+    scene.write("pages.txt", "/about.php -> /company/\n");
+    scene.write("journeys.toml", "[moved]\n'/blog/**' = '/news/**'");
+    let flags = ["--crawl", "--pages", "pages.txt"];
+    scene.compare(&flags).exits(0).says("3 pages");
+    scene.target.serve("/news/2020/tea", page("<h1>Since 1921</h1>"));
+    scene.target.serve("/", home("/about.php", "/news/2020/tea"));
+    scene.compare(&flags).exits(1).says("1921").says("{origin}/about.php");
+}
