@@ -15,6 +15,7 @@
 #![cfg_attr(not(all(feature = "mcp", feature = "openapi")), allow(dead_code, unused_imports))]
 
 mod api;
+mod archive;
 mod browser;
 mod capture;
 #[cfg(feature = "cli")]

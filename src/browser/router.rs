@@ -8,6 +8,7 @@ use chromiumoxide::cdp::browser_protocol::browser::{BrowserContextId, CancelDown
 use chromiumoxide::cdp::browser_protocol::{network, page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
+use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::data::{Note, NoteKind};
@@ -219,6 +220,9 @@ impl Router {
 
         let body_limit = network::EnableParams::builder().max_post_data_size(MAX_REQUEST_BODY_BYTES);
         session.send(body_limit.max_total_buffer_size(KEPT_BYTES).max_resource_buffer_size(KEPT_BYTES / 4).build());
+        // The page's own process keeps a text only as it has decoded it, and only until the next document.
+        let as_served = json!({"maxTotalBufferSize": KEPT_BYTES / 2, "maxResourceBufferSize": KEPT_BYTES / 4});
+        session.send_raw(&RawCommand::raw("Network.configureDurableMessages", &as_served));
         let emulation = activity.read(|activity| activity.emulation.clone());
         session.send(auto_attach());
         if is_observed {

@@ -97,7 +97,12 @@ impl Frame {
 
 impl Tab {
     pub async fn open(browser: Arc<Browser>, policy: RequestPolicy) -> BrowserResult<Tab> {
-        let own_context = CreateBrowserContextParams::builder().dispose_on_detach(true).build();
+        let mut own_context = CreateBrowserContextParams::builder().dispose_on_detach(true).build();
+        if policy.traffic.replay().is_some() {
+            // Sockets and early connections pass no interception. The rule takes loopback out of the usual exceptions.
+            own_context.proxy_server = Some(side_channels::UNREACHABLE.into());
+            own_context.proxy_bypass_list = Some("<-loopback>".into());
+        }
         let context = browser.session.call(own_context).await?.browser_context_id;
         let is_guarded = side_channels::is_guarded(&policy.site);
         let reports_stopped = is_guarded.then(|| browser.session.run(&side_channels::stop_reports(&context)));

@@ -20,7 +20,7 @@ const MAX_SITEMAPS: usize = 1000;
 const MAX_ROBOTS_BYTES: usize = 4 << 20;
 const MAX_PAGE_BYTES: usize = 16 << 20;
 const PAUSE_BEFORE_RETRY: Duration = Duration::from_millis(700);
-const MISSING_PAGE: &str = "journeys-missing-page";
+pub const MISSING_PAGE: &str = "journeys-missing-page";
 pub const ROBOTS_PATH: &str = "/robots.txt";
 
 /// What a site says about itself.
@@ -144,9 +144,9 @@ impl SiteReader {
     /// A page's status, and where it was redirected to, if anywhere. `None` if the site gives no clear answer.
     pub async fn answer_for(&self, page: &str) -> Option<String> {
         let url = self.url_of(page)?;
-        let mut fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
+        let mut fetched = self.get_crawled(url.clone(), 0).await.ok()?;
         if fetched.status >= 500 {
-            fetched = self.get_from_own_hosts(url.clone(), 0).await.ok()?;
+            fetched = self.get_crawled(url.clone(), 0).await.ok()?;
         }
         let reached = &fetched.final_url[..Position::AfterPath];
         match fetched.status {

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use regex::Regex;
-use reqwest::{Client, Response};
+use reqwest::Response;
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use url::Url;
 
+use super::client::SiteClient;
 use super::http::{CookieJar, RequestError, get_with, media_type, read_up_to};
 use super::model::Cookie;
 use crate::sources::site::Site;
@@ -78,7 +79,7 @@ impl LinkedFiles {
         &self,
         site: &Site,
         other: Option<&Site>,
-        client: &Client,
+        client: &SiteClient,
         url: &Url,
         cookies: &[Cookie],
         is_fresh: bool,
@@ -96,7 +97,12 @@ impl LinkedFiles {
             LinkedFile { is_server_error: true, .. } => fetch_once().await,
             file => file,
         };
-        if is_fresh { fetch().await } else { self.entry(url).get_or_init(fetch).await.clone() }
+        if is_fresh {
+            return fetch().await;
+        }
+        // Nor a gap in a capture, which each page that meets it must hear of.
+        let unless_lacking = async || Some(fetch().await).filter(|_| !client.has_met_a_gap()).ok_or(());
+        self.entry(url).get_or_try_init(unless_lacking).await.cloned().unwrap_or_default()
     }
 }
 

@@ -3,6 +3,7 @@
 //! [`reader::SiteReader`] starts a [`run::ScriptRun`] for a script and a [`plan::ReadPlan`]. A journey's `steps` and the
 //! `facts` that it reads work on a `Visit`, which is a [`Page`](crate::browser::Page) and what has been read from it.
 
+pub mod archiving;
 pub mod client;
 pub mod crawl;
 pub mod css;

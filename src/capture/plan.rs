@@ -4,6 +4,7 @@ use super::facts::Fact;
 pub use super::model::Reads;
 use super::states::Control;
 pub use super::visit::{Addresses, Detail, EvidenceOptions, Recording, Screenshots};
+pub use crate::archive::Reading;
 pub use crate::browser::{OffSite, PageClock, Purpose};
 use crate::sources::context::Context;
 use crate::sources::states::StateName;
@@ -23,6 +24,8 @@ pub struct ReadPlan<'a> {
     pub recording: Recording,
     pub reads: Reads,
     pub purpose: Purpose,
+    /// Which one it is, for a site that is a capture.
+    pub reading: Reading,
     /// What each section's heading and state say, beyond the steps.
     pub state_name: StateName,
     /// For the facts that operate, hover or focus them.
@@ -52,6 +55,7 @@ impl<'a> ReadPlan<'a> {
             recording,
             reads: Reads::default(),
             purpose: Purpose::Asked,
+            reading: Reading::default(),
             state_name: StateName::default(),
             controls: Vec::new(),
             facts: Vec::new(),

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::client::site_client;
+use super::archiving::NamedFiles;
+use super::client::{SiteClient, site_client};
 use super::http::{self, CookieJar, Fetched};
 use super::linked_files::LinkedFiles;
 use super::live::files::KnownBodies;
@@ -15,6 +16,7 @@ use super::plan::ReadPlan;
 use super::resources::{SharedResources, SiteAccess};
 use super::run::ScriptRun;
 use super::served::ServedFiles;
+use crate::archive::{Reading, Source};
 use crate::browser::SessionState;
 use crate::sources::context::Context;
 use crate::sources::moves::Moves;
@@ -26,6 +28,8 @@ use crate::support::error::Result;
 
 /// A page that turns everyone away must not have the run sign in for ever.
 const MOST_SIGN_INS: usize = 10;
+/// What a capture files the requests under that are of no page or journey.
+const PLAIN_REQUESTS: &str = "site";
 
 pub struct SiteReader {
     pub site: Site,
@@ -33,7 +37,9 @@ pub struct SiteReader {
     writable_site: Site,
     pub other: Option<Site>,
     pub resources: Arc<SharedResources>,
-    client: reqwest::Client,
+    client: SiteClient,
+    pub source: Source,
+    named_files: NamedFiles,
     /// For a target.
     pub moves: OnceLock<Moves>,
     pub files: LinkedFiles,
@@ -62,6 +68,8 @@ impl SiteReader {
             resources,
             moves: OnceLock::new(),
             failed_sign_in: OnceLock::new(),
+            source: Source::default(),
+            named_files: NamedFiles::default(),
             files: LinkedFiles::default(),
             bodies: KnownBodies::default(),
             served_files: ServedFiles::default(),
@@ -82,19 +90,36 @@ impl SiteReader {
 
     /// A plain GET, signed in if the site has been.
     pub async fn get(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
-        self.get_as(&self.site, url, max_bytes).await
+        self.get_as(&self.site, url, max_bytes, Reading::default()).await
     }
 
-    /// The same, but a redirect to another host is not followed.
-    pub async fn get_from_own_hosts(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
-        self.get_as(&self.site.on_its_own_hosts(), url, max_bytes).await
+    /// The same for a page that a crawl has heard of. A redirect to another host is not followed.
+    pub async fn get_crawled(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
+        let reading = Reading { crawled_page: Some(url.to_string()), ..Reading::default() };
+        self.get_as(&self.site.on_its_own_hosts(), url, max_bytes, reading).await
     }
 
-    async fn get_as(&self, site: &Site, url: Url, max_bytes: usize) -> Result<Fetched, String> {
+    /// The same from the site's archive alone, if it has one.
+    pub async fn get_as_it_was(&self, url: Url, max_bytes: usize) -> Result<Fetched, String> {
+        let client = self.client.with(self.source.traffic(PLAIN_REQUESTS, Reading::default()));
+        self.get_by(&client, &self.site.on_its_own_hosts(), url, max_bytes).await
+    }
+
+    async fn get_as(&self, site: &Site, url: Url, max_bytes: usize, reading: Reading) -> Result<Fetched, String> {
+        let client = self.client.with(self.source.traffic(PLAIN_REQUESTS, reading));
+        let fetched = self.get_by(&client, site, url.clone(), max_bytes).await;
+        if !client.has_met_a_gap() || !self.source.may_visit() {
+            return fetched;
+        }
+        self.sign_in().await.map_err(|failure| failure.message)?;
+        self.get_by(&self.client.with(self.source.network(PLAIN_REQUESTS)), site, url, max_bytes).await
+    }
+
+    async fn get_by(&self, client: &SiteClient, site: &Site, url: Url, max_bytes: usize) -> Result<Fetched, String> {
         let latest = self.sign_ins.iter().rev().find_map(|sign_in| sign_in.get()?.as_ref().ok());
         let cookies = latest.map(|state| state.cookies.clone()).unwrap_or_default();
         let cookies = CookieJar::new(cookies).header_for(&url);
-        http::get(site, &self.client, url, Some(&cookies), max_bytes).await
+        http::get(site, client, url, Some(&cookies), max_bytes).await
     }
 
     /// Counts the times that the site was signed in to again.
@@ -104,7 +129,7 @@ impl SiteReader {
 
     /// For when sign-in number `lapsed` no longer works. Returns whether there is a newer one to try.
     pub fn renew_sign_in(&self, lapsed: usize) -> bool {
-        let can_renew = self.login.is_some() && lapsed + 1 < MOST_SIGN_INS;
+        let can_renew = self.login.is_some() && self.source.may_visit() && lapsed + 1 < MOST_SIGN_INS;
         if can_renew {
             self.current_sign_in.fetch_max(lapsed + 1, Ordering::Relaxed);
         }
@@ -130,8 +155,14 @@ impl SiteReader {
         let contexts = [Context { env: site.env.clone(), ..Context::default() }];
         let mut plan = ReadPlan::steps_only(&contexts, Window::default());
         plan.recording.evidence.on_failure = true;
-        let mut run =
-            ScriptRun::start(SiteAccess { moves: None, ..self.access_to(&site) }, login, plan, Ok(None)).await;
+        let mut run = ScriptRun::start(
+            SiteAccess { moves: None, ..self.access_to(&site) },
+            self.client.clone(),
+            login,
+            plan,
+            Ok(None),
+        )
+        .await;
         let signed_in = run.sign_in().await;
         if let Some(png) = run.failure_screenshot() {
             self.failed_sign_in.get_or_init(|| png);
@@ -149,14 +180,16 @@ impl SiteReader {
     pub async fn start<'a>(&'a self, script: &'a Script, plan: ReadPlan<'a>) -> ScriptRun<'a> {
         let may_write = self.resources.allow_mutations && script.metadata().mutates;
         let site = if may_write { &self.writable_site } else { &self.site };
-        ScriptRun::start(self.access_to(site), script, plan, self.sign_in().await).await
+        let traffic = self.source.traffic(&script.id, plan.reading.clone());
+        let session = if traffic.replay().is_some() { Ok(None) } else { self.sign_in().await };
+        ScriptRun::start(self.access_to(site), self.client.with(traffic), script, plan, session).await
     }
 
     fn access_to<'a>(&'a self, site: &'a Site) -> SiteAccess<'a> {
         SiteAccess {
             site,
             other: self.other.as_ref(),
-            client: &self.client,
+            named_files: &self.named_files,
             moves: self.moves.get(),
             files: &self.files,
             bodies: &self.bodies,

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use url::{Origin, Url};
 
+use super::archiving::NamedFiles;
 use super::http::HttpOptions;
 use super::linked_files::LinkedFiles;
 use super::live::files::KnownBodies;
@@ -32,10 +33,10 @@ pub struct SiteAccess<'a> {
     pub site: &'a Site,
     /// The site that it is compared with.
     pub other: Option<&'a Site>,
-    pub client: &'a reqwest::Client,
     pub moves: Option<&'a Moves>,
     pub files: &'a LinkedFiles,
     pub bodies: &'a KnownBodies,
+    pub named_files: &'a NamedFiles,
     pub resources: &'a SharedResources,
 }
 

@@ -2,6 +2,8 @@
 
 use std::vec;
 
+use super::archiving::{note_gaps, record_traffic};
+use super::client::SiteClient;
 use super::evidence::{clear_log, complete_timeline, save_video};
 use super::facts::screenshot::add_layout;
 use super::http::{self, CookieJar, HttpRun};
@@ -12,6 +14,7 @@ use super::program::run_program;
 use super::resources::SiteAccess;
 use super::steps::{self, PlannedStep, plan_steps};
 use super::visit::{Detail, EvidenceOptions, Screenshots, Visit};
+use crate::archive::Traffic;
 use crate::browser::{BrowserResult, Page, PageOptions, SessionState};
 use crate::sources::http::HttpFile;
 use crate::sources::journey::{Command, Log, Read, Step};
@@ -23,6 +26,7 @@ use crate::support::secrets::Secrets;
 /// A script and its hooks share a page if any of them is a journey, and cookies in any case.
 pub struct ScriptRun<'a> {
     access: SiteAccess<'a>,
+    client: SiteClient,
     script: &'a Script,
     plan: ReadPlan<'a>,
     visit: Option<Visit<'a>>,
@@ -56,13 +60,14 @@ enum Progress<'a> {
 impl<'a> ScriptRun<'a> {
     pub(super) async fn start(
         access: SiteAccess<'a>,
+        client: SiteClient,
         script: &'a Script,
         plan: ReadPlan<'a>,
         session: Result<Option<&'a SessionState>, Failure>,
     ) -> ScriptRun<'a> {
         let cookies = session.iter().flatten().flat_map(|session| session.cookies.clone()).collect();
         let visit = match session {
-            Ok(session) if script.needs_browser() => open_page(access, &plan, session).await.map(Some),
+            Ok(session) if script.needs_browser() => open_page(access, &client, &plan, session).await.map(Some),
             other => other.map(|_| None),
         };
         let (visit, progress) = match visit {
@@ -72,6 +77,7 @@ impl<'a> ScriptRun<'a> {
         let now = plan.clock.and_then(|clock| jiff::Timestamp::from_millisecond(clock.epoch).ok());
         ScriptRun {
             access,
+            client,
             script,
             visit,
             progress,
@@ -217,7 +223,21 @@ impl<'a> ScriptRun<'a> {
     }
 
     /// Cleans up, however the script went.
-    pub async fn finish(mut self) -> Capture {
+    pub async fn finish(self) -> Capture {
+        let (site, traffic, secrets) = (self.access.site, self.client.traffic.clone(), self.secrets.clone());
+        let mut capture = self.clean_up().await;
+        match traffic {
+            Traffic::Live => {}
+            Traffic::Replayed(replay) => note_gaps(&mut capture, replay.gaps().clone(), site, &secrets),
+            Traffic::Recorded(recording) => {
+                recording.recorder.secrets.absorb(&secrets);
+                capture.recorded = recording.findings();
+            }
+        }
+        capture
+    }
+
+    async fn clean_up(mut self) -> Capture {
         let mut failure = match std::mem::replace(&mut self.progress, Progress::Ready) {
             Progress::CouldNotStart(failure) => {
                 let mut capture = Capture { failure: Some(failure), ..Capture::default() };
@@ -293,6 +313,8 @@ impl<'a> ScriptRun<'a> {
                 let done = self.run_unrecorded(script).await;
                 done.map_err(|failure| Failure { file: Some(script.file.clone()), ..failure })
             }
+            // It would act on the site as it is now.
+            Hook::Program { .. } if self.client.traffic.replay().is_some() => Ok(()),
             Hook::Program { path, file } => {
                 self.responses.wrote = true;
                 let site = self.access.site;
@@ -347,11 +369,11 @@ impl<'a> ScriptRun<'a> {
         if let Some(visit) = &self.visit {
             self.jar = CookieJar::new(visit.page.cookies().await.map_err(sharing)?);
         }
-        let SiteAccess { site, other, client, resources, .. } = self.access;
+        let SiteAccess { site, other, resources, .. } = self.access;
         let run = HttpRun {
             site,
             other_site: other,
-            client,
+            client: &self.client,
             folder: script.folder(),
             root: &resources.root,
             options: &resources.http,
@@ -384,6 +406,7 @@ fn has_page(visit: &Visit) -> bool {
 
 async fn open_page<'a>(
     access: SiteAccess<'a>,
+    client: &SiteClient,
     plan: &ReadPlan<'_>,
     session: Option<&'a SessionState>,
 ) -> Result<Visit<'a>, Failure> {
@@ -397,6 +420,7 @@ async fn open_page<'a>(
         session,
         may_reuse_tab,
         purpose,
+        traffic: client.traffic.clone(),
     };
     let page = Page::open(&access.resources.chrome, options).await;
     let mut page = page.map_err(|error| Failure::in_browser("start the browser", error))?;
@@ -406,13 +430,14 @@ async fn open_page<'a>(
     if recording.evidence.video {
         page.start_video();
     }
-    Ok(Visit::new(page, access, plan))
+    Ok(Visit::new(page, access, client.clone(), plan))
 }
 
 async fn close_page(mut visit: Visit<'_>, failure: Option<Failure>) -> Capture {
     if visit.recording.evidence.video {
         save_video(&mut visit).await;
     }
+    record_traffic(&visit).await;
     complete_timeline(&mut visit);
     visit.summarize_traffic();
     let Visit { page, mut capture, access, recording, reads, .. } = visit;

@@ -141,7 +141,7 @@ impl SiteReader {
 
     /// `None` unless a browser would get the same answer, and only show it.
     async fn fetch_as_any_visitor(&self, url: &Url) -> Option<Fetched> {
-        let fetched = self.get_from_own_hosts(url.clone(), MAX_FILE_BYTES).await.ok()?;
+        let fetched = self.get_as_it_was(url.clone(), MAX_FILE_BYTES).await.ok()?;
         let varies_by = header(&fetched, "vary");
         let is_for_anyone = varies_by.split(',').all(|name| matches!(name.trim(), "" | "accept-encoding" | "origin"));
         let is_plain = is_for_anyone
@@ -199,7 +199,7 @@ fn is_preview_image(element: ElementRef) -> bool {
         .any(|name| name.contains(":image") && name.split(':').skip(2).all(|it| it.ends_with("url") || it == "src"))
 }
 
-fn addresses_in(element: ElementRef) -> Vec<String> {
+pub(super) fn addresses_in(element: ElementRef) -> Vec<String> {
     let tag = element.value().name();
     let relation = element.attr("rel").unwrap_or_default().to_lowercase();
     let is_a_feed = relation.contains("alternate") && element.attr("type").is_some_and(|kind| kind != "text/html");

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use tokio::time::Instant;
 use url::Url;
 
+use super::client::SiteClient;
 use super::model::{Capture, Content, Event, EventKind, Note, PageState, Section, SectionKind};
 use super::plan::{ReadPlan, Reads};
 use super::resources::SiteAccess;
@@ -73,6 +74,7 @@ pub enum OpenedFile {
 pub struct Visit<'a> {
     pub page: Page<'a>,
     pub access: SiteAccess<'a>,
+    pub client: SiteClient,
     pub recording: Recording,
     pub off_site: OffSite,
     pub reads: Reads,
@@ -98,11 +100,12 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(page: Page<'a>, access: SiteAccess<'a>, plan: &ReadPlan) -> Visit<'a> {
+    pub fn new(page: Page<'a>, access: SiteAccess<'a>, client: SiteClient, plan: &ReadPlan) -> Visit<'a> {
         Visit {
             same_document: page.document(),
             page,
             access,
+            client,
             recording: plan.recording,
             off_site: plan.off_site,
             reads: plan.reads,

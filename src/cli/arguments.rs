@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::flags::{ContextFlags, EditFlags, OutputFlags, RunFlags, SelectionFlags};
-use crate::sources::patterns::UrlGlob;
+use super::flags::{ContextFlags, EditFlags, OutputFlags, PageFlags, RunFlags, SelectionFlags};
 
 #[derive(Parser)]
 #[command(name = "journeys", version, max_term_width = 110)]
@@ -20,6 +19,8 @@ pub struct Cli {
 pub enum Command {
     /// Compare two sites: by the files in journeys/compare, or else page by page
     Compare(Box<CompareArguments>),
+    /// Store what a site serves now, to compare with it later
+    Capture(Box<CaptureArguments>),
     /// Run journeys and .http files on one site, judged by their expect lines
     Run(Box<RunArguments>),
     /// Run them, and compare what they read with verified transcripts
@@ -102,25 +103,12 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct CompareArguments {
-    /// A name from journeys.toml, a URL or a folder [default: prod]
+    /// A name from journeys.toml, a URL, a folder or a capture [default: prod]
     pub baseline: Option<String>,
     /// The same [default: edge]
     pub target: Option<String>,
-    /// Compare the pages that FILE lists: a path or URL on each line, a CSV or TSV export, or a sitemap
-    #[arg(long, value_name = "FILE", help_heading = "Pages")]
-    pub pages: Option<PathBuf>,
-    /// Compare every page that the sitemaps list or that links lead to
-    #[arg(long, help_heading = "Pages")]
-    pub crawl: bool,
-    /// Only pages whose path matches, as in '/docs/**'
-    #[arg(long, value_name = "GLOB", help_heading = "Pages")]
-    pub include: Vec<UrlGlob>,
-    /// No pages whose path matches
-    #[arg(long, value_name = "GLOB", help_heading = "Pages")]
-    pub exclude: Vec<UrlGlob>,
-    /// Stop after this many pages [default: 2000 in a crawl]
-    #[arg(long, value_name = "N", help_heading = "Pages")]
-    pub max_pages: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    pub pages: PageFlags,
     /// What a difference in pixels means [default: fail for pages, report for a journey's screenshots]
     #[arg(long, value_name = "MODE", help_heading = "Verdict")]
     pub image_diff: Option<ImageDiff>,
@@ -153,6 +141,23 @@ pub struct CompareArguments {
     pub shard: Option<(u32, u32)>,
     #[command(flatten)]
     pub edits: EditFlags,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct CaptureArguments {
+    /// A name from journeys.toml, a URL or a folder
+    #[arg(default_value = "prod")]
+    pub site: String,
+    /// The file to write, such as before.warc.gz
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub pages: PageFlags,
+    /// Capture pages only as they load, for a comparison with --no-explore
+    #[arg(long, help_heading = "Pages")]
+    pub no_explore: bool,
     #[command(flatten)]
     pub flags: RunFlags,
 }

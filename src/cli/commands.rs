@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::CommandFactory;
 
 use super::arguments::{
-    Browser, Cli, Command, CompareArguments, Export, ImageDiff, Noise, RunArguments, SyntheticsArguments, TourArguments,
+    Browser, CaptureArguments, Cli, Command, CompareArguments, Export, ImageDiff, Noise, RunArguments,
+    SyntheticsArguments, TourArguments,
 };
 use super::flags::OutputFlags;
 use super::signals::cancel_on_signal;
@@ -14,13 +15,14 @@ use super::{complain, init, review, say};
 use crate::browser::downloads::install_browser;
 use crate::capture::http::HeaderScope;
 use crate::export::SyntheticsOptions;
+use crate::pipeline::compare::capturing::{CaptureOptions, capture};
 use crate::pipeline::compare::compare;
 use crate::pipeline::offline::image_files::compare_image_files;
 use crate::pipeline::offline::listing::{Listed, check_files, export_monitors, monitor_context};
 use crate::pipeline::offline::merge::{merge, rejudge};
 use crate::pipeline::one_site::transcripts::{Pending, Transcripts};
 use crate::pipeline::one_site::{load_suite, run_suite};
-use crate::pipeline::options::{CompareOptions, Edits, PageOptions, RunOptions, Writing};
+use crate::pipeline::options::{CompareOptions, Edits, RunOptions, Writing};
 use crate::pipeline::tour::tour;
 use crate::pipeline::{Finished, Observer, block_on};
 use crate::reports::github;
@@ -52,6 +54,7 @@ fn project() -> Result<Project> {
 pub fn dispatch(command: Command) -> Result<u8> {
     match command {
         Command::Compare(arguments) => return compare_sites(*arguments),
+        Command::Capture(arguments) => return capture_site(*arguments),
         Command::Run(arguments) => return check_site(*arguments, None),
         Command::Test { run, variant } => return check_site(*run, Some(variant)),
         Command::Tour(arguments) => return tour_site(*arguments),
@@ -129,12 +132,12 @@ fn reporting(
 }
 
 fn compare_sites(arguments: CompareArguments) -> Result<u8> {
-    let CompareArguments { baseline, target, pages, crawl, include, exclude, max_pages, flags, .. } = arguments;
+    let CompareArguments { baseline, target, pages, flags, .. } = arguments;
     let (project, mut run) = (project()?, flags.resolve()?);
     run.http.shapes = arguments.shapes && !arguments.values;
     let options = CompareOptions {
         sites: [baseline, target],
-        pages: PageOptions { list: pages, crawl, include, exclude, max_pages: max_pages.map(usize::from) },
+        pages: pages.resolve(),
         image_mode: arguments.image_diff.map(|mode| match mode {
             ImageDiff::Report => ImageMode::Report,
             ImageDiff::Fail => ImageMode::Fail,
@@ -151,6 +154,14 @@ fn compare_sites(arguments: CompareArguments) -> Result<u8> {
     reporting(&run, &flags.output, &options.edits, async |terminal| match arguments.rejudge {
         true => rejudge(&project, &run.outputs, &options, terminal),
         false => compare(&project, &run, &options, terminal).await,
+    })
+}
+
+fn capture_site(CaptureArguments { site, out, pages, no_explore, flags }: CaptureArguments) -> Result<u8> {
+    let (project, run) = (project()?, flags.resolve()?);
+    let options = CaptureOptions { site, out, pages: pages.resolve(), no_explore };
+    reporting(&run, &flags.output, &Edits::default(), async |terminal| {
+        capture(&project, &run, &options, terminal).await
     })
 }
 

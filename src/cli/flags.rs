@@ -11,7 +11,9 @@ use crate::capture::http::HttpOptions;
 #[cfg(feature = "openapi")]
 use crate::capture::http::OpenApi;
 use crate::capture::plan::EvidenceOptions;
-use crate::pipeline::options::{ContextOptions, Edits, Outputs, RuleDestination, RunOptions, SiteOptions, Writing};
+use crate::pipeline::options::{
+    ContextOptions, Edits, Outputs, PageOptions, RuleDestination, RunOptions, SiteOptions, Writing,
+};
 use crate::sources::discovery::Selection;
 use crate::sources::journey::{ColorScheme, Viewport};
 use crate::sources::patterns::{HostPattern, UrlGlob};
@@ -98,7 +100,7 @@ struct SafetyFlags {
     /// Let requests that write, and WebSocket messages, go to URLs that match
     #[arg(long, value_name = "GLOB")]
     writable: Vec<UrlGlob>,
-    /// Go on without the answers to blocked writes to URLs that match
+    /// Go on without the answers from URLs that match, if they are blocked writes or a capture lacks them
     #[arg(long, value_name = "GLOB")]
     without: Vec<UrlGlob>,
     /// Run the files marked @mutates, and let those write
@@ -261,6 +263,32 @@ impl OutputFlags {
             return Err(Error::Usage(format!("--history: there is no folder {}", missing.display())));
         }
         Ok(Outputs { artifacts: self.artifacts.clone(), junit: self.junit.clone(), history: self.history.clone() })
+    }
+}
+
+#[derive(Args)]
+pub struct PageFlags {
+    /// The pages that FILE lists: a path or URL on each line, a CSV or TSV export, or a sitemap
+    #[arg(long, value_name = "FILE", help_heading = "Pages")]
+    pages: Option<PathBuf>,
+    /// Every page that the sitemaps list or that links lead to
+    #[arg(long, help_heading = "Pages")]
+    crawl: bool,
+    /// Only pages whose path matches, as in '/docs/**'
+    #[arg(long, value_name = "GLOB", help_heading = "Pages")]
+    include: Vec<UrlGlob>,
+    /// No pages whose path matches
+    #[arg(long, value_name = "GLOB", help_heading = "Pages")]
+    exclude: Vec<UrlGlob>,
+    /// Stop after this many pages [default: 2000 in a crawl]
+    #[arg(long, value_name = "N", help_heading = "Pages")]
+    max_pages: Option<std::num::NonZeroUsize>,
+}
+
+impl PageFlags {
+    pub fn resolve(self) -> PageOptions {
+        let PageFlags { pages, crawl, include, exclude, max_pages } = self;
+        PageOptions { list: pages, crawl, include, exclude, max_pages: max_pages.map(usize::from) }
     }
 }
 

@@ -50,7 +50,9 @@ impl<'a> Limits<'a> {
         let refusal = match &named.address {
             _ if is_entrusted => "this server has secrets or may write, which is only for the sites that it was given",
             Address::Url(url) if !url.host_str().is_some_and(is_listed) => "its host is not on the allow list",
-            Address::Folder(folder) if !self.holds_folder(folder) => "it is hidden, or outside the project",
+            Address::Folder(folder) | Address::Capture(folder) if !self.holds_folder(folder) => {
+                "it is hidden, or outside the project"
+            }
             _ => return Ok(named),
         };
         Err(Error::Usage(format!(

@@ -21,6 +21,12 @@ struct Known {
     finder: OnceLock<AhoCorasick>,
 }
 
+impl Known {
+    fn finder(&self) -> &AhoCorasick {
+        self.finder.get_or_init(|| AhoCorasick::new(self.references.keys()).expect("they fit in memory"))
+    }
+}
+
 impl Secrets {
     /// From now on `value`, in any usual encoding, reads as `reference`.
     pub fn hide(&self, value: &str, reference: &str) {
@@ -62,15 +68,27 @@ impl Secrets {
         if known.references.is_empty() {
             return;
         }
-        let finder =
-            known.finder.get_or_init(|| AhoCorasick::new(known.references.keys()).expect("they fit in memory"));
-        let mut found: Vec<String> = finder.find_overlapping_iter(&*text).map(|it| text[it.range()].into()).collect();
+        let mut found: Vec<String> =
+            known.finder().find_overlapping_iter(&*text).map(|it| text[it.range()].into()).collect();
         // The longest first, so that no secret is left half shown by another that overlaps it.
         found.sort_by(|one, other| (other.len(), one).cmp(&(one.len(), other)));
         found.dedup();
         for value in found {
             *text = text.replace(&value, &known.references[&value]);
         }
+    }
+
+    /// The same for what need not be UTF-8.
+    pub fn redact_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let known = self.0.read().expect("no panic under this lock");
+        if known.references.is_empty() || !known.finder().is_match(&bytes) {
+            return bytes;
+        }
+        drop(known);
+        bytes
+            .utf8_chunks()
+            .flat_map(|chunk| [self.redact(chunk.valid()).as_bytes(), chunk.invalid()].concat())
+            .collect()
     }
 
     pub fn redact(&self, text: &str) -> String {

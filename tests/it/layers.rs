@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 13] = [
-    "support", "sources", "browser", "capture", "diff", "rules", "verdict", "reports", "export", "pipeline", "mcp",
-    "api", "cli",
+const LAYERS: [&str; 14] = [
+    "support", "sources", "archive", "browser", "capture", "diff", "rules", "verdict", "reports", "export", "pipeline",
+    "mcp", "api", "cli",
 ];
 
 /// The files of a layer that hold `text`. Tests may use any layer.

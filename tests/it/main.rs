@@ -3,6 +3,7 @@
 mod agent;
 mod apis;
 mod apps;
+mod captures;
 mod commands;
 mod comparing;
 mod facts;

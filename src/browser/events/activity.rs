@@ -17,10 +17,13 @@ use super::requests::RequestLog;
 use super::streams::Streams;
 use crate::browser::data::{Note, NoteKind};
 use crate::browser::error::{BrowserError, BrowserResult};
+use crate::browser::guard::blocked_writes::is_for_the_site;
 use crate::browser::guard::policy::RequestPolicy;
+use crate::browser::guard::replaying;
 use crate::browser::protocol::connection::{RawCommand, RawEvent, Session};
 use crate::browser::protocol::messages::{ConsoleCall, Thrown};
 use crate::browser::scripts::helper_call;
+use crate::support::safety::is_reload_socket;
 use crate::support::wording::cut;
 
 /// Per log. A page that logs in a loop would otherwise fill the memory.
@@ -287,6 +290,10 @@ impl Activity {
                     let id = event.params::<serde_json::Value>()?["requestId"].as_str()?.to_owned();
                     self.image_requests.insert(request.url.clone(), id);
                 }
+                if self.main_session.as_ref().is_some_and(|main| main.id != session.id) {
+                    let id = request.id.clone();
+                    self.requests.holders.insert(id, session.clone());
+                }
             }
             _ => {}
         }
@@ -328,9 +335,13 @@ impl Activity {
         self.has_sockets = true;
         self.wrote |= event.method == "Network.webSocketFrameSent";
         self.unfinished.streams.note(event, None, &self.policy.site);
-        let url =
-            Url::parse(&event.params::<PageEvent>()?.url).ok().filter(|url| !self.policy.site.allows_host(url))?;
-        self.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str()?));
+        let url = Url::parse(&event.params::<PageEvent>()?.url).ok()?;
+        if !self.policy.site.allows_host(&url) {
+            self.notes.insert(Note::new(NoteKind::RefusedHost, url.host_str()?));
+        } else if is_for_the_site(&self.policy.site, &url) && !is_reload_socket(&url, "") {
+            let replay = self.policy.traffic.replay()?.clone();
+            replaying::note_lack(self, &replay, "WebSocket", &url);
+        }
         Some(())
     }
 

@@ -1,6 +1,6 @@
 //! A tab's requests: for settling, `network requests`, `expect request` and HAR files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use base64::Engine;
@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use crate::browser::protocol::connection::RawEvent;
+use crate::browser::protocol::connection::{RawEvent, Session};
 use crate::support::addresses::{was_turned_away, without_query};
 
 /// Chrome never reports the end of an uncacheable body that the page does not read.
@@ -108,6 +108,10 @@ pub struct RequestLog {
     unended: HashMap<String, usize>,
     /// `Set-Cookie` values by request id. Chrome leaves them out of a response's headers, and tells them apart.
     set_cookies: HashMap<String, Vec<String>>,
+    /// While it is recorded: the address of each GET that the guard saw, which has downloads and service workers too.
+    pub let_through: BTreeSet<String>,
+    /// By request id, the frame or worker that has the body, if the page itself has not.
+    pub holders: HashMap<String, Session>,
 }
 
 impl RequestLog {
@@ -117,7 +121,7 @@ impl RequestLog {
         if name == "responseReceivedExtraInfo" {
             let ExtraInfo { request_id, headers } = event.params()?;
             let (_, cookies) = headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("set-cookie"))?;
-            self.set_cookies.entry(request_id).or_default().extend(cookies.lines().map(str::to_owned));
+            self.note_cookies(request_id, cookies.lines().map(str::to_owned));
         }
         if !matches!(
             name,
@@ -200,9 +204,13 @@ impl RequestLog {
         self.all[first..].iter_mut().filter(|request| request.state == RequestState::Open)
     }
 
-    /// A navigation has its loader's id, through all its redirects.
-    pub fn cookies_set_for(&self, navigation: &Request) -> Vec<String> {
-        self.set_cookies.get(&navigation.loader).cloned().unwrap_or_default()
+    pub fn note_cookies(&mut self, request_id: String, set_cookies: impl Iterator<Item = String>) {
+        self.set_cookies.entry(request_id).or_default().extend(set_cookies);
+    }
+
+    /// With those of the redirects before it.
+    pub fn cookies_set_for(&self, request: &Request) -> Vec<String> {
+        self.set_cookies.get(&request.id).cloned().unwrap_or_default()
     }
 
     pub fn since_clear(&self) -> &[Request] {

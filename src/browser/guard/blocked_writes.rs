@@ -86,7 +86,7 @@ pub fn is_for_the_site(site: &Site, url: &Url) -> bool {
     site.is_own_domain(url) && !is_telemetry(url)
 }
 
-fn goes_without(site: &Site, url: &Url) -> bool {
+pub fn goes_without(site: &Site, url: &Url) -> bool {
     site.without.iter().any(|glob| glob.matches(url.as_str()))
 }
 

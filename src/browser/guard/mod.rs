@@ -2,6 +2,7 @@
 
 pub mod blocked_writes;
 pub mod policy;
+pub mod replaying;
 pub mod self_test;
 pub mod side_channels;
 
@@ -17,7 +18,7 @@ use chromiumoxide::cdp::browser_protocol::fetch::{
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use url::Url;
+use url::{Position, Url};
 
 use crate::browser::data::{Note, NoteKind};
 use crate::browser::error::BrowserError;
@@ -36,6 +37,8 @@ pub struct RequestPaused {
     #[serde(default)]
     pub frame_id: String,
     resource_type: String,
+    #[serde(default)]
+    network_id: String,
     auth_challenge: Option<IgnoredAny>,
     redirected_request_id: Option<IgnoredAny>,
 }
@@ -95,7 +98,10 @@ pub fn answer(browser: &Session, activity: &SharedActivity, paused: RequestPause
             browser.send(FailRequestParams::new(paused.request_id, ErrorReason::Aborted));
         } else {
             match decide(activity, &url, &paused) {
-                Decision::Send => send(browser, activity, &url, paused),
+                Decision::Send => match activity.policy.traffic.replay().cloned() {
+                    Some(replay) => replaying::answer(browser, activity, &replay, &url, paused),
+                    None => send(browser, activity, &url, paused),
+                },
                 Decision::Refuse => refuse(browser, paused),
                 Decision::StandIn => {
                     let origin = paused.request.headers.get("Origin").map_or("*", String::as_str);
@@ -108,8 +114,11 @@ pub fn answer(browser: &Session, activity: &SharedActivity, paused: RequestPause
 
 /// A request that no tab is known to have made may only read, and only where every tab may.
 pub fn answer_without_tab(browser: &Session, activities: &[Arc<SharedActivity>], paused: RequestPaused) {
-    let is_allowed =
-        |url: Url| activities.iter().all(|activity| activity.update(|it| it.policy.site.allows_host(&url)));
+    let is_allowed = |url: Url| {
+        activities.iter().all(|activity| {
+            activity.update(|it| it.policy.site.allows_host(&url) && it.policy.traffic.replay().is_none())
+        })
+    };
     if paused.auth_challenge.is_some() {
         let cancel = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
         browser.send(ContinueWithAuthParams::new(paused.request_id, cancel));
@@ -122,6 +131,9 @@ pub fn answer_without_tab(browser: &Session, activities: &[Arc<SharedActivity>],
 
 fn send(browser: &Session, activity: &mut Activity, url: &Url, paused: RequestPaused) {
     let with_query = with_site_query(activity, url, &paused);
+    if activity.policy.traffic.recording().is_some() && paused.request.method == "GET" {
+        activity.requests.let_through.insert(url[..Position::AfterQuery].to_owned());
+    }
     let headers = headers_for(&activity.policy, url, paused.request.headers);
     browser.send(ContinueRequestParams { url: with_query, headers, ..ContinueRequestParams::new(paused.request_id) });
 }

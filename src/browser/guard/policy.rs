@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use crate::archive::Traffic;
 use crate::sources::site::{Credentials, Site};
 
 /// What one tab may do.
@@ -8,6 +9,8 @@ pub struct RequestPolicy {
     /// The site that this one is compared with. Landing there would compare it with itself.
     pub other: Option<Site>,
     pub off_site: OffSite,
+    pub traffic: Traffic,
+    pub is_offline: bool,
     /// A write that is stopped fails nothing.
     pub is_exploring: bool,
     /// The main frame may load no other document.
@@ -43,7 +46,12 @@ impl RequestPolicy {
 
     pub fn for_a_popup(&self) -> RequestPolicy {
         let (headers, credentials) = (self.headers.clone(), self.credentials.clone());
-        RequestPolicy { headers, credentials, ..RequestPolicy::new(self.site.clone(), None, OffSite::IsAllowed) }
+        RequestPolicy {
+            headers,
+            credentials,
+            traffic: self.traffic.clone(),
+            ..RequestPolicy::new(self.site.clone(), None, OffSite::IsAllowed)
+        }
     }
 
     pub fn new(site: Site, other: Option<Site>, off_site: OffSite) -> RequestPolicy {
@@ -51,6 +59,8 @@ impl RequestPolicy {
             site,
             other,
             off_site,
+            traffic: Traffic::Live,
+            is_offline: false,
             is_exploring: false,
             must_stay: false,
             headers: Vec::new(),

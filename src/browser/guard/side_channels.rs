@@ -18,7 +18,7 @@ use crate::sources::site::{Site, Writes};
 use crate::support::safety::SIDE_CHANNELS_SCRIPT;
 
 /// Port 1 is one of the "bad ports" of the Fetch standard, which Chrome refuses without touching the network.
-pub(super) const UNREACHABLE: &str = "127.0.0.1:1";
+pub const UNREACHABLE: &str = "127.0.0.1:1";
 
 /// The function by which the scripts tell us what they have blocked.
 const BINDING: &str = "journeysBlockedConnection";

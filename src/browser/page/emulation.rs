@@ -143,6 +143,7 @@ impl Page<'_> {
 
     pub async fn set_offline(&mut self, offline: bool) -> BrowserResult {
         self.is_offline = offline;
+        self.tab.activity.read(|activity| activity.policy.is_offline = offline);
         let rules = self.tab.activity.read(|activity| network_rules(&activity.policy.site, offline));
         self.tab.session.run(&rules).await?;
         self.tab.session.call(OverrideNetworkStateParams::new(offline, 0.0, -1.0, -1.0)).await.map(drop)

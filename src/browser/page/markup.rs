@@ -1,12 +1,10 @@
 //! Reads a page's documents as they are now, node by node, and the files that it has loaded.
 
 use chromiumoxide::cdp::browser_protocol::dom_snapshot::CaptureSnapshotParams;
-use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
-use serde::Deserialize;
 
 use super::Page;
 use super::dom_snapshot::{Document, Snapshot};
-use crate::browser::error::{BrowserResult, unless_gone};
+use crate::browser::error::BrowserResult;
 use crate::support::digest::quick_hash;
 
 /// Equal markup and style sheets give equal styles. These few are read all the same, in case a sheet was not heeded.
@@ -82,15 +80,5 @@ impl Page<'_> {
             snapshot,
             is_partial: self.tab.frames().iter().any(|frame| frame.session.id != self.tab.session.id),
         })
-    }
-
-    /// What the page received, as text or in Base64, if Chrome still holds it. Nothing is requested again.
-    pub async fn response_body(&self, request_id: &str) -> BrowserResult<Option<String>> {
-        #[derive(Deserialize)]
-        struct Body {
-            body: String,
-        }
-        let asked = self.tab.session.call_as::<Body, _>(GetResponseBodyParams::new(request_id.to_owned())).await;
-        Ok(unless_gone(asked)?.map(|it| it.body))
     }
 }

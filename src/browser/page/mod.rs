@@ -10,6 +10,7 @@ mod layout;
 mod markup;
 mod mouse;
 mod navigation;
+mod recording;
 mod screenshot;
 mod scrollers;
 mod settle;
@@ -30,6 +31,7 @@ use super::guard::policy::{OffSite, RequestPolicy};
 use super::launch::painting::Painting;
 use super::scripts::ScriptSettings;
 use super::tab::Tab;
+use crate::archive::Traffic;
 use crate::sources::site::{Site, Writes};
 use crate::sources::window::{Medium, Window};
 pub use downloads::SavedFile;
@@ -84,6 +86,7 @@ pub struct PageOptions<'a> {
     /// A tab that another page has used will do, wiped of all but its HTTP cache.
     pub may_reuse_tab: bool,
     pub purpose: Purpose,
+    pub traffic: Traffic,
 }
 
 pub struct Page<'a> {
@@ -110,14 +113,18 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub async fn open(chrome: &'a Chrome, options: PageOptions<'a>) -> BrowserResult<Page<'a>> {
-        let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab, purpose } = options;
+        let PageOptions { site, other_site, off_site, window, clock, session, may_reuse_tab, purpose, traffic } =
+            options;
         let mut policy = RequestPolicy::new(site.clone(), other_site.cloned(), off_site);
+        let is_replayed = traffic.replay().is_some();
+        policy.traffic = traffic;
         policy.is_exploring = purpose != Purpose::Asked;
         if policy.is_exploring {
             policy.site.writes = Writes::Only(Vec::new());
         }
         // A tab remembers where the mouse was, how far a phone had zoomed, and what its guard lets through.
-        let sort_of_tab = (purpose == Purpose::Operating, window.medium == Medium::Phone, &policy.site.writes);
+        let sort_of_tab =
+            (purpose == Purpose::Operating, window.medium == Medium::Phone, &policy.site.writes, is_replayed);
         let reuse_key = may_reuse_tab.then(|| format!("{site:p} {sort_of_tab:?}"));
         let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key));
         let is_new = spare.is_none();
@@ -158,7 +165,9 @@ impl<'a> Page<'a> {
         if chrome.painting == Painting::WholePage {
             page.painting = *page.tab.browser.painting.get_or_try_init(|| page.find_painting()).await?;
         }
-        page.restore_session(session).await?;
+        if !is_replayed {
+            page.restore_session(session).await?;
+        }
         Ok(page)
     }
 

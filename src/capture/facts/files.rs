@@ -49,7 +49,7 @@ pub async fn read(visit: &mut Visit<'_>, head_files: &[String], downloads: &[Lin
     let needs_cookies = urls.iter().any(|url| is_fresh(url) || !access.files.has(url));
     let cookies = if needs_cookies { visit.page.cookies().await? } else { Vec::new() };
     let fetch = async |url: &Url| {
-        access.files.fetch(access.site, access.other, access.client, url, &cookies, is_fresh(url)).await
+        access.files.fetch(access.site, access.other, &visit.client, url, &cookies, is_fresh(url)).await
     };
     let files: Vec<LinkedFile> = stream::iter(&urls).map(&fetch).buffered(AT_ONCE).collect().await;
 

@@ -49,7 +49,7 @@ pub async fn read(
     }
     let jar = CookieJar::new(cookies);
     let check = async |url: &Url| {
-        let answer = get(&site, visit.access.client, url.clone(), Some(&jar.header_for(url)), 0).await;
+        let answer = get(&site, &visit.client, url.clone(), Some(&jar.header_for(url)), 0).await;
         let shown = if url.origin() == page.origin() { &url[Position::BeforePath..] } else { url.as_str() };
         let outcome = answer.as_ref().map_or("no answer".to_owned(), |fetched| fetched.status.to_string());
         (!answer.is_ok_and(|fetched| fetched.status < 400), format!("\n{outcome} {shown}"))

@@ -47,7 +47,7 @@ fn tab(requests: &[Request], site: &Site) -> Node {
 }
 
 async fn outcome_of(file: &SavedFile, visit: &Visit<'_>) -> BrowserResult<String> {
-    let SiteAccess { site, other, client, files, .. } = visit.access;
+    let SiteAccess { site, other, files, .. } = visit.access;
     if let Some(content) = &file.content {
         return Ok(format!("sha256 {}", digest_of(content, &Vec::from_iter(other.into_iter().chain([site])))));
     }
@@ -61,5 +61,5 @@ async fn outcome_of(file: &SavedFile, visit: &Visit<'_>) -> BrowserResult<String
         return Ok(if file.is_too_large { "very large" } else { "not saved" }.to_owned());
     };
     // Chrome does not say why a download failed, and one on another machine is out of reach.
-    Ok(files.fetch(site, other, client, &url, &visit.page.cookies().await?, true).await.content)
+    Ok(files.fetch(site, other, &visit.client, &url, &visit.page.cookies().await?, true).await.content)
 }

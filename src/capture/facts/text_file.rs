@@ -24,7 +24,7 @@ async fn record(visit: &mut Visit<'_>) -> BrowserResult {
     let read = |mut response: reqwest::Response, _| async move {
         Ok((media_type(response.headers()), read_payload(&mut response, MAX_BODY_BYTES).await?))
     };
-    let fetched = get_with(visit.access.site, visit.access.client, url, Some(&cookies), read).await;
+    let fetched = get_with(visit.access.site, &visit.client, url, Some(&cookies), read).await;
     let (media_type, payload) = fetched.map_err(BrowserError::Broken)?;
     let text = match payload {
         Payload::Text(text) if media_type.ends_with("json") => json_lines(&text).unwrap_or(text),

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, Response, Version};
+use reqwest::{Method, Response, Version};
 use url::Url;
 
 use super::body::read_up_to;
 use super::cookies::CookieJar;
 use super::headers::values;
 use super::transport::{DEFAULT_TIMEOUT, OutgoingRequest, RequestError, Transport, header_pair, within};
+use crate::capture::client::SiteClient;
 use crate::sources::site::Site;
 use crate::support::secrets::Secrets;
 
@@ -31,7 +32,7 @@ pub struct Fetched {
 /// site's own origin only. An error is a message with no secrets in it.
 pub async fn get(
     site: &Site,
-    client: &Client,
+    client: &SiteClient,
     url: Url,
     cookies_header: Option<&str>,
     max_bytes: usize,
@@ -54,7 +55,7 @@ pub async fn get(
 /// The same, where `read` takes the last response and its address.
 pub async fn get_with<T, Reading: Future<Output = Result<T, RequestError>>>(
     site: &Site,
-    client: &Client,
+    client: &SiteClient,
     url: Url,
     cookies_header: Option<&str>,
     read: impl Fn(Response, Url) -> Reading,

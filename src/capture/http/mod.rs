@@ -31,8 +31,9 @@ pub use headers::{HeaderScope, describe_cookie};
 #[cfg(feature = "openapi")]
 pub use openapi::OpenApi;
 pub use runner::run;
-pub use transport::RequestError;
+pub use transport::{RequestError, header_pair};
 
+use super::client::SiteClient;
 use crate::sources::site::Site;
 use crate::support::secrets::Secrets;
 
@@ -42,7 +43,7 @@ pub struct HttpRun<'a> {
     /// In a comparison, the site that no redirect may lead to.
     pub other_site: Option<&'a Site>,
     /// From `site_client`, shared between files so that connections are kept alive.
-    pub client: &'a reqwest::Client,
+    pub client: &'a SiteClient,
     /// The file's folder.
     pub folder: &'a Path,
     pub root: &'a Path,

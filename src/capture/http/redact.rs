@@ -5,28 +5,14 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use memchr::memmem;
-use percent_encoding::percent_decode_str;
 
 use crate::capture::model::{Body, Capture, Content, Note, NoteKind};
 use crate::support::json::Json;
-use crate::support::safety::{is_secret_cookie, tokens_in};
+use crate::support::safety::COOKIE_MARK;
 use crate::support::secrets::Secrets;
 use crate::support::wording::cut;
 
-const COOKIE_MARK: &str = "{{cookie ";
 const MAX_MESSAGE_LENGTH: usize = 1000;
-
-pub fn hide_cookie(secrets: &Secrets, name: &str, value: &str, http_only: bool) {
-    let value = value.trim_matches('"');
-    let reference = format!("{COOKIE_MARK}{}}}}}", name.replace(['"', '\\'], ""));
-    if is_secret_cookie(name, value, http_only) {
-        secrets.hide(value, &reference);
-        secrets.hide(&percent_decode_str(value).decode_utf8_lossy(), &reference);
-    }
-    for token in tokens_in(name, value) {
-        secrets.hide(&token.value, &reference);
-    }
-}
 
 /// Headings stay: they are the file's own text, and they pair the two sites' sections.
 pub fn redact_capture(capture: &mut Capture, secrets: &Secrets) {

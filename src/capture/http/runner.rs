@@ -6,17 +6,22 @@ use super::HttpRun;
 use super::body::{MAX_BODY_BYTES, Payload, media_type, read_payload};
 use super::exchange::{Exchange, Message};
 use super::expand::Scope;
-use super::redact::{hide_cookie, redact_capture};
+use super::redact::redact_capture;
 use super::shape::shape_of;
 use super::transport::{DEFAULT_TIMEOUT, OutgoingRequest, RequestError, Transport, within};
 use super::{expect, headers};
+use crate::archive::Destination;
 use crate::capture::model::*;
 use crate::sources::http::{HttpFile, Request};
 use crate::support::addresses::was_turned_away;
+use crate::support::safety::hide_cookie;
 
 pub async fn run(file: &HttpFile, run: &HttpRun<'_>) -> Capture {
     let secrets = run.secrets.clone();
-    let transport = Transport::new(run.site, run.other_site, run.client, secrets.clone());
+    let transport = Transport {
+        destination: Destination::Written,
+        ..Transport::new(run.site, run.other_site, run.client, secrets.clone())
+    };
     run.site.cookies.iter().for_each(|(name, value)| hide_cookie(&secrets, name, value, false));
     run.jar.cookies().iter().for_each(|cookie| hide_cookie(&secrets, &cookie.name, &cookie.value, cookie.http_only));
     let mut capture = match Scope::new(file, run, secrets.clone()) {

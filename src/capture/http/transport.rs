@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use cookie_store::RawCookie;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, Response, Version};
+use reqwest::{Method, Response, Version};
 use url::Url;
 
 use super::cookies::CookieJar;
-use super::redact::hide_cookie;
+use crate::archive::{self, Destination};
+use crate::capture::client::SiteClient;
 use crate::capture::model::FailureKind;
 use crate::sources::site::{Site, blocked_write_message, is_safe_method};
-use crate::support::safety::{is_credential, is_graphql_query};
+use crate::support::safety::{hide_cookie, is_credential, is_graphql_query};
 use crate::support::secrets::Secrets;
 use crate::support::wording::root_cause;
 
@@ -28,7 +29,7 @@ pub struct RequestError {
 }
 
 impl RequestError {
-    fn broken(message: String) -> RequestError {
+    pub fn broken(message: String) -> RequestError {
         RequestError { kind: FailureKind::Broken, message, line: None }
     }
 
@@ -71,7 +72,8 @@ pub struct OutgoingRequest {
 pub struct Transport<'a> {
     pub site: &'a Site,
     pub other_site: Option<&'a Site>,
-    pub client: &'a Client,
+    pub client: &'a SiteClient,
+    pub destination: Destination,
     /// Gets the value of every cookie that passes.
     pub secrets: Secrets,
     /// A request that may change something has been sent.
@@ -81,9 +83,22 @@ pub struct Transport<'a> {
 }
 
 impl<'a> Transport<'a> {
-    pub fn new(site: &'a Site, other_site: Option<&'a Site>, client: &'a Client, secrets: Secrets) -> Transport<'a> {
+    pub fn new(
+        site: &'a Site,
+        other_site: Option<&'a Site>,
+        client: &'a SiteClient,
+        secrets: Secrets,
+    ) -> Transport<'a> {
         secrets.absorb(&site.secrets);
-        Transport { site, other_site, client, secrets, wrote: false, refused_hosts: Vec::new() }
+        Transport {
+            site,
+            other_site,
+            client,
+            destination: Destination::Plain,
+            secrets,
+            wrote: false,
+            refused_hosts: Vec::new(),
+        }
     }
 
     /// The final response, with its body unread; `request` ends up as the hop that got it. A redirect that leaves the
@@ -123,23 +138,27 @@ impl<'a> Transport<'a> {
         jar: Option<&CookieJar>,
     ) -> Result<Response, RequestError> {
         let OutgoingRequest { method, url, .. } = request;
-        let written = request.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default()));
+        let written = Vec::from_iter(
+            request.headers.iter().map(|(name, value)| (name.as_str(), value.to_str().unwrap_or_default())),
+        );
         let writes = !request.readonly
             && !is_safe_method(method.as_str())
-            && !is_graphql_query(method.as_str(), url, written, &request.body);
+            && !is_graphql_query(method.as_str(), url, written.clone(), &request.body);
         if writes && !self.site.allows_request(method.as_str(), url) {
             let blocked = blocked_write_message(method.as_str(), url);
             return Err(format!("{blocked}, or # @readonly above the request if it changes nothing").into());
         }
         let mut headers = self.headers(request, jar)?;
-        let mut builder = self.client.request(method.clone(), url.clone()).version(request.version);
+        let mut builder = self.client.http.request(method.clone(), url.clone()).version(request.version);
         if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
         } else if matches!(*method, Method::POST | Method::PUT | Method::PATCH) {
             headers.insert(header::CONTENT_LENGTH, 0.into());
         }
         self.wrote |= writes;
-        let response = builder.headers(headers).send().await.map_err(|error| RequestError::no_answer(url, &error))?;
+        let as_recorded =
+            archive::Request::new(method.as_str(), url.as_str(), written, &request.body, self.destination);
+        let response = self.client.send(builder.headers(headers), as_recorded, url, &self.secrets).await?;
         for set_cookie in super::headers::values(response.headers(), "set-cookie") {
             if let Ok(cookie) = RawCookie::parse(&*set_cookie) {
                 hide_cookie(&self.secrets, cookie.name(), cookie.value(), cookie.http_only() == Some(true));

@@ -72,7 +72,7 @@ async fn body_of(visit: &Visit<'_>, request: &Request) -> BrowserResult<Option<B
         let text = visit.page.response_body(&request.id).await?.filter(|text| is_empty || !text.is_empty());
         BrowserResult::Ok(text.map(|text| Body {
             digest: quick_hash((&text, Some(&response.mime_type).filter(|_| request.kind != "Script"))),
-            sheet: (request.kind == "Stylesheet").then(|| Arc::new(Sheet::parse(&text))),
+            sheet: (request.kind == "Stylesheet").then(|| Arc::new(Sheet::parse(&encoding_rs::UTF_8.decode(&text).0))),
         }))
     };
     let version = ["etag", "last-modified"].map(|name| response.header(name));

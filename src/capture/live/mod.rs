@@ -67,6 +67,7 @@ pub struct Digests {
     pub is_opaque: bool,
     /// It may be a sign-in form, a challenge or an empty shell, which only its tree can tell.
     pub may_be_placeholder: bool,
+    pub is_wordless: bool,
     /// Scrolling through it loaded or showed something.
     pub grows_by_scrolling: bool,
 }
@@ -128,6 +129,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
             || frames.is_empty()
             || frames.iter().any(|frame| frame.has_hidden_state),
         may_be_placeholder: nodes.may_be_placeholder() || was_redirected,
+        is_wordless: nodes.words_of_content == 0,
         grows_by_scrolling: frames.iter().any(|frame| frame.grows_by_scrolling),
     };
     let code = styles.sheet_digests.iter().copied().chain(script_files).chain(nodes.script_words).collect();

@@ -33,7 +33,7 @@ pub struct Nodes {
     pub script_words: BTreeSet<u64>,
     pub is_opaque: bool,
     has_password_field: bool,
-    words_of_content: usize,
+    pub words_of_content: usize,
     /// How many elements there were so far, apart from those of the head.
     elements: usize,
 }

@@ -178,7 +178,7 @@ impl Styles {
         let needs_cookies = images.iter().any(|(_, url)| !access.files.has(url));
         let cookies = if needs_cookies { visit.page.cookies().await.unwrap_or_default() } else { Vec::new() };
         let fetch = async |(_, url): &&(usize, Url)| {
-            access.files.fetch(access.site, access.other, access.client, url, &cookies, false).await
+            access.files.fetch(access.site, access.other, &visit.client, url, &cookies, false).await
         };
         let files: Vec<_> = stream::iter(&images).map(&fetch).buffered(IMAGES_AT_ONCE).collect().await;
         for ((rule, _), file) in images.into_iter().zip(files) {

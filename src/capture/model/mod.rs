@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::live::{Digests, LiveDocument};
 use super::states::Control;
+use crate::archive::Findings;
 pub use crate::browser::data::*;
 use crate::support::secrets::Secrets;
 pub use failure::*;
@@ -62,6 +63,12 @@ pub struct Capture {
     /// A listed or crawled page came with the date of its file.
     pub is_a_file: bool,
     pub reads: Reads,
+    /// It was replayed, and failed for a request that the archive lacks.
+    pub lacks_an_answer: bool,
+    /// It was replayed from an archive that has fewer readings, so it shows nothing of noise.
+    pub repeats_a_reading: bool,
+    #[serde(skip)]
+    pub recorded: Findings,
     /// Of `live`.
     pub digests: Option<Digests>,
     #[serde(skip)]

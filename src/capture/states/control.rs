@@ -5,6 +5,7 @@ use url::Url;
 
 use crate::capture::links::{is_named_like_an_action, may_act};
 use crate::capture::model::{Link, Node};
+use crate::sources::window::Medium;
 use crate::support::addresses::signs_out;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,6 +50,12 @@ impl Control {
 
     pub fn with_gesture(self, gesture: Option<Gesture>) -> Control {
         Control { gesture, ..self }
+    }
+
+    /// Whether it discloses something, and operating it changes nothing.
+    pub fn may_be_opened(&self, medium: Medium) -> bool {
+        self.gesture
+            .is_some_and(|gesture| (gesture, medium) != (Gesture::Hover, Medium::Phone) && self.is_safe_for(gesture))
     }
 
     pub fn is_safe_for(&self, gesture: Gesture) -> bool {

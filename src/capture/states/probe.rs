@@ -12,7 +12,7 @@ use crate::browser::{BrowserError, BrowserResult, Page};
 use crate::capture::facts::errors;
 use crate::capture::links::ACTING_MARKUP;
 use crate::capture::live;
-use crate::capture::model::Note;
+use crate::capture::model::Capture;
 use crate::capture::plan::ReadPlan;
 use crate::capture::reader::SiteReader;
 use crate::capture::run::ScriptRun;
@@ -28,7 +28,8 @@ pub struct Probe<'a> {
     run: Option<ScriptRun<'a>>,
     /// The controls that have been operated and not undone, from the outside in.
     operated: Vec<(Control, Outcome)>,
-    notes: Vec<Note>,
+    /// Only the notes and what was recorded, of all loads.
+    summary: Capture,
 }
 
 pub struct Effect {
@@ -87,7 +88,7 @@ impl Effect {
 
 impl<'a> Probe<'a> {
     pub fn new(reader: &'a SiteReader, script: &'a Script, plan: ReadPlan<'a>, triggers: &'a [Trigger]) -> Probe<'a> {
-        Probe { reader, script, plan, triggers, run: None, operated: Vec::new(), notes: Vec::new() }
+        Probe { reader, script, plan, triggers, run: None, operated: Vec::new(), summary: Capture::default() }
     }
 
     /// Of the last control, which is inside what those before it open. A full reading will say why one failed.
@@ -102,10 +103,10 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// Gives what the guard stopped, among other notes.
-    pub async fn finish(mut self) -> Vec<Note> {
+    /// Its notes have what the guard stopped.
+    pub async fn finish(mut self) -> Capture {
         self.unload().await;
-        self.notes
+        self.summary
     }
 
     async fn try_effect_of(&mut self, path: &[Control]) -> BrowserResult<Effect> {
@@ -162,7 +163,9 @@ impl<'a> Probe<'a> {
     async fn unload(&mut self) {
         self.operated.clear();
         if let Some(run) = self.run.take() {
-            self.notes.extend(run.finish().await.notes);
+            let capture = run.finish().await;
+            self.summary.notes.extend(capture.notes);
+            self.summary.recorded.has_new_data |= capture.recorded.has_new_data;
         }
     }
 }

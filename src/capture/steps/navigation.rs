@@ -35,7 +35,7 @@ pub async fn open(visit: &mut Visit<'_>, step: &Step, address: &str) -> BrowserR
             response => break response,
         }
     };
-    let is_a_text = response.as_ref().is_some_and(|it| it.status < 400 && is_a_text_file(&it.mime_type));
+    let is_a_text = response.as_ref().is_some_and(|it| matches!(it.status, 200 | 304) && is_a_text_file(&it.mime_type));
     if is_a_text && visit.off_site == OffSite::IsRecorded {
         visit.file = Url::parse(&visit.page.url()).ok().map(OpenedFile::Text);
     }

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::cache::{BaselineCache, CachedBaseline, Entry, note_of_reuse};
 use super::confirm::{Confirmer, FirstReading, Flap};
 use super::job::{Job, JobSource};
-use super::ladder::{FileProofs, Ladder, digests_of, may_differ_in_other_states, proof_of};
+use super::ladder::{FileProofs, Ladder, digests_of, proof_of};
 use super::site_facts;
-use super::site_pair::{SitePair, clock_now};
+use super::site_pair::SitePair;
 use super::states::Explorer;
-use crate::capture::model::{Capture, Content, Failure, Link, Node, Note, NoteKind, Side};
+use crate::capture::model::{Capture, Content, Failure, Link, Note, NoteKind, Side};
 use crate::capture::plan::{PageClock, Screenshots};
 use crate::diff::page_fields::fragment_key;
 use crate::diff::{CaptureDiff, DiffOptions, Difference, diff_captures};
@@ -28,24 +27,14 @@ use crate::verdict::{check_both_answered, shared_errors, shared_interstitial, su
 
 /// How often a job is read from the start while a site flaps.
 pub const MOST_ATTEMPTS: usize = 4;
-const NO_KEPT_BASELINE: &str = "no reading from before is kept for this as it is now, and the baseline's address is the \
-    target's, so the site would be compared with itself. Undo the change to its files or flags, or serve the old release";
-const STATES_OF_A_GONE_BASELINE: &str =
-    "the other windows and the controls of a page that differs, as the baseline has been replaced";
 
 pub struct Comparer<'a> {
     pub runner: &'a Runner<'a>,
     pub options: &'a CompareOptions,
     pub sites: &'a SitePair<'a>,
     pub confirmer: Confirmer<'a>,
-    pub cache: &'a BaselineCache,
     /// As the user chose it, if at all.
     pub image_mode: Option<ImageMode>,
-    /// A later run is likely to reuse the baseline's pages.
-    pub keeps_page_layouts: bool,
-    /// Both sites have one address.
-    pub is_in_place: bool,
-    pub browser_version: String,
     pub exploration: Exploration,
     pub explorer: Explorer,
     pub file_proofs: FileProofs,
@@ -71,29 +60,15 @@ struct Attempt {
 impl Comparer<'_> {
     pub async fn compare(&self, job: &Job) -> Result<JobOutput> {
         let ticket = job.page().map(|_| self.explorer.ticket());
-        let entry = Entry::of_job(
-            job,
-            &self.sites.contexts,
-            &self.runner.project.root,
-            &self.browser_version,
-            self.exploration,
-        );
-        let mut cached: Option<CachedBaseline> = self.cache.get(&entry);
-        // A page that was proved the same as another target has no picture.
-        cached.take_if(|cached| self.sites.baseline_is_gone && !cached.capture.reads.screenshot);
-        if cached.is_none() && self.sites.baseline_is_gone {
-            return Ok(self.not_compared(job, None, Failure::broken("reuse the baseline", NO_KEPT_BASELINE)));
-        }
         let mut flaps: Vec<Flap> = Vec::new();
         for _ in 0..MOST_ATTEMPTS {
             let slot = self.sites.concurrency.slot().await;
-            if cached.is_none()
-                && flaps.is_empty()
-                && let Some(output) = self.prove_by_files(job).await?
+            if flaps.is_empty()
+                && let Some(output) = self.prove_by_files(job).await
             {
                 return Ok(output);
             }
-            let Some(Attempt { mut captures, clock, was_retried, began }) = self.read(job, &mut cached).await else {
+            let Some(Attempt { mut captures, clock, was_retried, began }) = self.read(job).await else {
                 return Ok(JobOutput::default());
             };
             drop(slot);
@@ -103,23 +78,17 @@ impl Comparer<'_> {
             let mut result = self.describe(job, &mut captures)?;
             let links = captures.iter().flat_map(|capture| capture.links.clone()).collect();
             let captures = captures.map(Arc::new);
-            let known = cached.as_ref().map(|cached| cached.variation.clone()).unwrap_or_default();
-            let mut baseline = CachedBaseline { capture: captures[Side::Baseline].clone(), clock, variation: known };
-            let first =
-                FirstReading { job, captures: &captures, at: Instant::now(), baseline_is_cached: cached.is_some() };
-            if let Some(flap) = self.find_differences(first, &mut result, &mut baseline).await? {
-                cached.take_if(|_| flap.side == Side::Baseline);
+            let first = FirstReading { job, captures: &captures, clock, at: Instant::now() };
+            if let Some(flap) = self.find_differences(first, &mut result).await? {
                 flaps.push(flap);
                 continue;
             }
-            self.update_cache(&entry, cached.as_ref(), &baseline, result.outcome.status)?;
 
             if let Some(differences) = self.site_differences.as_ref().filter(|_| job.page() == Some("/")) {
                 result.headings.push(site_facts::HEADING.into());
                 result.differences.extend_from_slice(differences);
             }
-            result.notes.extend(cached.as_ref().map(|cached| note_of_reuse(cached.clock)));
-            drop((baseline, cached));
+            result.notes.extend(self.sites.note_of_reuse(job));
             if let Some(ticket) = ticket.filter(|_| result.exploration != Exploration::Nothing) {
                 self.explorer.explore(self, job, captures, &mut result, ticket).await?;
             }
@@ -135,33 +104,23 @@ impl Comparer<'_> {
         Ok(self.not_compared(job, Some(flap.side), Failure::broken("compare", message)))
     }
 
-    /// `None` if the run was interrupted. Gives up a cached baseline that will not do.
-    async fn read(&self, job: &Job, cached: &mut Option<CachedBaseline>) -> Option<Attempt> {
-        loop {
-            if self.runner.options.interrupted.is_cancelled() {
-                return None;
-            }
-            let (began, clock) = (Instant::now(), cached.as_ref().map_or_else(clock_now, |cached| cached.clock));
-            let ladder = Ladder { draws_all: self.options.draw_all || self.keeps_page_layouts, ..self.ladder() };
-            let mut plan = self.sites.first_plan(job, clock, self.screenshots_for(job, cached.is_some()), &ladder);
-            cached.iter().for_each(|cached| plan.reads = cached.capture.reads);
-            let read = async || match &*cached {
-                Some(cached) => [Capture::clone(&cached.capture), self.sites.read_one(job, Side::Target, &plan).await],
-                None => self.sites.read_both(job, &plan, &ladder).await,
-            };
-            let (captures, was_retried) = with_retries(self.runner.options.retries, read).await;
-            self.sites
-                .concurrency
-                .note_latency(captures[Side::Baseline].latency_ms.max(captures[Side::Target].latency_ms));
-            if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
-                return None;
-            }
-            let falls_short = || self.lacks_a_needed_layout(job, &captures) || self.lacks_a_needed_read(&captures);
-            if cached.take_if(|_| !self.sites.baseline_is_gone && falls_short()).is_none() {
-                self.file_proofs.note_reading(captures.each_ref());
-                return Some(Attempt { captures, clock, was_retried, began });
-            }
+    /// `None` if the run was interrupted.
+    async fn read(&self, job: &Job) -> Option<Attempt> {
+        if self.runner.options.interrupted.is_cancelled() {
+            return None;
         }
+        let (began, clock, ladder) = (Instant::now(), self.sites.clock_for(job), self.ladder());
+        let screenshots =
+            if self.image_mode_for(job) == ImageMode::Off { Screenshots::Skipped } else { Screenshots::Pictures };
+        let plan = self.sites.first_plan(job, clock, screenshots, &ladder);
+        let (captures, was_retried) =
+            with_retries(self.runner.options.retries, async || self.sites.read_both(job, &plan, &ladder).await).await;
+        self.sites.concurrency.note_latency(captures[Side::Baseline].latency_ms.max(captures[Side::Target].latency_ms));
+        if captures.iter().filter_map(|capture| capture.failure.as_ref()).any(Failure::is_interruption) {
+            return None;
+        }
+        self.file_proofs.note_reading(captures.each_ref());
+        Some(Attempt { captures, clock, was_retried, began })
     }
 
     fn ladder(&self) -> Ladder {
@@ -172,52 +131,8 @@ impl Comparer<'_> {
         self.image_mode.unwrap_or(if job.page().is_some() { ImageMode::Fail } else { ImageMode::Report })
     }
 
-    fn screenshots_for(&self, job: &Job, baseline_is_cached: bool) -> Screenshots {
-        let mode = self.image_mode_for(job);
-        // A baseline that may be reused needs its layout for whatever target it meets then.
-        let is_for_later = if job.page().is_some() { self.keeps_page_layouts } else { mode == ImageMode::Fail };
-        match mode {
-            ImageMode::Off => Screenshots::Skipped,
-            _ if baseline_is_cached || is_for_later => Screenshots::PicturesAndLayouts,
-            _ => Screenshots::Pictures,
-        }
-    }
-
     pub fn screenshots_of_a_state(&self) -> Screenshots {
         if self.image_mode == Some(ImageMode::Off) { Screenshots::Skipped } else { Screenshots::Pictures }
-    }
-
-    /// A kept page has only the reads that its last target called for, and none of its other states.
-    fn lacks_a_needed_read(&self, captures: &[Capture; 2]) -> bool {
-        let (needed, kept) = (self.ladder().reads_for(digests_of(captures.each_ref())), captures[Side::Baseline].reads);
-        let lacks_some = (needed.tree && !kept.tree) || (needed.screenshot && !kept.screenshot) || needed.controls;
-        captures[Side::Baseline].digests.is_some() && (lacks_some || (needed.harm && !kept.harm))
-    }
-
-    fn lacks_a_needed_layout(&self, job: &Job, [baseline, target]: &[Capture; 2]) -> bool {
-        let mut shots = baseline.shots().zip(target.shots());
-        let outline =
-            |capture: &Capture| capture.first_tree().map(|tree| Vec::from_iter(tree.iter().map(Node::outline)));
-        // With equal trees, only the layout can tell whether a page's words have changed.
-        shots.any(|(old, new)| old.layout.is_none() && old.quick_hash() != new.quick_hash())
-            && (self.image_mode_for(job) == ImageMode::Fail
-                || (job.page().is_some() && outline(baseline) == outline(target)))
-    }
-
-    fn update_cache(
-        &self,
-        entry: &Entry,
-        was: Option<&CachedBaseline>,
-        is: &CachedBaseline,
-        status: Status,
-    ) -> Result<()> {
-        let is_faulty = is.capture.failure.is_some() || status == Status::Broken;
-        if is_faulty && !self.sites.baseline_is_gone {
-            self.cache.remove(entry);
-        } else if was.is_none_or(|was| is.variation.readings > was.variation.readings) {
-            self.cache.put(entry, is)?;
-        }
-        Ok(())
     }
 
     pub fn empty_result(&self, job: &Job) -> UnjudgedResult {
@@ -249,11 +164,6 @@ impl Comparer<'_> {
         if job.page().is_some() && digests_of(captures.each_ref()).is_some() {
             result.headings.extend([SNAPSHOT, SCREENSHOT].map(String::from));
             result.outcome.proof = proof_of(captures.each_ref()).filter(|_| result.image_mode != ImageMode::Off);
-        }
-        let may_differ_elsewhere = digests_of(captures.each_ref()).is_some_and(may_differ_in_other_states);
-        if self.sites.baseline_is_gone && may_differ_elsewhere && result.exploration != Exploration::Nothing {
-            result.notes.push(Note::new(NoteKind::NotCompared, STATES_OF_A_GONE_BASELINE));
-            result.exploration = Exploration::Nothing;
         }
         result.headings.sort();
         result.headings.dedup();
@@ -296,12 +206,7 @@ impl Comparer<'_> {
     }
 
     /// Gives up, with the flap, if a site's first reading turns out to have had a fault that passed.
-    async fn find_differences(
-        &self,
-        first: FirstReading<'_>,
-        result: &mut UnjudgedResult,
-        baseline: &mut CachedBaseline,
-    ) -> Result<Option<Flap>> {
+    async fn find_differences(&self, first: FirstReading<'_>, result: &mut UnjudgedResult) -> Result<Option<Flap>> {
         if result.outcome.status == Status::Skipped {
             return Ok(None);
         }
@@ -317,7 +222,7 @@ impl Comparer<'_> {
         let may_confirm = !self.options.noise_fails && !first.captures.iter().any(|capture| capture.wrote);
         if result.is_complete()
             && may_confirm
-            && let Some(flap) = self.confirmer.confirm(first, result, baseline).await
+            && let Some(flap) = self.confirmer.confirm(first, result).await
         {
             return Ok(Some(flap));
         }

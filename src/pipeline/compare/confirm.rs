@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use tokio::sync::Notify;
 
-use super::cache::CachedBaseline;
 use super::job::Job;
 use super::site_pair::SitePair;
 use crate::capture::model::{Capture, Note, NoteKind, SectionKind, Side};
@@ -23,9 +22,14 @@ use crate::verdict::model::Standing;
 use crate::verdict::unjudged::{ComparedFile, UnjudgedResult};
 
 /// A kept baseline is visited only if this many later readings of the target leave something unclear.
-const READINGS_BEFORE_A_CACHED_BASELINE: u32 = 3;
+const READINGS_BEFORE_A_KEPT_BASELINE: u32 = 3;
 /// A server's clock that shows seconds has ticked by then.
-const CLOCK_TICK: Duration = Duration::from_millis(1100);
+pub const CLOCK_TICK: Duration = Duration::from_millis(1100);
+
+/// `number` is 0 for the first.
+pub fn clock_of_reading(first: PageClock, number: u32) -> PageClock {
+    PageClock { epoch: first.epoch + i64::from(number) * CLOCK_TICK.as_millis() as i64, ..first }
+}
 
 pub struct Confirmer<'a> {
     sites: &'a SitePair<'a>,
@@ -51,7 +55,7 @@ pub struct FirstReading<'a> {
     pub job: &'a Job,
     pub captures: &'a [Arc<Capture>; 2],
     pub at: Instant,
-    pub baseline_is_cached: bool,
+    pub clock: PageClock,
 }
 
 struct LaterReading<'a> {
@@ -118,12 +122,7 @@ impl<'a> Confirmer<'a> {
     }
 
     /// Marks the noise among the differences, unless it finds a flap.
-    pub async fn confirm(
-        &self,
-        first: FirstReading<'_>,
-        result: &mut UnjudgedResult,
-        baseline: &mut CachedBaseline,
-    ) -> Option<Flap> {
+    pub async fn confirm(&self, first: FirstReading<'_>, result: &mut UnjudgedResult) -> Option<Flap> {
         if first.captures.iter().all(|capture| capture.is_static && capture.is_inert) {
             return None;
         }
@@ -167,7 +166,7 @@ impl<'a> Confirmer<'a> {
             .filter(|it| under_way.borrow_mut().insert(it.clone()))
             .collect();
         let mut flap = None;
-        match self.read_until_clear(&first, &mut unconfirmed, &reported, &mut result.differences, baseline).await {
+        match self.read_until_clear(&first, &mut unconfirmed, &reported, &mut result.differences).await {
             Ok(true) => steady.borrow_mut().extend(unconfirmed.into_iter().map(|candidate| candidate.signature)),
             Ok(false) => {}
             Err(EarlyEnd::Flap(found)) => flap = Some(found),
@@ -192,14 +191,15 @@ impl<'a> Confirmer<'a> {
         unconfirmed: &mut Vec<Unconfirmed>,
         reported: &[usize],
         differences: &mut [Difference],
-        baseline: &mut CachedBaseline,
     ) -> Result<bool, EarlyEnd> {
         let is_static = first.captures.iter().all(|capture| capture.is_static);
-        let mut target = Variation::default();
+        let [mut baseline, mut target] = [Variation::default(), Variation::default()];
+        let source = &self.sites.readers[Side::Baseline].source;
+        let is_kept = source.replays(&first.job.script.id) && source.may_visit();
         let (mut done, mut is_unclear, mut was_unusable) = (0, false, false);
         let mut last_tick = first.at;
         while !unconfirmed.is_empty() && needs_another_reading(done, is_unclear, is_static) {
-            let first_of_the_baseline = if first.baseline_is_cached { READINGS_BEFORE_A_CACHED_BASELINE } else { 0 };
+            let first_of_the_baseline = if is_kept { READINGS_BEFORE_A_KEPT_BASELINE } else { 0 };
             // A site's second and third later readings each show its clock at another second.
             let needs_a_tick = [0, first_of_the_baseline].iter().any(|start| (start + 1..=start + 2).contains(&done));
             if was_unusable || (needs_a_tick && !is_static) {
@@ -209,10 +209,10 @@ impl<'a> Confirmer<'a> {
             let candidates: Vec<&Difference> =
                 unconfirmed.iter().map(|candidate| &differences[candidate.difference]).collect();
             let needs_pixels = candidates.iter().any(|difference| difference.section.is_screenshot);
-            let epoch = baseline.clock.epoch + i64::from(done + 1) * CLOCK_TICK.as_millis() as i64;
             let screenshots = if needs_pixels { Screenshots::PicturesAndLayouts } else { Screenshots::Skipped };
-            let (clock, reads) = (PageClock { epoch, ..baseline.clock }, first.captures[Side::Target].reads);
+            let (clock, reads) = (clock_of_reading(first.clock, done + 1), first.captures[Side::Target].reads);
             let mut plan = self.sites.later_plan(first.job, clock, screenshots, reads);
+            plan.reading.number = done + 1;
             // A cache hides nothing where all files are old.
             plan.may_reuse_tab = is_static && self.sites.may_reuse_tab(first.job);
             let sections = &first.captures[Side::Target].sections;
@@ -221,10 +221,10 @@ impl<'a> Confirmer<'a> {
             let of_files = candidates.iter().filter(|it| kind_of(it) == Some(SectionKind::Files));
             plan.files_to_fetch_again = of_files.filter_map(|it| Some(it.node()?.node.name.to_string())).collect();
             let again = LaterReading { first, plan, candidates, number: done };
-            let mut sides = vec![(Side::Target, &mut target)];
-            if done >= first_of_the_baseline && !self.sites.baseline_is_gone {
-                sides.push((Side::Baseline, &mut baseline.variation));
+            if is_kept && done == first_of_the_baseline {
+                source.visit(&first.job.script.id);
             }
+            let sides = [(Side::Target, &mut target), (Side::Baseline, &mut baseline)];
             let slot = self.sites.concurrency.slot().await;
             let learned =
                 join_all(sides.into_iter().map(|(side, variation)| self.learn(&again, side, variation))).await;
@@ -234,7 +234,7 @@ impl<'a> Confirmer<'a> {
                 learned.into_iter().filter_map(Result::err).min_by_key(|stop| matches!(stop, EarlyEnd::Unusable(_)));
 
             let mut is_still_unclear =
-                |index: usize| judge(&mut differences[index], [&baseline.variation, &target]) == Judgement::Unclear;
+                |index: usize| judge(&mut differences[index], [&baseline, &target]) == Judgement::Unclear;
             is_unclear = unconfirmed.iter().filter(|candidate| is_still_unclear(candidate.difference)).count() > 0;
             for index in reported.iter().filter(|_| needs_pixels) {
                 is_still_unclear(*index);
@@ -254,10 +254,14 @@ impl<'a> Confirmer<'a> {
         let unusable = |cause: &str| EarlyEnd::Unusable(format!("the {} {cause}", side.label()));
         let first = again.first.captures[side].clone();
         let later = self.sites.read_one(again.first.job, side, &again.plan_for(side)).await;
+        if later.repeats_a_reading || later.lacks_an_answer {
+            return Ok(());
+        }
         if let Some(failure) = &later.failure {
             return Err(unusable(&format!("failed at {}: {}", failure.step, failure.message)));
         }
         if let Some(flap) = Flap::between(&first, &later, side) {
+            self.sites.readers[side].source.note_flap(&again.first.job.script.id);
             return Err(EarlyEnd::Flap(flap));
         }
         let (mut taken, threshold) = (std::mem::take(variation), self.threshold);

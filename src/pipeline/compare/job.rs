@@ -23,6 +23,10 @@ pub enum JobSource {
 }
 
 impl Job {
+    pub fn new(script: Script, variant: Variant, compared_file: ComparedFile, source: JobSource) -> Job {
+        Job { script, variant, compared_file, source, state: None }
+    }
+
     pub fn id(&self) -> String {
         format!("{}{}", self.script.id, self.variant.suffix)
     }

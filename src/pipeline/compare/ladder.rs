@@ -53,7 +53,8 @@ impl Ladder {
             Some(_) => (!look_the_same([old, new]), !look_the_same([old, new])),
             None => {
                 let may_read_differently = (old.wiring, old.semantics) != (new.wiring, new.semantics);
-                let is_drawn = !look_the_same([old, new]);
+                // Only its picture tells whether a page with no words is blank.
+                let is_drawn = !look_the_same([old, new]) || old.is_wordless;
                 (is_drawn, is_drawn || may_read_differently || old.may_be_placeholder)
             }
         };

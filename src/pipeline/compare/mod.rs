@@ -1,11 +1,12 @@
 //! `journeys compare`.
 
-mod cache;
+pub mod capturing;
 mod comparer;
 mod concurrency;
 mod confirm;
 mod frontier;
 mod job;
+mod kept;
 mod ladder;
 mod page_queue;
 mod plan;
@@ -17,10 +18,10 @@ mod states;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::cache::{BaselineCache, Entry};
 use self::comparer::Comparer;
 use self::concurrency::AdaptiveConcurrency;
 use self::confirm::Confirmer;
+use self::kept::KeptBaseline;
 use self::ladder::FileProofs;
 use self::page_queue::PageQueue;
 use self::plan::ComparePlan;
@@ -35,7 +36,7 @@ use super::runner::session::Painting;
 use super::runner::{DEFAULT_PARALLEL, Runner};
 use super::{Observer, cores};
 use crate::capture::crawl::SiteMap;
-use crate::capture::model::{INTERRUPTED, Side};
+use crate::capture::model::{FailureKind, INTERRUPTED, Side};
 use crate::capture::reader::SiteReader;
 use crate::diff::normalize::Addresses;
 use crate::sources::moves::Moves;
@@ -64,8 +65,18 @@ pub async fn compare(
         return finisher.finish_unchanged(&plan.sites[Side::Target].label, observer);
     }
     let painting = if plan.reads_timings() { Painting::Window } else { Painting::WholePage };
-    let runner = Runner::open(finisher, run, &plan.sites, painting, rules, observer).await?;
-    let compared = compare_all(&runner, &plan, options).await;
+    let mut runner = Runner::open(finisher, run, &plan.sites, painting, rules, observer).await?;
+    let (baseline, reader) = (&plan.sites[Side::Baseline], &mut runner.session.readers[..][Side::Baseline]);
+    let kept =
+        KeptBaseline::attach(&runner.artifacts.folder, baseline, reader, options.reuse_baseline, plan.is_in_place())?;
+    let mut compared = compare_all(&runner, &plan, options).await;
+    if let (Some(kept), Ok(run)) = (kept, &compared) {
+        let mut failures = run.results.iter().flat_map(|result| &result.outcome.failures);
+        let has_failed = !run.problems.is_empty()
+            || failures.any(|it| it.side != Some(Side::Target) && it.failure.kind == FailureKind::Broken);
+        compared =
+            kept.save(&runner.session.readers[..][Side::Baseline], has_failed && !plan.is_in_place()).and(compared);
+    }
     runner.finish(compared, &options.edits).await.map(|(finished, _)| finished)
 }
 
@@ -82,39 +93,27 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
     }
     runner.clear_artifacts()?;
     let image_mode = options.image_mode.or(project.config.image_diff);
-    let (baseline, folder) = (&plan.sites[Side::Baseline], &runner.artifacts.folder);
-    let cache = BaselineCache::new(folder, &plan.sites, readers, runner.options, image_mode, options.reuse_baseline);
-
-    let browser_version =
-        runner.session.start_browser(plan.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
-    // A cached baseline signs in only if it is visited after all.
-    let signing_in = if options.reuse_baseline { &[Side::Target][..] } else { &Side::BOTH };
-    runner.sign_in(signing_in.iter().map(|side| readers[*side])).await?;
-    let entry = Entry::of_context(project, baseline, runner.options, scripts);
-    let (old, new) = tokio::join!(
-        cache.get_or_read(
-            &entry,
-            runner.resolve_context(&plan.sites[Side::Baseline], readers[Side::Baseline], scripts),
-            |it| it.probe_failure.is_none()
-        ),
-        runner.resolve_context(&plan.sites[Side::Target], readers[Side::Target], scripts),
-    );
-    let (run, contexts) = runner.begin(vec![old?, new], scripts);
+    runner.session.start_browser(plan.has_pages() || scripts.iter().any(Script::needs_browser)).await?;
+    // A kept baseline signs in only if it is visited after all.
+    runner.sign_in(readers.into_iter().filter(|reader| reader.source.archive.is_none())).await?;
+    let resolve_context = |side: Side| runner.resolve_context(&plan.sites[side], readers[side], scripts);
+    let (old, new) = tokio::join!(resolve_context(Side::Baseline), resolve_context(Side::Target));
+    let (run, contexts) = runner.begin(vec![old, new], scripts);
     let mut run = UnjudgedRun { image_mode, shard: options.shard, ..run };
     let addresses = Addresses::of_comparison(sites.map(|site| &site.base)).without_queries_of(&sites);
     let mut site_differences = None;
     if plan.crawls {
         let crawl = async {
-            let mut maps = read_site_maps(readers, &cache, options).await?;
+            let mut maps = read_site_maps(readers, options).await;
             let by_old_address = |page: &String| moves.old_address(page).unwrap_or_else(|| page.clone());
             maps[Side::Target].pages = maps[Side::Target].pages.iter().map(by_old_address).collect();
             run.problems.extend(queue.crawl(sites, maps.each_ref()));
             let is_crawled = &|page: &str| queue.may_visit(page);
             let facts = SiteFacts { readers, maps: maps.each_ref(), compares_servers: plan.has_servers(), is_crawled };
-            Ok::<_, Error>(facts.differences(&addresses).await)
+            facts.differences(&addresses).await
         };
         let differences = runner.options.interrupted.run_until_cancelled(crawl).await;
-        site_differences = Some(differences.ok_or_else(|| Error::Broken(INTERRUPTED.into()))??);
+        site_differences = Some(differences.ok_or_else(|| Error::Broken(INTERRUPTED.into()))?);
     }
     readers.iter().for_each(|reader| reader.files.leave_out(queue.file_filter()));
 
@@ -125,7 +124,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         compares_servers: plan.has_servers(),
         evidence: runner.options.evidence,
         is_crawl: plan.crawls,
-        baseline_is_gone: plan.is_in_place() && options.reuse_baseline,
+        reuses_baseline: options.reuse_baseline && plan.sites[Side::Baseline].archive.is_none(),
         concurrency: match runner.options.parallel {
             Some(parallel) => AdaptiveConcurrency::new(parallel, parallel),
             None if scripts.is_empty() => {
@@ -139,11 +138,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         options,
         sites: &site_pair,
         confirmer: Confirmer::new(&site_pair, &runner.rules, options.threshold),
-        cache: &cache,
         image_mode,
-        keeps_page_layouts: options.reuse_baseline || plan.is_in_place(),
-        is_in_place: plan.is_in_place(),
-        browser_version,
         exploration: exploration_of(runner, options),
         explorer: Explorer::default(),
         file_proofs: FileProofs::new(),
@@ -174,16 +169,7 @@ fn exploration_of(runner: &Runner, options: &CompareOptions) -> Exploration {
     }
 }
 
-async fn read_site_maps(
-    [baseline, target]: [&SiteReader; 2],
-    cache: &BaselineCache,
-    options: &CompareOptions,
-) -> Result<[SiteMap; 2]> {
+async fn read_site_maps([baseline, target]: [&SiteReader; 2], options: &CompareOptions) -> [SiteMap; 2] {
     let is_excluded = |path: &str| options.pages.excludes_by_name(path);
-    let entry = Entry::of_sitemap();
-    let (old, new) = tokio::join!(
-        cache.get_or_read(&entry, baseline.site_map(&target.site, is_excluded), |map| map.unavailable.is_empty()),
-        target.site_map(&baseline.site, is_excluded),
-    );
-    Ok([old?, new])
+    tokio::join!(baseline.site_map(&target.site, is_excluded), target.site_map(&baseline.site, is_excluded)).into()
 }

@@ -7,7 +7,7 @@ use crate::pipeline::options::{CompareOptions, RunOptions};
 use crate::pipeline::output::recording::{
     check_record_target, compared_file_at, compared_file_of, load_rules, pages_file,
 };
-use crate::pipeline::runner::sites::{Address, NamedSite};
+use crate::pipeline::runner::sites::NamedSite;
 use crate::rules::RuleSet;
 use crate::sources::discovery::Suite;
 use crate::sources::http::DEFAULT_HOST_VARIABLE;
@@ -88,7 +88,7 @@ impl<'a> ComparePlan<'a> {
 
     /// Neither site is a folder that we serve.
     pub fn has_servers(&self) -> bool {
-        self.sites.iter().all(|site| matches!(site.address, Address::Url(_)))
+        self.sites.iter().all(|site| !site.is_a_folder())
     }
 
     pub fn reads_timings(&self) -> bool {
@@ -110,7 +110,7 @@ fn find_sites<'a>(project: &'a Project, options: &CompareOptions) -> Result<[Nam
     Ok([baseline, target])
 }
 
-fn load_page_list(project: &Project, path: &Path) -> Result<PageList> {
+pub(super) fn load_page_list(project: &Project, path: &Path) -> Result<PageList> {
     let (located, name) = (project.locate(path), path.display().to_string());
     if !located.exists() {
         return Err(Error::Usage(format!("--pages: there is no file {name}")));

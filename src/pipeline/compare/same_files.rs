@@ -2,60 +2,39 @@
 
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
-use super::cache::{Entry, note_of_reuse};
 use super::comparer::{Comparer, JobOutput, fragment_keys};
 use super::job::Job;
-use super::site_pair::{clock_now, make_links_relative};
+use super::site_pair::make_links_relative;
 use crate::capture::facts::headings_of_a_page;
 use crate::capture::model::{Capture, Navigation, Side};
-use crate::capture::plan::{EvidenceOptions, PageClock};
+use crate::capture::plan::EvidenceOptions;
 use crate::capture::served::ServedPage;
-use crate::support::error::Result;
 use crate::verdict::model::Proof;
-
-/// What is kept of the baseline's page, for `--reuse-baseline`.
-#[derive(Serialize, Deserialize)]
-struct KeptPage {
-    digest: u64,
-    clock: PageClock,
-}
 
 impl Comparer<'_> {
     /// `None` if the page needs a browser.
-    pub async fn prove_by_files(&self, job: &Job) -> Result<Option<JobOutput>> {
+    pub async fn prove_by_files(&self, job: &Job) -> Option<JobOutput> {
         // The first page carries the differences of the site as a whole.
-        let Some(page) = job.page().filter(|page| *page != "/" && !page.contains('#') && self.may_prove_by_files())
-        else {
-            return Ok(None);
-        };
-        let (began, entry) = (Instant::now(), Entry::of_served_page(job));
-        let kept: Option<KeptPage> = self.cache.get(&entry);
-        if kept.is_none() && !self.file_proofs.are_worth_trying() {
-            return Ok(None);
-        }
-        let [baseline, target] = self.sites.readers;
-        let old_digest = async {
-            match &kept {
-                Some(kept) => Some(kept.digest),
-                None => Some(baseline.served_page(&page[1..]).await?.digest),
+        let page = job.page().filter(|page| *page != "/" && !page.contains('#') && self.may_prove_by_files())?;
+        let (began, [baseline, target]) = (Instant::now(), self.sites.readers);
+        // An archive may have a page only as plain files, and asking it costs the site nothing.
+        let fetch = async {
+            if baseline.source.archive.is_some() {
+                let old = baseline.served_page(&page[1..]).await?;
+                return Some((Some(old), target.served_page(&page[1..]).await));
             }
+            self.file_proofs.are_worth_trying().then_some(())?;
+            Some(tokio::join!(baseline.served_page(&page[1..]), target.served_page(&page[1..])))
         };
-        let fetch = async { tokio::join!(old_digest, target.served_page(&page[1..])) };
-        let (old_digest, served) = self.runner.options.interrupted.run_until_cancelled(fetch).await.unwrap_or_default();
-        let served = served.filter(|served| Some(served.digest) == old_digest);
+        let (old, new) = self.runner.options.interrupted.run_until_cancelled(fetch).await??;
+        let served = new.filter(|new| old.is_some_and(|old| old.digest == new.digest));
         self.file_proofs.note_attempt(served.is_some());
-        let Some(served) = served else { return Ok(None) };
-        if kept.is_none() {
-            self.cache.put(&entry, &KeptPage { digest: served.digest, clock: clock_now() })?;
-        }
-        let mut output = self.output_of(job, served);
+        let mut output = self.output_of(job, served?);
         if let Some(result) = &mut output.result {
-            result.notes.extend(kept.map(|kept| note_of_reuse(kept.clock)));
+            result.notes.extend(self.sites.note_of_reuse(job));
             result.outcome.seconds = began.elapsed().as_secs_f64();
         }
-        Ok(Some(output))
+        Some(output)
     }
 
     /// The same links lead to the same pages, and the same files load, only under the same path and scheme.
@@ -64,7 +43,7 @@ impl Comparer<'_> {
         let wants_a_browser = self.options.draw_all || self.sites.evidence != EvidenceOptions::default();
         // Equal bytes would hide a link that still leads to a page's old address.
         let has_moves = self.sites.readers[Side::Target].moves.get().is_some_and(|moves| !moves.is_empty());
-        (old.scheme(), old.path()) == (new.scheme(), new.path()) && !wants_a_browser && !self.is_in_place && !has_moves
+        (old.scheme(), old.path()) == (new.scheme(), new.path()) && !wants_a_browser && !has_moves
     }
 
     fn output_of(&self, job: &Job, ServedPage { links, notes, .. }: ServedPage) -> JobOutput {

@@ -160,13 +160,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
             if !self.is_in_shard(groups[&*script.id]) {
                 continue;
             }
-            let job = |variant| Job {
-                script: script.clone(),
-                variant,
-                compared_file: compared_file_of(script),
-                source: JobSource::File,
-                state: None,
-            };
+            let job = |variant| Job::new(script.clone(), variant, compared_file_of(script), JobSource::File);
             let task = |variant| Task { job: job(variant), work: Work::Compare, page: None, has_own_links: false };
             match runner.session.skip_reason(script, &self.comparer.sites.contexts) {
                 Some(reason) => run
@@ -182,13 +176,7 @@ impl<'a, 'q> Schedule<'a, 'q> {
         let is_sharded = is_shared && options.shard.is_some_and(|(_, shards)| shards > 1);
         let task = |variant: &Variant, work| {
             let source = if is_listed { JobSource::PageList } else { JobSource::Crawl };
-            let job = Job {
-                script: page_script(&path),
-                variant: variant.clone(),
-                compared_file: pages_file(self.comparer.runner.project),
-                source,
-                state: None,
-            };
+            let job = Job::new(page_script(&path), variant.clone(), pages_file(self.comparer.runner.project), source);
             Task { job, work, page: Some(number), has_own_links: is_sharded && work != Work::FetchLinks }
         };
         let mut tasks = Vec::new();

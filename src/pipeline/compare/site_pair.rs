@@ -4,15 +4,16 @@ use futures::future::join_all;
 use url::Url;
 
 use super::concurrency::AdaptiveConcurrency;
-use super::job::Job;
+use super::job::{Job, JobSource};
+use super::kept::note_of_reuse;
 use super::ladder::Ladder;
 use super::page_queue::make_relative;
 use super::states::state::Activity;
 use crate::capture::facts;
 use crate::capture::interstitial::interstitial_in;
-use crate::capture::model::{Capture, Link, Side};
+use crate::capture::model::{Capture, Link, Note, Side};
 use crate::capture::plan::{
-    Addresses, Detail, EvidenceOptions, OffSite, PageClock, Purpose, ReadPlan, Reads, Recording, Screenshots,
+    Addresses, Detail, EvidenceOptions, OffSite, PageClock, Purpose, ReadPlan, Reading, Reads, Recording, Screenshots,
 };
 use crate::capture::reader::SiteReader;
 use crate::capture::run::ScriptRun;
@@ -30,17 +31,27 @@ pub struct SitePair<'a> {
     pub is_crawl: bool,
     /// Neither site is a folder that we serve.
     pub compares_servers: bool,
-    /// Both have one address, so a baseline that was kept cannot be read again: it has been upgraded since.
-    pub baseline_is_gone: bool,
+    /// What the last run kept of the baseline is replayed, as far as it goes.
+    pub reuses_baseline: bool,
     pub concurrency: AdaptiveConcurrency,
 }
 
-/// On a whole second, so that both pages' clocks tick together.
-pub fn clock_now() -> PageClock {
-    PageClock { epoch: jiff::Timestamp::now().as_second() * 1000, seed: SEED }
-}
-
 impl SitePair<'_> {
+    /// That of a capture, if either site is one. It starts on a whole second, so that both pages' clocks tick together.
+    pub fn clock_for(&self, job: &Job) -> PageClock {
+        let sources = self.readers.map(|reader| &reader.source);
+        let source =
+            sources.into_iter().find(|source| source.replays(&job.script.id)).unwrap_or(sources[Side::Baseline]);
+        PageClock { epoch: source.clock_for(&job.script.id, jiff::Timestamp::now().as_second() * 1000), seed: SEED }
+    }
+
+    /// For a job whose baseline came from the last run.
+    pub fn note_of_reuse(&self, job: &Job) -> Option<Note> {
+        let archive = self.readers[Side::Baseline].source.archive.as_ref()?;
+        let is_reused = self.reuses_baseline && self.readers[Side::Baseline].source.replays(&job.script.id);
+        is_reused.then(|| note_of_reuse(archive.summary.taken_at))
+    }
+
     pub fn first_plan(&self, job: &Job, clock: PageClock, screenshots: Screenshots, ladder: &Ladder) -> ReadPlan<'_> {
         let mut plan = self.later_plan(job, clock, screenshots, Reads::default());
         if job.state.is_none() {
@@ -96,6 +107,10 @@ impl SitePair<'_> {
             },
             reads: Reads { live: false, tree: true, controls: false, ..first },
             purpose,
+            reading: Reading {
+                is_of_looks: job.state.as_ref().is_some_and(|state| state.activity == Activity::HoveringAndFocusing),
+                ..Reading::default()
+            },
             state_name: job.state.as_ref().map(|state| state.name.clone()).unwrap_or_default(),
             controls: Vec::new(),
             facts,
@@ -105,7 +120,7 @@ impl SitePair<'_> {
 
     pub async fn read_one(&self, job: &Job, side: Side, plan: &ReadPlan<'_>) -> Capture {
         let sign_in = self.readers[side].current_sign_in();
-        let capture = self.readers[side].read(&job.script, on_side(plan, job, side)).await;
+        let capture = self.readers[side].read(&job.script, self.on_side(plan, job, side)).await;
         self.complete(job, side, plan, sign_in, capture).await
     }
 
@@ -114,7 +129,7 @@ impl SitePair<'_> {
     pub async fn read_both(&self, job: &Job, plan: &ReadPlan<'_>, ladder: &Ladder) -> [Capture; 2] {
         let sign_ins = self.readers.map(SiteReader::current_sign_in);
         let start = async |side: Side| {
-            let mut run = self.readers[side].start(&job.script, on_side(plan, job, side)).await;
+            let mut run = self.readers[side].start(&job.script, self.on_side(plan, job, side)).await;
             let digests = if plan.reads.live { run.continue_to_live_document().await } else { None };
             (run, digests)
         };
@@ -157,8 +172,11 @@ impl SitePair<'_> {
     ) -> Capture {
         let reader = self.readers[side];
         let was_turned_away = job.script.only_opens_and_reads() && interstitial_in(&capture).is_some();
-        if was_turned_away && !capture.wrote && reader.renew_sign_in(sign_in) {
-            let mut plan = on_side(plan, job, side);
+        let was_replayed = capture.lacks_an_answer || reader.source.replays(&job.script.id);
+        let must_visit =
+            was_replayed && (was_turned_away || capture.lacks_an_answer) && reader.source.visit(&job.script.id);
+        if must_visit || (!was_replayed && was_turned_away && !capture.wrote && reader.renew_sign_in(sign_in)) {
+            let mut plan = ReadPlan { reads: capture.reads, ..self.on_side(plan, job, side) };
             if plan.recording.screenshots == Screenshots::Pictures {
                 plan.recording.screenshots = Screenshots::PicturesAndLayouts;
             }
@@ -176,7 +194,7 @@ impl SitePair<'_> {
     /// A page's links, as the browser has them.
     pub async fn rendered_links(&self, job: &Job) -> Vec<Link> {
         let _slot = self.concurrency.slot().await;
-        let plan = self.first_plan(job, clock_now(), Screenshots::Skipped, &Ladder::NONE);
+        let plan = self.first_plan(job, self.clock_for(job), Screenshots::Skipped, &Ladder::NONE);
         let captures = self.read_both(job, &plan, &Ladder::NONE).await;
         captures.into_iter().flat_map(|capture| capture.links).collect()
     }
@@ -192,10 +210,14 @@ impl SitePair<'_> {
         };
         join_all(self.readers.map(&fetch)).await.concat()
     }
-}
 
-fn on_side<'a>(plan: &ReadPlan<'a>, job: &Job, side: Side) -> ReadPlan<'a> {
-    ReadPlan { controls: job.state.iter().flat_map(|state| state.controls_on(side)).collect(), ..plan.clone() }
+    fn on_side<'p>(&self, plan: &ReadPlan<'p>, job: &Job, side: Side) -> ReadPlan<'p> {
+        let mut plan =
+            ReadPlan { controls: job.state.iter().flat_map(|state| state.controls_on(side)).collect(), ..plan.clone() };
+        plan.reading.crawled_page = (job.source == JobSource::Crawl)
+            .then(|| format!("{}{}", self.readers[side].site.base, &job.script.id[1..]));
+        plan
+    }
 }
 
 /// To the base URL. A page that moved goes by its old address.

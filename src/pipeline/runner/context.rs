@@ -16,7 +16,7 @@ use crate::sources::project::{CONFIG_FILE, Project};
 use crate::sources::script::Script;
 
 /// The feature that is on in a comparison, and only there.
-const COMPARE_FEATURE: &str = "compare";
+pub const COMPARE_FEATURE: &str = "compare";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ResolvedContext {

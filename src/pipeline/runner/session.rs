@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 
 use super::sites::{NamedSite, OpenSite};
+use crate::archive::Source;
 use crate::browser::Chrome;
 pub use crate::browser::Painting;
 use crate::capture::reader::SiteReader;
@@ -54,7 +55,9 @@ impl Session {
         let (mut readers, mut servers) = (Vec::new(), Vec::new());
         for (index, OpenSite { site, login, server }) in opened.into_iter().enumerate() {
             let other = (sites.len() == 2).then(|| sites[1 - index].clone());
-            readers.push(SiteReader::new(site, other, login, resources.clone())?);
+            let mut reader = SiteReader::new(site, other, login, resources.clone())?;
+            reader.source = Source::new(named[index].archive.clone(), None, None);
+            readers.push(reader);
             servers.extend(server);
         }
         if let Some(patience) = options.wait_for {

@@ -1,11 +1,13 @@
 //! Turns a site's name, URL or folder into a site that can be visited.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
+use crate::archive::{Archive, FOLDER_ORIGIN, Summary};
 use crate::capture::serve::{FolderServer, serve_folder};
 use crate::pipeline::options::{ContextOptions, SiteOptions, Writing};
 use crate::sources::config::{SiteConfig, SiteUrl};
@@ -23,6 +25,7 @@ static UNCONFIGURED: std::sync::LazyLock<SiteConfig> = std::sync::LazyLock::new(
 pub enum Address {
     Url(Url),
     Folder(PathBuf),
+    Capture(PathBuf),
 }
 
 pub struct NamedSite<'a> {
@@ -30,6 +33,7 @@ pub struct NamedSite<'a> {
     pub address: Address,
     pub env: Option<String>,
     pub config: &'a SiteConfig,
+    pub archive: Option<Arc<Archive>>,
     /// From the URL as it was given.
     credentials: Option<Credentials>,
 }
@@ -44,26 +48,23 @@ impl<'a> NamedSite<'a> {
     pub fn find(project: &'a Project, word: &str) -> Result<NamedSite<'a>> {
         let sites = &project.config.sites;
         if let Some(config) = sites.get(word).map(toml::Spanned::get_ref) {
-            let named = NamedSite {
-                label: word.to_owned(),
-                env: Some(config.env.clone().unwrap_or(word.to_owned())),
-                config,
-                ..match (&config.url, &config.path) {
-                    (Some(url), _) => NamedSite::at_url(url.0.0.clone()),
-                    (None, path) => {
-                        NamedSite::in_folder(word, project.home.join(path.as_ref().expect("checked as it was read")))?
-                    }
+            let found = match (&config.url, &config.path) {
+                (Some(url), _) => NamedSite::at_url(url.0.0.clone()),
+                (None, path) => {
+                    NamedSite::on_disk(word, project.home.join(path.as_ref().expect("checked as it was read")))?
                 }
             };
-            return Ok(named);
+            let as_captured = found.archive.as_ref().and_then(|archive| archive.summary.env.clone());
+            let env = Some(config.env.clone().or(as_captured).unwrap_or(word.to_owned()));
+            return Ok(NamedSite { label: word.to_owned(), env, config, ..found });
         }
         if word.contains("://") {
             let mistyped = |message| Error::Usage(format!("{}: {message}", without_secrets(word)));
             let SiteUrl(url) = word.parse().map_err(mistyped)?;
             return Ok(NamedSite::at_url(url).configured_by(project));
         }
-        if project.locate(word).is_dir() {
-            return NamedSite::in_folder(word, project.locate(word));
+        if project.locate(word).exists() || word.ends_with(".warc.gz") {
+            return Ok(NamedSite::on_disk(word, project.locate(word))?.configured_by(project));
         }
         let word = &without_secrets(word);
         let known: Vec<&str> = sites.keys().map(String::as_str).collect();
@@ -75,7 +76,7 @@ impl<'a> NamedSite<'a> {
             hint if hint.is_empty() => format!(". Its sites are: {}", known.join(", ")),
             hint => hint,
         };
-        Err(Error::Usage(format!("{word} is not a URL, a folder or a site in {CONFIG_FILE}{hint}")))
+        Err(Error::Usage(format!("{word} is not a URL, a folder, a capture or a site in {CONFIG_FILE}{hint}")))
     }
 
     fn at_url(mut url: Url) -> NamedSite<'a> {
@@ -92,26 +93,59 @@ impl<'a> NamedSite<'a> {
             env: is_local(&base).then(|| "local".into()),
             address: Address::Url(base),
             config: &UNCONFIGURED,
+            archive: None,
             credentials,
         }
     }
 
-    fn in_folder(label: &str, folder: PathBuf) -> Result<NamedSite<'a>> {
-        let folder = folder
+    fn on_disk(label: &str, path: PathBuf) -> Result<NamedSite<'a>> {
+        let path = path
             .canonicalize()
-            .map_err(|error| Error::Usage(format!("the folder of {label}, {}: {error}", folder.display())))?;
+            .map_err(|error| Error::Usage(format!("the folder or capture {label}, at {}: {error}", path.display())))?;
+        let archive = path.is_file().then(|| Archive::open(&path, label).map(Arc::new)).transpose()?;
         Ok(NamedSite {
             label: label.to_owned(),
-            address: Address::Folder(folder),
-            env: Some("local".into()),
+            address: if archive.is_some() { Address::Capture(path) } else { Address::Folder(path) },
+            env: archive.as_ref().map_or(Some("local".into()), |archive| archive.summary.env.clone()),
             config: &UNCONFIGURED,
+            archive,
             credentials: None,
         })
     }
 
+    /// Where it is, or was when it was captured.
+    fn url(&self) -> Option<Url> {
+        match (&self.address, &self.archive) {
+            (Address::Url(url), _) => Some(url.clone()),
+            (_, archive) => archive.as_ref()?.summary.url.parse().ok(),
+        }
+    }
+
+    pub fn is_a_folder(&self) -> bool {
+        matches!(self.address, Address::Folder(_)) || self.archive.as_ref().is_some_and(|it| it.summary.is_of_a_folder)
+    }
+
+    /// `site` is what [`Self::open`] gave.
+    pub fn folder_origin(&self, site: &Site) -> Option<String> {
+        matches!(self.address, Address::Folder(_)).then(|| site.origin())
+    }
+
+    /// For a capture that begins now.
+    pub fn summary_of(&self, site: &Site) -> Summary {
+        Summary {
+            url: self.url().map_or_else(|| format!("{FOLDER_ORIGIN}/"), String::from),
+            env: site.env.clone(),
+            aliases: site.aliases.clone(),
+            taken_at: jiff::Timestamp::now().as_second() * 1000,
+            is_of_a_folder: self.is_a_folder(),
+            is_signed_in: site.is_signed_in,
+            ..Summary::default()
+        }
+    }
+
     /// A URL takes the name of the site that has its host, and that site's settings if it has its origin too.
     fn configured_by(mut self, project: &'a Project) -> NamedSite<'a> {
-        let Address::Url(url) = &self.address else { return self };
+        let Some(url) = &self.url() else { return self };
         let closeness = |config: &SiteConfig| {
             let own = config.url.as_ref().map(|own| Site::at(own.0.0.clone()));
             let is_alias = config.aliases.iter().any(|alias| Some(alias.as_str()) == url.host_str());
@@ -144,10 +178,12 @@ impl<'a> NamedSite<'a> {
         secrets: &Secrets,
     ) -> Result<OpenSite> {
         let (base, server) = match &self.address {
-            Address::Url(url) => (url.clone(), None),
             Address::Folder(folder) => serve_folder(folder).await.map(|server| (server.url.clone(), Some(server)))?,
+            _ => (self.url().ok_or_else(|| Error::Usage(format!("{} names no site", self.label)))?, None),
         };
-        let config = self.config;
+        let captured = self.archive.as_ref().map(|archive| &archive.summary);
+        // A capture needs nothing that lets a run in, and the secrets for that need not be at hand.
+        let config = if captured.is_some() { &UNCONFIGURED } else { self.config };
         let misconfigured = |message: String| Error::Usage(format!("{}: {message}", self.label));
         let reveal = |name: &str, written: &str| reveal(name, written, secrets).map_err(misconfigured);
         let mut headers: Vec<(String, String)> = Vec::new();
@@ -167,15 +203,17 @@ impl<'a> NamedSite<'a> {
             secrets.hide(&credentials.password, "{password}");
             secrets.hide(&credentials.basic_token(), "{credentials}");
         }
-        let listed = config.allow.as_ref().unwrap_or(&project.config.allow).iter().map(|pattern| pattern.0.clone());
+        let listed =
+            self.config.allow.as_ref().unwrap_or(&project.config.allow).iter().map(|pattern| pattern.0.clone());
         let writable =
-            config.writable.iter().map(|glob| glob.0.clone()).chain(options.writable.iter().cloned()).collect();
+            self.config.writable.iter().map(|glob| glob.0.clone()).chain(options.writable.iter().cloned()).collect();
         let ca_pem = config.ca_file.as_ref().map(|path| read_ca_file(project, path)).transpose()?;
         let site = Site {
             label: self.label.clone(),
             env: context.env.clone().or(self.env.clone()),
-            aliases: config.aliases.clone(),
-            is_signed_in: config.login.is_some()
+            aliases: captured.map_or(&config.aliases, |it| &it.aliases).clone(),
+            is_signed_in: captured.is_some_and(|it| it.is_signed_in)
+                || config.login.is_some()
                 || !config.cookies.is_empty()
                 || credentials.is_some()
                 || headers.iter().any(|(name, _)| matches!(&*name.to_lowercase(), "authorization" | "cookie")),
@@ -199,7 +237,7 @@ impl<'a> NamedSite<'a> {
                 Writing::Locally if is_local(&base) => Writes::Local(writable),
                 _ => Writes::Only(writable),
             },
-            without: config.without.iter().map(|glob| glob.0.clone()).chain(options.without.clone()).collect(),
+            without: self.config.without.iter().map(|glob| glob.0.clone()).chain(options.without.clone()).collect(),
             secrets: secrets.clone(),
             is_untrusted: options.untrusted.contains(&self.label),
             ..Site::at(base)

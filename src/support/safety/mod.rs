@@ -9,12 +9,30 @@ mod tokens;
 
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 use url::Url;
+
+use super::secrets::Secrets;
 
 pub use cookies::{is_secret_cookie, setting_pattern, sign_in_cookie_pattern};
 pub use graphql::is_graphql_query;
 pub use tokens::tokens_in;
+
+/// The start of what stands in for a cookie's value.
+pub const COOKIE_MARK: &str = "{{cookie ";
+
+pub fn hide_cookie(secrets: &Secrets, name: &str, value: &str, http_only: bool) {
+    let value = value.trim_matches('"');
+    let reference = format!("{COOKIE_MARK}{}}}}}", name.replace(['"', '\\'], ""));
+    if is_secret_cookie(name, value, http_only) {
+        secrets.hide(value, &reference);
+        secrets.hide(&percent_decode_str(value).decode_utf8_lossy(), &reference);
+    }
+    for token in tokens_in(name, value) {
+        secrets.hide(&token.value, &reference);
+    }
+}
 
 /// The methods that a read-only run may send.
 pub const SAFE_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];

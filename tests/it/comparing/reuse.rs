@@ -1,7 +1,7 @@
 use super::*;
 
 #[test]
-fn a_kept_baseline_is_not_visited_until_the_file_or_the_mode_changes() {
+fn a_kept_baseline_is_not_visited_until_a_request_or_the_settings_change() {
     let scene = without_differences();
     let visits_baseline = |flags: &[&str], code| {
         scene.compare(&[&["--reuse-baseline"], flags].concat()).exits(code);
@@ -13,9 +13,13 @@ fn a_kept_baseline_is_not_visited_until_the_file_or_the_mode_changes() {
     assert!(scene.report().not_covered[0].note.detail.ends_with("UTC was reused"));
     scene.target.serve("/teas", json(r#"{"price":5}"#));
     assert!(!visits_baseline(&[], 1));
-    assert!(visits_baseline(&["--shapes"], 0));
+    assert!(!visits_baseline(&["--shapes"], 0));
     scene.write("journeys/compare/teas.http", "GET /teas\nAccept: application/json");
     assert!(visits_baseline(&["--shapes"], 0));
+    assert!(!visits_baseline(&["--shapes"], 0));
+    scene.write(".artifacts/journeys/.kept/5d41402abc4b2a76", "");
+    assert!(visits_baseline(&["--shapes", "--header", "x-variant: b"], 0));
+    assert_eq!(Vec::from_iter(scene.files().into_iter().filter(|it| it.contains(".kept"))).len(), 1);
 }
 
 #[test]
@@ -61,5 +65,5 @@ fn a_site_that_was_upgraded_in_place_is_never_read_as_its_own_baseline() {
     scene.target.serve("/teas", json(r#"{"price":40}"#));
     compare(&["--reuse-baseline"]).exits(1).says("4 -> 40");
     scene.write("journeys/compare/teas.http", "GET /teas\nAccept: application/json");
-    compare(&["--reuse-baseline"]).exits(3).says("compared with itself");
+    compare(&["--reuse-baseline"]).exits(3).says("has no answer to GET");
 }

@@ -87,7 +87,7 @@ fn an_error_at_the_end_of_a_click_that_nothing_reads() {
     scene.serve_each("/export", table, page("Oops").status(500));
     scene.journey("open /\nget title\nclick #help\nclick #export\n");
     let ran = scene.compare(&[]).exits(1).says("Document {origin}/export did not load: 500");
-    ran.says("what opens in another tab").says("the content of a download");
+    ran.says("removed download");
 
     scene.journey("open /export-again\nget title\n");
     scene.serve_each("/export-again", page(""), page("").status(500));

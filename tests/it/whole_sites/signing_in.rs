@@ -40,7 +40,7 @@ fn with_a_login_a_page_that_stays_behind_a_form_or_a_challenge_is_not_compared()
     scene.serve("/account", page(FORM));
     scene.serve("/export", page("<h1>Verify you are human</h1>"));
     let ran = compare_signed_in(&scene, "/a\n/b\n/c\n/login\n/orders\n/account\n/export").exits(3);
-    ran.says("/orders: open").says("/account: open").says("/export: open").never_says("/login: open");
+    ran.says("/account: open").says("the same on 1 other page").says("/export: open").never_says("/login: open");
 }
 
 #[test]

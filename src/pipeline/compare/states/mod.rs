@@ -22,10 +22,12 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::Shared;
 
+pub use self::reading::MOST_INNER_CONTROLS;
 use self::reading::{Findings, StateReader};
 use self::state::State;
 use self::turns::{Turn, Turns};
 use self::windows::other_windows;
+pub use self::windows::windows_that_scripts_ask_about;
 use self::wishes::{View, Wish, WishKind};
 use super::comparer::Comparer;
 use super::job::Job;
@@ -42,7 +44,7 @@ use crate::verdict::unjudged::UnjudgedResult;
 
 /// For one page, of those that no earlier page has tried.
 const MOST_WIDTHS: usize = 4;
-const MOST_OPENED: usize = 40;
+pub const MOST_OPENED: usize = 40;
 const MOST_KINDS: usize = 60;
 
 const PAGE_THAT_WROTE: &str =

@@ -9,18 +9,17 @@ use super::state::State;
 use super::wishes::{View, may_be_opened, pair};
 use crate::capture::live::Digests;
 use crate::capture::model::{Capture, Failure, Note, NoteKind, Side};
+use crate::capture::plan::PageClock;
 use crate::capture::states::Control;
 use crate::capture::states::looks::SECTIONS_OF_A_CONTROL;
 use crate::capture::states::operating::Outcome;
 use crate::capture::states::probe::{Effect, Probe};
 use crate::diff::repeats::Told;
 use crate::diff::{CaptureDiff, ChangedImage, DiffOptions, Difference, ImageRegions, diff_captures};
-use crate::pipeline::compare::cache::CachedBaseline;
 use crate::pipeline::compare::comparer::{Comparer, MOST_ATTEMPTS};
 use crate::pipeline::compare::confirm::FirstReading;
 use crate::pipeline::compare::job::Job;
 use crate::pipeline::compare::ladder::Ladder;
-use crate::pipeline::compare::site_pair::clock_now;
 use crate::pipeline::output::outcomes::{off_thread, save_images};
 use crate::pipeline::runner::with_retries;
 use crate::support::digest::short_digest;
@@ -29,7 +28,7 @@ use crate::verdict::model::{ImageSet, StepFailure};
 use crate::verdict::unjudged::{ImageMode, UnjudgedResult};
 
 /// Inside what one control opens.
-const MOST_INNER_CONTROLS: usize = 8;
+pub const MOST_INNER_CONTROLS: usize = 8;
 
 pub struct StateReader<'a> {
     pub comparer: &'a Comparer<'a>,
@@ -98,7 +97,7 @@ impl StateReader<'_> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let Some((captures, mut baseline)) = self.read(&job).await else { return Ok((Findings::default(), None)) };
+            let Some((captures, clock)) = self.read(&job).await else { return Ok((Findings::default(), None)) };
             let mut result = comparer.empty_result(&job);
             let notes = captures.iter().flat_map(|capture| capture.notes.iter().cloned()).collect();
             if captures.iter().any(|capture| capture.failure.is_some()) {
@@ -117,11 +116,9 @@ impl StateReader<'_> {
             };
             let is_wanted = |it: &Difference| result.image_mode != ImageMode::Off || !it.section.is_screenshot;
             result.differences = differences.into_iter().filter(|it| is_wanted(it) && !told.has(it)).collect();
-            let first = FirstReading { job: &job, captures: &captures, at: Instant::now(), baseline_is_cached: false };
+            let first = FirstReading { job: &job, captures: &captures, clock, at: Instant::now() };
             let may_confirm = !comparer.options.noise_fails;
-            if may_confirm
-                && comparer.confirmer.confirm(first, &mut result, &mut baseline).await.is_some()
-                && attempts < MOST_ATTEMPTS
+            if may_confirm && comparer.confirmer.confirm(first, &mut result).await.is_some() && attempts < MOST_ATTEMPTS
             {
                 continue;
             }
@@ -134,26 +131,32 @@ impl StateReader<'_> {
     }
 
     /// `None` if the run was interrupted.
-    async fn read(&self, job: &Job) -> Option<([Arc<Capture>; 2], CachedBaseline)> {
+    async fn read(&self, job: &Job) -> Option<([Arc<Capture>; 2], PageClock)> {
         let Comparer { sites, runner, options, .. } = self.comparer;
         let _slot = sites.concurrency.slot().await;
         let ladder = Ladder { draws_all: options.draw_all, explores: true, at_rest: Some(self.at_rest) };
-        let clock = clock_now();
+        let clock = sites.clock_for(job);
         let plan = sites.first_plan(job, clock, self.comparer.screenshots_of_a_state(), &ladder);
         let (captures, _) =
             with_retries(runner.options.retries.max(1), async || sites.read_both(job, &plan, &ladder).await).await;
-        let captures = captures.map(Arc::new);
-        let baseline =
-            CachedBaseline { capture: captures[Side::Baseline].clone(), clock, variation: Default::default() };
-        (!runner.options.interrupted.is_cancelled()).then_some((captures, baseline))
+        (!runner.options.interrupted.is_cancelled()).then_some((captures.map(Arc::new), clock))
     }
 
     /// A state that fails on one site only cannot pass. One that fails on both is no difference between them.
     fn unread(&self, job: &Job, state: &State, captures: &[Arc<Capture>; 2], mut notes: Vec<Note>) -> Findings {
         let mut outcome = self.comparer.empty_result(job).outcome;
         let place = if state.name.phrase.is_empty() { "on hover and focus" } else { &state.name.phrase };
+        let lacks_an_answer = captures.iter().any(|capture| capture.lacks_an_answer);
         match captures.each_ref().map(|capture| capture.failure.clone()) {
-            [Some(_), Some(failure)] => {
+            // The last run kept only the states that it read.
+            [Some(_), None] if lacks_an_answer && self.comparer.sites.reuses_baseline => {
+                let detail = format!(
+                    "{} {place}, as the baseline has been replaced; `journeys capture` keeps every state",
+                    job.id()
+                );
+                notes.push(Note::new(NoteKind::NotCompared, detail));
+            }
+            [Some(_), Some(failure)] if !lacks_an_answer => {
                 notes.push(Note::new(NoteKind::NotCompared, format!("{} {place}: {}", job.id(), failure.message)));
             }
             failures => {
@@ -236,7 +239,7 @@ impl StateReader<'_> {
         let sites = self.comparer.sites;
         let _slot = sites.concurrency.slot().await;
         let job = self.page.in_state(&view.state.opening(Vec::new()));
-        let plan = sites.probing_plan(&job, clock_now());
+        let plan = sites.probing_plan(&job, sites.clock_for(&job));
         let [mut baseline, mut target] = Side::BOTH
             .map(|side| Probe::new(sites.readers[side], &job.script, plan.clone(), &view.live[side].triggers));
         let mut effects_of = async |path: &[[Control; 2]]| {
@@ -261,9 +264,9 @@ impl StateReader<'_> {
             }
             each.push((findings, probed));
         }
-        let (old_notes, new_notes) = tokio::join!(baseline.finish(), target.finish());
+        let (old, new) = tokio::join!(baseline.finish(), target.finish());
         let blocked = Note::naming("what these open, as something is in their way on both sites", blocked);
-        each[0].0.notes.extend(old_notes.into_iter().chain(new_notes).chain(blocked));
+        each[0].0.notes.extend(old.notes.into_iter().chain(new.notes).chain(blocked));
         each
     }
 }

@@ -93,6 +93,22 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
     windows
 }
 
+/// Those in which the page's scripts may ask for something else than on a desktop or a phone.
+pub fn windows_that_scripts_ask_about(live: &LiveDocument) -> Vec<Window> {
+    let rules = Vec::from_iter(live.media_queries.iter().map(|queries| PageRule::standing_for(queries)));
+    let answers = |window| {
+        let mut window = InWindow::new(window);
+        Vec::from_iter(rules.iter().map(|rule| window.holds(rule)))
+    };
+    let mut known = HashSet::from([Window::DESKTOP, Window::PHONE].map(answers));
+    [DARK, PRINT]
+        .into_iter()
+        .chain(widths(rules.iter()))
+        .chain([DARK_PHONE])
+        .filter(|it| known.insert(answers(*it)))
+        .collect()
+}
+
 fn has_dark_rules(rules: &[&PageRule]) -> bool {
     let [mut dark, mut light] = [DARK, Window::DESKTOP].map(InWindow::new);
     rules.iter().any(|rule| dark.holds(rule) != light.holds(rule))

@@ -127,10 +127,7 @@ pub fn pair(old: &[Control], new: &[Control]) -> Vec<[Control; 2]> {
 
 /// Whether both controls disclose something, and operating them changes nothing.
 pub fn may_be_opened(controls: &[Control; 2], medium: Medium) -> bool {
-    controls.iter().all(|control| match control.gesture {
-        Some(Gesture::Hover) if medium == Medium::Phone => false,
-        gesture => gesture.is_some_and(|gesture| control.is_safe_for(gesture)),
-    })
+    controls.iter().all(|control| control.may_be_opened(medium))
 }
 
 /// Those most likely to differ come first. The first view is the page at rest.
