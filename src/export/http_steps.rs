@@ -110,6 +110,10 @@ fn credential_names(request: &Request) -> Option<String> {
 fn body(request: &Request, scope: &TemplateScope) -> Result<Option<String>, String> {
     match request.body.as_slice() {
         [] => Ok(None),
+        [BodyPart::Text(template)] if request.is_form => {
+            let text = scope.expand(template, request.line)?.code();
+            Ok(Some(format!(r#"encodeURI({text}).replace(/%25(?=[0-9a-f]{{2}})/gi, "%")"#)))
+        }
         [BodyPart::Text(template)] => Ok(Some(scope.expand(template, request.line)?.code())),
         _ => Err("a monitor has no files to send: write the body in place".into()),
     }

@@ -166,8 +166,7 @@ fn dynamic(value: &Dynamic) -> Option<String> {
             };
             match format {
                 DateFormat::UnixSeconds => Some(format!("String(Math.floor(({time}) / 1000))")),
-                DateFormat::IsoTimestamp => Some(format!("new Date({time}).toISOString()")),
-                DateFormat::Iso8601 => Some(format!(r#"new Date({time}).toISOString().replace("Z", "0000+00:00")"#)),
+                DateFormat::IsoTimestamp | DateFormat::Iso8601 => Some(format!("new Date({time}).toISOString()")),
                 DateFormat::Rfc1123 => Some(format!("new Date({time}).toUTCString()")),
                 DateFormat::Pattern(_) => None,
             }

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use encoding_rs::{
     BIG5, EUC_JP, EUC_KR, Encoding, GBK, ISO_8859_2, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252,
 };
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_encode, utf8_percent_encode};
 use url::form_urlencoded::byte_serialize;
 
 pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -15,12 +15,26 @@ const SCRIPT_URL_COMPONENT: &AsciiSet =
 const URL_QUERY: &AsciiSet = &URL_TEXT.add(b'\'');
 const URL_PATH: &AsciiSet = &URL_TEXT.add(b'?').add(b'`').add(b'{').add(b'}');
 const URL_TEXT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
+const NOT_IN_URLS: &AsciiSet = &URL_TEXT.remove(b'#').add(b'\\').add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');
+
+/// Encodes what no URL may hold, and leaves what is encoded already.
+pub fn with_url_characters(bytes: &[u8]) -> String {
+    let mut pieces = bytes.split(|byte| *byte == b'%');
+    let mut encoded = percent_encode(pieces.next().unwrap_or_default(), NOT_IN_URLS).to_string();
+    for piece in pieces {
+        let is_an_escape = piece.get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        encoded.push_str(if is_an_escape { "%" } else { "%25" });
+        encoded.extend(percent_encode(piece, NOT_IN_URLS));
+    }
+    encoded
+}
 
 /// Rewrites text character by character, which lets the exported monitors have it as a table.
 pub type Escaping = fn(&str) -> String;
 
-pub const ESCAPINGS: [Escaping; 15] = [
+pub const ESCAPINGS: [Escaping; 16] = [
     str::to_owned,
+    |text| with_url_characters(text.as_bytes()),
     |text| utf8_percent_encode(text, URL_COMPONENT).to_string(),
     |text| utf8_percent_encode(text, SCRIPT_URL_COMPONENT).to_string(),
     |text| utf8_percent_encode(text, URL_QUERY).to_string(),

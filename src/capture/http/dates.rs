@@ -35,8 +35,8 @@ pub fn format_date(
     }
     let pattern = match format {
         DateFormat::UnixSeconds => "%s".to_owned(),
-        DateFormat::IsoTimestamp => "%Y-%m-%dT%H:%M:%S.%3fZ".to_owned(),
-        DateFormat::Iso8601 => ROUND_TRIP.to_owned(),
+        DateFormat::Iso8601 if is_local => "%Y-%m-%dT%H:%M:%S%:z".to_owned(),
+        DateFormat::IsoTimestamp | DateFormat::Iso8601 => "%Y-%m-%dT%H:%M:%S.%3fZ".to_owned(),
         DateFormat::Rfc1123 if is_local => RFC_1123.replace("GMT", "%:::z"),
         DateFormat::Rfc1123 => RFC_1123.to_owned(),
         DateFormat::Pattern(pattern) => to_strftime(pattern),

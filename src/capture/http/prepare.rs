@@ -13,6 +13,7 @@ use super::transport::{OutgoingRequest, header_pair};
 use crate::sources::http::{BodyPart, Part, Reference, Request, Source, parse_template};
 use crate::sources::site::Credentials;
 use crate::support::safety::is_credential;
+use crate::support::spellings::with_url_characters;
 
 impl Scope<'_> {
     pub fn prepare(&mut self, request: &Request) -> Result<OutgoingRequest, String> {
@@ -21,7 +22,9 @@ impl Scope<'_> {
         let encoding = charset(&headers).unwrap_or(encoding_rs::UTF_8);
         let mut body = Vec::new();
         for part in &request.body {
-            body.append(&mut self.body_part(part, request.line, encoding)?);
+            let bytes = self.body_part(part, request.line, encoding)?;
+            let is_written_form = request.is_form && matches!(part, BodyPart::Text(_));
+            body.extend(if is_written_form { with_url_characters(&bytes).into_bytes() } else { bytes });
         }
         Ok(OutgoingRequest {
             method: request.method.parse().map_err(|_| format!("{} is not a method", request.method))?,

@@ -1,5 +1,6 @@
 //! Splits a file into blocks at `###`, and reads each up to its body.
 
+use super::body::is_comment;
 use super::directives::{self, REQUEST_DIRECTIVES};
 use super::grammar::{Rule, classify};
 use super::references::parse_template;
@@ -100,9 +101,15 @@ impl Parser {
             None => line.text.trim().to_owned(),
         };
         request.url = self.url_piece(&mut request, line, url);
-        while let Some((&next, rest)) = lines.split_first().filter(|(next, _)| continues_url(next.text)) {
-            let piece = self.url_piece(&mut request, next, next.text.trim());
-            request.url.0.extend(piece.0);
+        while let Some((&next, rest)) = lines.split_first() {
+            if is_comment(next) {
+                self.comment_below_request(next);
+            } else if continues_url(next.text) {
+                let piece = self.url_piece(&mut request, next, next.text.trim());
+                request.url.0.extend(piece.0);
+            } else {
+                break;
+            }
             lines = rest;
         }
         let is_header = |line: &&Line| !line.text.trim().is_empty() && !line.text.starts_with(['>', '<']);
@@ -132,6 +139,7 @@ impl Parser {
     }
 
     fn url_piece(&mut self, request: &mut Request, line: Line, text: &str) -> Template {
+        let text = text.strip_suffix("(Prior Knowledge)").map_or(text, str::trim_end);
         let versioned = text.rsplit_once([' ', '\t']).and_then(|(url, last)| Some((url, last.strip_prefix("HTTP/")?)));
         if let Some((_, version)) = versioned {
             request.is_http_1_0 = version == "1.0";

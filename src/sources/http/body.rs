@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::block::{Line, Parser};
 use super::grammar::{Rule, parse_all, parts, unquote};
@@ -17,13 +17,17 @@ static REQUEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\s*(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(/|\{\{|https?://)").expect("a valid expression")
 });
 
+static FORM_ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new("%[%&+=]").expect("a valid expression"));
+
 impl Parser {
     pub(super) fn body(&mut self, request: &mut Request, content_type: &str, lines: &[Line]) {
         let is_body = |line: &&Line| !line.text.starts_with('>') && !line.text.starts_with("<> ");
         let (mut body, handlers) = lines.split_at(lines.iter().take_while(is_body).count());
         self.handlers(request, handlers);
 
-        // Only in plain text can a last line that looks like a comment be meant for the server.
+        request.is_form = content_type.starts_with("application/x-www-form-urlencoded");
+        let (is_form, is_multipart) = (request.is_form, content_type.starts_with("multipart/"));
+        // Only in plain text, or in a part that may be, can a line that looks like a comment be meant for the server.
         let is_text = content_type.starts_with("text/") && !content_type.contains("xml");
         while let Some((&last, rest)) = body.split_last() {
             if is_comment(last) {
@@ -34,10 +38,11 @@ impl Parser {
             }
             body = rest;
         }
+        let (body, comments): (Vec<Line>, _) =
+            body.iter().partition(|line| is_text || is_multipart || !is_comment(**line));
+        comments.into_iter().for_each(|line| self.comment_below_request(line));
         let body = &body[body.iter().take_while(|line| is_blank(**line)).count()..];
 
-        let is_form = content_type.starts_with("application/x-www-form-urlencoded");
-        let is_multipart = content_type.starts_with("multipart/");
         let holds_no_requests = content_type.is_empty() || content_type.contains("json") || is_form;
         if let Some(&stray) = body.iter().find(|line| holds_no_requests && REQUEST_LINE.is_match(line.text)) {
             return self.fail(stray, "this would be sent as the body of the request above: start a new one with ###");
@@ -53,10 +58,13 @@ impl Parser {
                 }
                 Some(file) => request.body.push(file),
                 None => {
-                    let text = if is_form { line.text.trim() } else { line.text };
+                    let text = if is_form { &form_line(line.text) } else { line.text };
                     push_text(&mut request.body, self.check(line, parse_template(text)));
                 }
             }
+        }
+        if content_type.contains("ndjson") && matches!(request.body.last(), Some(BodyPart::Text(_))) {
+            push_text(&mut request.body, Template(vec![Part::Text(line_break.to_owned())]));
         }
     }
 
@@ -114,9 +122,16 @@ fn is_blank(line: Line) -> bool {
     line.text.trim().is_empty()
 }
 
-fn is_comment(line: Line) -> bool {
+pub(super) fn is_comment(line: Line) -> bool {
     let text = line.text.trim_start();
     text.starts_with('#') || text.starts_with("//")
+}
+
+/// JetBrains editors allow spaces around `=` and `&`, and escape these, `+` and `%` with a `%`.
+fn form_line(line: &str) -> String {
+    let unescaped = FORM_ESCAPE.replace_all(line, |found: &Captures| format!("%{:02X}", found[0].as_bytes()[1]));
+    let fields = unescaped.split('&').map(|field| field.splitn(2, '=').map(str::trim).collect::<Vec<_>>().join("="));
+    fields.collect::<Vec<_>>().join("&")
 }
 
 fn parse_file_line(line: &str) -> Result<Option<BodyPart>, String> {

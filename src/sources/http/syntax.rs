@@ -51,6 +51,8 @@ pub struct Request {
     pub headers: Vec<Header>,
     /// Sent one after the other; the line breaks are in the text parts.
     pub body: Vec<BodyPart>,
+    /// The text of the body is percent-encoded where it needs to be.
+    pub is_form: bool,
     pub no_redirect: bool,
     pub no_cookie_jar: bool,
     pub timeout: Option<Duration>,

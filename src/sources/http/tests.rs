@@ -60,7 +60,7 @@ fn braces_that_are_no_reference_stay_text() {
 
 #[test]
 fn bodies_are_joined_as_their_content_type_needs() {
-    assert_eq!(body_of("POST /\n\n\n{\n# kept\n {{a}}}\n\n// dropped\n\n<> old.json\n"), "{\n# kept\n <a>}");
+    assert_eq!(body_of("POST /\n\n\n{\n# note\n {{a}}}\n\n// note\n\n<> old.json\n"), "{\n <a>}");
     assert_eq!(body_of("POST /\nContent-Type: text/markdown\n\n# Title\n"), "# Title");
     assert_eq!(body_of("POST /\nContent-Type: application/x-www-form-urlencoded\n\na=1\n  &b=2\n"), "a=1&b=2");
     assert_eq!(body_of("POST /\n\n<@latin1 ./a b.txt\n"), "[./a b.txt windows-1252]");

@@ -68,7 +68,8 @@ async fn dates_follow_their_format_and_offset() {
     for (reference, expected) in [
         ("$timestamp -1h", "1896059106"),
         ("$isoTimestamp", "2030-01-31T04:05:06.789Z"),
-        ("$datetime", "2030-01-31T04:05:06.7890000+00:00"),
+        ("$datetime iso8601", "2030-01-31T04:05:06.789Z"),
+        ("$datetime 'o'", "2030-01-31T04:05:06.7890000+00:00"),
         ("$datetime rfc1123 1 M", "Thu, 28 Feb 2030 04:05:06 GMT"),
         ("$datetime \"yyyy-MM-dd'd'H:mm tt fff zz%\"", "2030-01-31d4:05 AM 789 +00%"),
         ("$datetime 'D MMM YYYY [at] HH:mm:ss.SSSZ' 1 d", "1 Feb 2030 at 04:05:06.789+00:00"),
@@ -140,4 +141,21 @@ async fn the_jar_starts_from_given_cookies_and_hands_back_new_ones() {
     assert_eq!(sent, ["own=0; site=2; given=1", "own=0; site=2; given=1; new=3", "site=2", "site=2; given=1; new=3"]);
     let kept: Vec<_> = fixture.jar.cookies().into_iter().map(|cookie| (cookie.name, cookie.http_only)).collect();
     assert_eq!(kept, [("new".to_owned(), true), ("deep".to_owned(), false)]);
+}
+
+#[tokio::test]
+async fn requests_are_sent_as_the_editors_send_them() {
+    let fixture = Fixture::writable().await;
+    let form = "Content-Type: application/x-www-form-urlencoded\n\n";
+    for (rest, body) in [
+        (format!("{form}id = 999 &\n# not = this &\nsum = 1 %+ 1 %= 2"), "id=999&sum=1%20%2B%201%20%3D%202"),
+        (format!("{form}a={{{{tea}}}}\n&b=5%25+50%"), "a=th%C3%A9%20vert&b=5%25+50%25"),
+        ("Content-Type: application/x-ndjson\n\n{}\n// {}\n[]\n\n".into(), "{}\n[]\n"),
+        ("Content-Type: application/json\n\n[\n  # 1,\n  2]".into(), "[\n  2]"),
+    ] {
+        let start = "@tea:=thé vert\nPOST /\n  ?a=1\n  # &b=2\n  &c=3 HTTP/2 (Prior Knowledge)";
+        fixture.passes(&format!("{start}\n{rest}")).await;
+        let seen = fixture.seen().pop().unwrap();
+        assert_eq!((&*seen.uri, str::from_utf8(&seen.body).unwrap()), ("/?a=1&c=3", body));
+    }
 }

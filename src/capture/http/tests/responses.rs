@@ -200,3 +200,83 @@ async fn openapi_3_1_is_plain_json_schema_and_other_documents_are_refused() {
     fixture.passes("GET /?json=null").await;
     fixture.fails("GET /?json=true", FailureKind::Step, "at $:").await;
 }
+
+async fn checked_against(document: &str) -> Fixture {
+    let mut fixture = Fixture::start().await;
+    fixture.write("api.yaml", document);
+    fixture.options.openapi = Some(Arc::new(OpenApi::load(&fixture.root.path().join("api.yaml")).unwrap()));
+    fixture
+}
+
+#[tokio::test]
+async fn openapi_3_0_is_read_as_its_specification_says() {
+    let fixture = checked_against(
+        r##"
+openapi: 3.0.3
+servers: [{ url: /v1 }]
+paths:
+  /thé/{id}:
+    servers: [{ url: /v2 }]
+    get:
+      responses:
+        200:
+          content:
+            application/json:
+              schema:
+                allOf: [{ $ref: "#/components/schemas/Account" }, { required: [y, pin, word] }]
+components:
+  schemas:
+    Word: { type: string, writeOnly: true }
+    Text: { type: string }
+    Account:
+      nullable: true
+      allOf:
+        - properties:
+            y: { enum: [NO, SE] }
+            pin: { allOf: [{ $ref: "#/components/schemas/Word" }] }
+            word: { $ref: "#/components/schemas/Word" }
+            name: { $ref: "#/components/schemas/Text", maxLength: 1 }
+            home: { $ref: "#/components/schemas/Account/allOf/0/properties/y" }
+"##,
+    )
+    .await;
+    let get = |json| format!("GET /v2/thé/a%2Fb{}", reply(&[("json", json)]));
+    assert_eq!(fixture.passes(&get(r#"{"y":"NO","name":"Ada","home":"SE"}"#)).await.notes, []);
+    fixture.fails(&get(r#"{"y":"NO","home":"DK"}"#), FailureKind::Step, "$.home").await;
+    fixture.fails(&get("{}"), FailureKind::Step, "\"y\" is a required").await;
+}
+
+#[tokio::test]
+async fn swagger_is_checked_too() {
+    let fixture = checked_against(
+        r##"
+swagger: "2.0"
+basePath: /api/v1
+produces: [application/json]
+paths:
+  /teas:
+    get: { responses: { 200: { $ref: "#/responses/Teas" }, 404: { description: none } } }
+  /label:
+    get: { produces: [application/json, image/png], responses: { 200: { schema: { type: file } } } }
+responses:
+  Teas: { schema: { type: array, items: { $ref: "#/definitions/Tea" } } }
+definitions:
+  Tea: { type: string, x-nullable: true }
+"##,
+    )
+    .await;
+    for path in [r#"teas?json=["a",null]"#, "teas?status=404", "label?content-type=image/png"] {
+        assert_eq!(fixture.passes(&format!("GET /api/v1/{path}")).await.notes, []);
+    }
+    fixture.fails("GET /api/v1/teas?json=[1]", FailureKind::Step, "$[0]").await;
+    fixture.fails("GET /api/v1/teas?content-type=text/html", FailureKind::Step, "text/html").await;
+}
+
+#[tokio::test]
+async fn a_body_in_zstd_is_unpacked() {
+    // One frame with one raw block, "tea".
+    let packed = [("content-type", "text/plain"), ("content-encoding", "zstd"), ("hex", "28b52ffd2003190000746561")];
+    let fixture = Fixture::start().await;
+    let plain = fixture.response_to(&[("content-type", "text/plain"), ("body", "tea")]).await;
+    assert_eq!(fixture.response_to(&packed).await.body, plain.body);
+}

@@ -1,4 +1,6 @@
-//! Checks responses against an OpenAPI 3 document.
+//! Checks responses against an OpenAPI 3 or Swagger 2 document.
+
+mod schemas;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,7 +9,7 @@ use jsonschema::paths::LocationSegment;
 use jsonschema::{Draft, Registry, Validator};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::body::{is_json, without_parameters};
@@ -22,8 +24,6 @@ const MAX_REFERENCE_HOPS: usize = 16;
 const MAX_VIOLATIONS_SHOWN: usize = 5;
 
 pub struct OpenApi {
-    /// The paths of the document's servers, with no final `/`.
-    prefixes: Vec<String>,
     /// Those with the fewest parameters first, as `/users/me` beats `/users/{id}`.
     operations: Vec<Operation>,
 }
@@ -32,31 +32,43 @@ pub(super) struct Operation {
     method: String,
     path: String,
     pattern: Regex,
+    /// The paths of its servers, with no final `/`.
+    prefixes: Vec<String>,
     /// By status (`200`, `4XX`, `DEFAULT`), then by media type. Only JSON has a validator.
     responses: BTreeMap<String, BTreeMap<String, Option<Validator>>>,
 }
 
 impl OpenApi {
-    /// Reads a document of version 3.0 or later: JSON if its name ends in `.json`, else YAML.
+    /// Reads a document of version 2.0 or later: JSON if its name ends in `.json`, else YAML.
     pub fn load(path: &Path) -> Result<OpenApi> {
         let name = path.display().to_string();
         let text = read_text(path, &name).map_err(|error| Error::Usage(error.to_string()))?;
         let document = if name.ends_with(".json") {
             serde_json::from_str(&text).map_err(|error| error.to_string())
         } else {
-            serde_saphyr::from_str(&text).map_err(|error| error.to_string())
+            // OpenAPI is YAML 1.2, in which `NO` and `y` are text.
+            let options = serde_saphyr::options! { strict_booleans: true };
+            serde_saphyr::from_str_with_options(&text, options).map_err(|error| error.to_string())
         };
         document.and_then(OpenApi::compile).map_err(|cause| Error::Usage(format!("{name}: {cause}")))
     }
 
     fn compile(mut document: Value) -> Result<OpenApi, String> {
-        let version = document["openapi"].to_string();
-        match version.trim_matches('"') {
-            version if version.starts_with("3.0") => upgrade_schemas(&mut document),
-            version if version.starts_with("3.") => {}
-            _ => return Err("this is not an OpenAPI 3 document: it needs a field such as openapi: 3.1.0".into()),
+        let version = document.get("openapi").unwrap_or(&document["swagger"]).to_string();
+        let version = version.trim_matches('"');
+        let is_swagger = document["swagger"].is_string() || document["swagger"].is_number();
+        if !version.starts_with(if is_swagger { "2.0" } else { "3." }) {
+            return Err("this is not an OpenAPI document: it needs a field such as openapi: 3.1.0".into());
         }
-        let registry = (Registry::new().add(DOCUMENT_URI, jsonschema::OpenApi::document(&document)))
+        if is_swagger || version.starts_with("3.0") {
+            schemas::upgrade(&mut document);
+        }
+        schemas::excuse_write_only(&mut document);
+        let registry = match is_swagger {
+            true => Registry::new().add(DOCUMENT_URI, &document),
+            false => Registry::new().add(DOCUMENT_URI, jsonschema::OpenApi::document(&document)),
+        };
+        let registry = registry
             .and_then(|registry| registry.prepare())
             .map_err(|error| format!("{error}; bundle the document into one file"))?;
         let options = jsonschema::options().with_draft(Draft::Draft202012).with_registry(&registry);
@@ -67,35 +79,52 @@ impl OpenApi {
         let root = Place { document: &document, pointer: String::new(), value: &document };
         for (path, item) in root.children_of("paths")?.into_iter().filter(|(path, _)| path.starts_with('/')) {
             for method in METHODS.into_iter().filter(|method| item.value.get(method).is_some()) {
+                let operation = item.child(method);
+                let nearest = |key: &str| [&operation, &item, &root].into_iter().find_map(|it| listed(&it.value[key]));
                 let mut responses = BTreeMap::new();
-                for (status, response) in item.child(method).children_of("responses")? {
+                for (status, response) in operation.children_of("responses")? {
+                    let schemas = match is_swagger {
+                        true => swagger_schemas(&response, nearest("produces")),
+                        false => (response.children_of("content")?.iter())
+                            .map(|(key, it)| (*key, it.child("schema")))
+                            .collect(),
+                    };
                     let mut contents = BTreeMap::new();
-                    for (media_type, content) in response.children_of("content")? {
-                        let (media_type, schema) = (without_parameters(media_type), content.child("schema"));
+                    for (media_type, schema) in schemas {
+                        let media_type = without_parameters(media_type);
                         let is_checked = !schema.value.is_null() && (is_json(&media_type) || media_type.ends_with('*'));
                         contents.insert(media_type, is_checked.then(|| build(&schema.pointer)).transpose()?);
                     }
                     responses.insert(status.to_ascii_uppercase(), contents);
                 }
-                let (method, pattern) = (method.to_ascii_uppercase(), path_pattern(path)?);
-                operations.push(Operation { method, path: path.to_owned(), pattern, responses });
+                let servers = nearest("servers").into_iter().flatten().filter_map(server_path);
+                let base_path = document["basePath"].as_str().map(|path| decoded(path.trim_end_matches('/')));
+                operations.push(Operation {
+                    method: method.to_ascii_uppercase(),
+                    path: path.to_owned(),
+                    pattern: path_pattern(&decoded(path))?,
+                    prefixes: servers.chain(base_path).collect(),
+                    responses,
+                });
             }
         }
         operations.sort_by_key(|operation| operation.path.matches('{').count());
-        let servers = document["servers"].as_array().into_iter().flatten();
-        Ok(OpenApi { prefixes: servers.filter_map(server_path).collect(), operations })
+        Ok(OpenApi { operations })
     }
 
     /// The operation at `url`, whose path may start with the site's base path, a server's path, or both.
     pub(super) fn operation(&self, method: &str, url: &Url, site: &Site) -> Option<&Operation> {
-        let whole = Some(url.path()).filter(|_| site.is_own_host(url))?;
-        let below_base = whole.strip_prefix(site.base.path().trim_end_matches('/'));
-        let prefixes = self.prefixes.iter().map(String::as_str).chain([""]);
-        let mut paths =
-            prefixes.flat_map(|prefix| [below_base, Some(whole)].map(|path| path?.strip_prefix(prefix))).flatten();
-        paths.find_map(|path| {
-            self.operations.iter().find(|operation| operation.method == method && operation.pattern.is_match(path))
-        })
+        let whole = site.is_own_host(url).then(|| decoded(url.path()))?;
+        let below_base = whole.strip_prefix(decoded(site.base.path()).trim_end_matches('/'));
+        let paths = || below_base.into_iter().chain([whole.as_str()]);
+        let candidates = || self.operations.iter().filter(|operation| operation.method == method);
+        let is_on_a_server = |operation: &&Operation| {
+            let mut below =
+                operation.prefixes.iter().flat_map(|it| paths().filter_map(move |path| path.strip_prefix(it)));
+            below.any(|path| operation.pattern.is_match(path))
+        };
+        (candidates().find(is_on_a_server))
+            .or_else(|| paths().find_map(|path| candidates().find(|operation| operation.pattern.is_match(path))))
     }
 }
 
@@ -139,7 +168,7 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn child(&self, key: &str) -> Place<'a> {
-        let pointer = format!("{}/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
+        let pointer = pointer_below(&self.pointer, key);
         Place { document: self.document, pointer, value: &self.value[key] }
     }
 
@@ -154,12 +183,28 @@ impl<'a> Place<'a> {
         for _ in 0..MAX_REFERENCE_HOPS {
             let Some(reference) = self.value["$ref"].as_str() else { return Ok(self) };
             let missing = || format!("{reference} is not in the document; bundle it into one file");
-            self.pointer =
-                percent_decode_str(reference.strip_prefix('#').ok_or_else(missing)?).decode_utf8_lossy().into();
+            self.pointer = pointer_of(reference).ok_or_else(missing)?;
             self.value = self.document.pointer(&self.pointer).ok_or_else(missing)?;
         }
         Err(format!("the references at {} form a loop", self.pointer))
     }
+}
+
+fn listed(value: &Value) -> Option<&Vec<Value>> {
+    value.as_array().filter(|items| !items.is_empty())
+}
+
+/// In Swagger, a response has one schema for all that its operation produces.
+fn swagger_schemas<'a>(response: &Place<'a>, produces: Option<&'a Vec<Value>>) -> Vec<(&'a str, Place<'a>)> {
+    let media_types = produces.map_or(vec!["*/*"], |types| types.iter().filter_map(Value::as_str).collect());
+    let schemas = media_types.into_iter().map(|media_type| (media_type, response.child("schema")));
+    schemas.filter(|(_, schema)| !schema.value.is_null()).collect()
+}
+
+/// A path as a document would write it. An encoded slash stays, as it parts nothing.
+fn decoded(path: &str) -> String {
+    let segments = path.split('/').map(|segment| percent_decode_str(segment).decode_utf8_lossy().replace('/', "%2F"));
+    segments.collect::<Vec<_>>().join("/")
 }
 
 fn path_pattern(path: &str) -> Result<Regex, String> {
@@ -172,37 +217,14 @@ fn server_path(server: &Value) -> Option<String> {
     for (name, variable) in server["variables"].as_object().into_iter().flatten() {
         url = url.replace(&format!("{{{name}}}"), variable["default"].as_str().unwrap_or_default());
     }
-    Some(Url::parse("http://localhost").ok()?.join(&url).ok()?.path().trim_end_matches('/').to_owned())
+    Some(decoded(Url::parse("http://localhost").ok()?.join(&url).ok()?.path().trim_end_matches('/')))
 }
 
-/// Rewrites what OpenAPI 3.0 says in its own way as JSON Schema.
-fn upgrade_schemas(value: &mut Value) {
-    let object = match value {
-        Value::Array(items) => return items.iter_mut().for_each(upgrade_schemas),
-        Value::Object(object) => object,
-        _ => return,
-    };
-    // A property that is only ever written is not required of a response.
-    let properties = object.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let written: Vec<Value> =
-        properties.filter(|(_, it)| it["writeOnly"] == true).map(|(name, _)| json!(name)).collect();
-    if let Some(Value::Array(required)) = object.get_mut("required") {
-        required.retain(|name| !written.contains(name));
-    }
-    object.values_mut().for_each(upgrade_schemas);
-    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-        if let Some(is_exclusive) = object.get(flag).and_then(Value::as_bool) {
-            match object.get(bound).cloned().filter(|_| is_exclusive) {
-                Some(limit) => object.insert(flag.to_owned(), limit),
-                None => object.remove(flag),
-            };
-        }
-    }
-    if object.get("nullable") == Some(&Value::Bool(true)) {
-        let could_refuse_null = ["$ref", "allOf", "anyOf", "oneOf", "enum"].iter().any(|key| object.contains_key(*key));
-        match object.get_mut("type") {
-            Some(kind) if kind.is_string() && !could_refuse_null => *kind = json!([kind, "null"]),
-            _ => *value = json!({ "if": { "type": "null" }, "else": object }),
-        }
-    }
+/// Where a `$ref` leads, if it stays in the document.
+fn pointer_of(reference: &str) -> Option<String> {
+    Some(percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy().into())
+}
+
+fn pointer_below(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
