@@ -11,7 +11,7 @@ mod error;
 mod events;
 mod guard;
 mod instance;
-mod launch;
+pub(crate) mod launch;
 mod page;
 mod protocol;
 mod router;

@@ -1,16 +1,19 @@
-//! Sitemap XML, as sitemaps.org defines it.
+//! Sitemaps, as sitemaps.org defines them: its own XML, RSS and Atom feeds, and plain lists of URLs.
 
 use std::borrow::Cow;
 use std::io::Read;
 
 use quick_xml::Reader;
-use quick_xml::events::Event;
+use quick_xml::events::{BytesStart, Event};
+use url::Url;
 
 /// The sitemap protocol's own limit is 50 MB.
 pub const MAX_SITEMAP_BYTES: usize = 64 << 20;
 
-/// A `loc` lies in a `url` or a `sitemap`, which lies in the root. That of an image or a video lies deeper.
-const DEPTH_OF_LOC: usize = 2;
+const ROOTS: [&str; 5] = ["urlset", "sitemapindex", "rss", "RDF", "feed"];
+/// The elements whose text is an entry. The `loc` of an image, and the `link` of a whole feed, lie elsewhere.
+const ENTRIES: [&str; 4] = ["urlset/url/loc", "sitemapindex/sitemap/loc", "rss/channel/item/link", "RDF/item/link"];
+const ATOM_LINK: &str = "feed/entry/link";
 
 #[derive(Debug)]
 pub struct Sitemap {
@@ -37,6 +40,9 @@ impl Sitemap {
     pub fn parse(bytes: &[u8]) -> Result<Sitemap, SitemapError> {
         let bytes = gunzip(bytes).map_err(|message| SitemapError { line: 1, message })?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
+        if !text.trim_start().starts_with('<') {
+            return read_plain(&text);
+        }
         let mut parser = Parser { text: &text, reader: Reader::from_str(&text), line: 1, counted_to: 0 };
         parser.reader.config_mut().allow_dangling_amp = true;
         parser.read().map_err(|message| SitemapError { line: parser.line(), message })
@@ -57,6 +63,16 @@ pub fn gunzip(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     Ok(unpacked.into())
 }
 
+fn read_plain(text: &str) -> Result<Sitemap, SitemapError> {
+    let lines = (1..).zip(text.lines()).map(|(line, text)| SitemapEntry { address: text.trim().to_owned(), line });
+    let is_url = |entry: &SitemapEntry| Url::parse(&entry.address).is_ok_and(|url| url.scheme().starts_with("http"));
+    let entries: Vec<SitemapEntry> = lines.filter(is_url).collect();
+    if entries.is_empty() {
+        return Err(SitemapError { line: 1, message: "this is not a sitemap".into() });
+    }
+    Ok(Sitemap { is_index: false, entries })
+}
+
 struct Parser<'a> {
     text: &'a str,
     reader: Reader<&'a [u8]>,
@@ -67,26 +83,40 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn read(&mut self) -> Result<Sitemap, String> {
-        let (mut is_index, mut entries, mut depth) = (None, Vec::new(), 0);
+        let (mut root, mut entries, mut open) = (None, Vec::new(), Vec::<String>::new());
         loop {
-            match self.reader.read_event().map_err(not_xml)? {
-                Event::Start(tag) if depth == DEPTH_OF_LOC && tag.local_name().as_ref() == b"loc" => {
-                    let line = self.line();
-                    let span = self.reader.read_to_end(tag.name()).map_err(not_xml)?;
-                    let written = self.text.get(span.start as usize..span.end as usize).unwrap_or_default();
-                    entries.push(SitemapEntry { address: text_of(written), line });
+            let (tag, is_empty) = match self.reader.read_event().map_err(not_xml)? {
+                Event::Start(tag) => (tag, false),
+                Event::Empty(tag) => (tag, true),
+                Event::End(_) => {
+                    open.pop();
+                    continue;
                 }
-                Event::Start(tag) => {
-                    if depth == 0 {
-                        is_index = Some(is_index_root(tag.local_name().as_ref())?);
-                    }
-                    depth += 1;
+                Event::Eof if open.is_empty() => {
+                    return Ok(Sitemap { is_index: root.ok_or("this is not a sitemap")? == "sitemapindex", entries });
                 }
-                Event::Empty(tag) if depth == 0 => is_index = Some(is_index_root(tag.local_name().as_ref())?),
-                Event::End(_) => depth -= 1,
-                Event::Eof if depth > 0 => return Err("the sitemap is cut off before its end".into()),
-                Event::Eof => return Ok(Sitemap { is_index: is_index.ok_or("this is not a sitemap")?, entries }),
-                _ => {}
+                Event::Eof => return Err("the sitemap is cut off before its end".into()),
+                _ => continue,
+            };
+            let name = tag.local_name().as_ref().escape_ascii().to_string();
+            if open.is_empty() {
+                let known = ROOTS.into_iter().find(|root| *root == name);
+                root =
+                    Some(known.ok_or_else(|| format!("this is not a sitemap: it starts with <{name}>, not <urlset>"))?);
+            }
+            open.push(name);
+            let is_at = |path: &str| path.split('/').eq(&open);
+            let line = self.line();
+            if is_at(ATOM_LINK) {
+                entries.extend(page_of_link(&tag).map(|address| SitemapEntry { address, line }));
+            }
+            if is_empty {
+                open.pop();
+            } else if ENTRIES.into_iter().any(is_at) {
+                let span = self.reader.read_to_end(tag.name()).map_err(not_xml)?;
+                let written = self.text.get(span.start as usize..span.end as usize).unwrap_or_default();
+                entries.push(SitemapEntry { address: text_of(written), line });
+                open.pop();
             }
         }
     }
@@ -103,12 +133,10 @@ fn not_xml(error: quick_xml::Error) -> String {
     format!("this is not well-formed XML: {error}")
 }
 
-fn is_index_root(name: &[u8]) -> Result<bool, String> {
-    match name {
-        b"sitemapindex" => Ok(true),
-        b"urlset" => Ok(false),
-        other => Err(format!("this is not a sitemap: it starts with <{}>, not <urlset>", other.escape_ascii())),
-    }
+/// An entry's other links lead to its comments, its editor or its enclosures.
+fn page_of_link(link: &BytesStart) -> Option<String> {
+    let attribute = |name| link.try_get_attribute(name).ok()?.map(|it| text_of(&String::from_utf8_lossy(&it.value)));
+    attribute("href").filter(|_| attribute("rel").is_none_or(|relation| relation == "alternate"))
 }
 
 /// Many sitemaps leave the `&` of a query unescaped, and search engines take it as it is.
@@ -132,6 +160,19 @@ mod tests {
         let entries: Vec<_> = sitemap.entries.iter().map(|entry| (entry.line, &*entry.address)).collect();
         assert_eq!(entries, [(2, "/a?b=1&c=2"), (3, "/d?e&f"), (3, "/g?h&i")]);
         assert!(!sitemap.is_index);
+    }
+
+    #[test]
+    fn feeds_and_plain_lists_name_their_pages() {
+        for text in [
+            "\u{feff}http://a/b?c&d \r\n\r\n",
+            "<rss><channel><link>http://a/</link><item><link>http://a/b?c&amp;d</link></item></channel></rss>",
+            "<rdf:RDF><channel><link>http://a/</link></channel><item><link>http://a/b?c&d</link></item></rdf:RDF>",
+            "<feed><link href='/'/><entry><link rel='edit' href='/e'/><link href='http://a/b?c&amp;d'/></entry></feed>",
+        ] {
+            let entries = Sitemap::parse(text.as_bytes()).unwrap().entries;
+            assert_eq!(entries.iter().map(|entry| &entry.address).collect::<Vec<_>>(), ["http://a/b?c&d"], "{text}");
+        }
     }
 
     #[test]

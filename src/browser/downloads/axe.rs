@@ -40,7 +40,8 @@ pub(super) async fn cached_or_downloaded(cache: &Path, registry: &str, sha256: &
             "cannot download axe-core: {cause}. To supply it yourself: npm install --save-dev -E axe-core@{AXE_VERSION}"
         ))
     })?;
-    write_atomically(&cached, source.as_bytes())?;
+    // A cache that cannot be written, as in a container under another user, only costs the next run a download.
+    let _ = write_atomically(&cached, source.as_bytes());
     Ok(source)
 }
 

@@ -18,6 +18,8 @@ use crate::browser::protocol::connection::Transport;
 use crate::support::error::{Error, Result};
 use profile::Profile;
 
+pub const NO_BROWSER: &str = "no Chrome was found. Run `journeys browser install`, or set CDP_CHROME to one";
+
 pub const FLAGS: &[&str] = &[
     "--headless",
     "--no-startup-window",
@@ -27,6 +29,8 @@ pub const FLAGS: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     "--disable-dev-shm-usage",
+    // As in the headless shell.
+    "--disable-popup-blocking",
     // Nothing but the pages uses the network.
     "--disable-background-networking",
     "--disable-breakpad",
@@ -118,7 +122,5 @@ fn find_executable() -> Result<PathBuf> {
             ["chrome-headless-shell", "chromium-headless-shell"].iter().find_map(|name| which::which(name).ok())
         })
         .or_else(|| default_executable(DetectionOptions::default()).ok())
-        .ok_or_else(|| {
-            Error::Broken("no Chrome was found. Run `journeys browser install`, or set CDP_CHROME to one".into())
-        })
+        .ok_or_else(|| Error::Broken(NO_BROWSER.into()))
 }

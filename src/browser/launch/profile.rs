@@ -10,6 +10,11 @@ use crate::support::error::{Error, Result};
 const PREFIX: &str = "journeys-profile-";
 const LOCK: &str = "journeys.lock";
 const LOG: &str = "journeys.log";
+/// Makes a full Chrome download a PDF and refuse notifications, as the headless shell does.
+const PREFERENCES: &str = r#"{
+    "plugins": {"always_open_pdf_externally": true},
+    "profile": {"default_content_setting_values": {"notifications": 2}}
+}"#;
 
 pub struct Profile {
     /// Held while the profile is in use; the system lets go of it however the run ends.
@@ -26,6 +31,8 @@ impl Profile {
             // Locked before it has its name, so that another run's sweep never finds it free.
             let lock = tempfile::NamedTempFile::new_in(folder.path())?;
             lock.as_file().lock()?;
+            fs::create_dir(folder.path().join("Default"))?;
+            fs::write(folder.path().join("Default/Preferences"), PREFERENCES)?;
             Ok(Profile { _lock: lock.persist(folder.path().join(LOCK))?, folder })
         };
         create().map_err(Error::file("create a browser profile in", &temporary))

@@ -3,7 +3,7 @@
 use chromiumoxide::cdp::browser_protocol::emulation::{
     MediaFeature, SetDeviceMetricsOverrideParams, SetEmulatedMediaParams, SetFocusEmulationEnabledParams,
     SetGeolocationOverrideParams, SetLocaleOverrideParams, SetPageScaleFactorParams, SetTimezoneOverrideParams,
-    SetTouchEmulationEnabledParams,
+    SetTouchEmulationEnabledParams, UserAgentBrandVersion, UserAgentMetadata,
 };
 use chromiumoxide::cdp::browser_protocol::network::{OverrideNetworkStateParams, SetUserAgentOverrideParams};
 use serde_json::json;
@@ -83,8 +83,9 @@ impl Page<'_> {
     }
 
     pub async fn set_geolocation(&self, latitude: f64, longitude: f64) -> BrowserResult {
-        let permission = json!({"permissions": ["geolocation"], "browserContextId": self.tab.context});
-        self.tab.browser.session.run(&RawCommand::raw("Browser.grantPermissions", &permission)).await?;
+        let grant =
+            json!({"permission": {"name": "geolocation"}, "setting": "granted", "browserContextId": self.tab.context});
+        self.tab.browser.session.run(&RawCommand::raw("Browser.setPermission", &grant)).await?;
         let place = SetGeolocationOverrideParams::builder().latitude(latitude).longitude(longitude);
         self.tab.emulate(place.accuracy(1.0).build()).await
     }
@@ -123,10 +124,9 @@ impl Page<'_> {
     }
 
     pub async fn set_user_agent(&self, user_agent: String) -> BrowserResult {
-        let accept_language = Some(format!("{LOCALE},en"));
-        self.tab
-            .emulate(SetUserAgentOverrideParams { accept_language, ..SetUserAgentOverrideParams::new(user_agent) })
-            .await
+        let (accept_language, user_agent_metadata) = (Some(format!("{LOCALE},en")), client_hints(&user_agent));
+        let plain = SetUserAgentOverrideParams::new(user_agent);
+        self.tab.emulate(SetUserAgentOverrideParams { accept_language, user_agent_metadata, ..plain }).await
     }
 
     async fn resize(&self, Viewport { width, height, scale }: Viewport, mobile: bool) -> BrowserResult {
@@ -148,4 +148,19 @@ impl Page<'_> {
         self.tab.session.run(&rules).await?;
         self.tab.session.call(OverrideNetworkStateParams::new(offline, 0.0, -1.0, -1.0)).await.map(drop)
     }
+}
+
+/// What a browser with this user agent says in `Sec-CH-UA` and `navigator.userAgentData`. Only Chrome says anything.
+fn client_hints(user_agent: &str) -> Option<UserAgentMetadata> {
+    let version = user_agent.split_once("Chrome/")?.1.split(' ').next()?;
+    let brands = |version: &str| ["Chromium", "Google Chrome"].map(|it| UserAgentBrandVersion::new(it, version)).into();
+    let platforms = [("Android", "Android"), ("Windows", "Windows"), ("Macintosh", "macOS"), ("CrOS", "Chrome OS")];
+    let platform = platforms.iter().find(|(sign, _)| user_agent.contains(sign)).map_or("Linux", |(_, name)| name);
+    let hints = UserAgentMetadata::builder().platform(platform).platform_version("").architecture("").model("");
+    let hints = hints.mobile(user_agent.contains("Mobile")).build().ok()?;
+    Some(UserAgentMetadata {
+        brands: Some(brands(version.split('.').next()?)),
+        full_version_list: Some(brands(version)),
+        ..hints
+    })
 }

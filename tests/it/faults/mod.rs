@@ -1,5 +1,6 @@
 //! Hostile pages, dying browsers, signals, full disks and other people's files.
 
+mod both_chromes;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(unix)]

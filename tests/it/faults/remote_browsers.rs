@@ -3,7 +3,7 @@ use std::process::{Child, Command, Stdio};
 
 use futures::StreamExt;
 
-use crate::scene::{Scene, page};
+use crate::scene::{Reply, Scene, page};
 
 /// Ends with its whole process group.
 struct Server(Child);
@@ -112,4 +112,20 @@ fn a_browser_that_does_not_obey_the_guard_opens_no_page() {
     assert!(scene.target.take_requests().iter().all(|request| !request.header("user-agent").contains("Chrome")));
     run("muteSockets(writable, (", "void (writable, (").exits(3).says("a WebSocket message would get past the guard");
     run("no such text", "").exits(0).never_says("127.0.0.1:1/");
+}
+
+#[test]
+fn a_token_and_credentials_in_the_address_are_sent() {
+    let scene = Scene::new();
+    scene.journey("open ./");
+    let run = |browser: &str| scene.run(&["run", &scene.target.url, "--browser", browser]);
+    scene.third.serve("/grid/session", Reply::new("text/plain", "Unauthorized").status(401));
+    let address = scene.third.url.replace("//", "//ada:le%40f@");
+    run(&format!("{address}/grid/?token=abc")).exits(3).says("401").says("credentials").never_says("token=abc");
+    run(&address.replace("http", "ws")).exits(3).never_says("le%40f");
+    let requests = scene.third.take_requests();
+    let asked: Vec<_> = requests.iter().map(|request| &request.path).collect();
+    assert_eq!(asked, ["/grid/json/version?token=abc", "/grid/session?token=abc", "/"]);
+    assert!(requests.iter().all(|request| request.header("authorization") == "Basic YWRhOmxlQGY="));
+    assert_eq!(requests[1].header("content-type"), "application/json; charset=utf-8");
 }
