@@ -15,6 +15,8 @@ RUN apt-get update \
 COPY --from=build /source/target/release/journeys /usr/local/bin/journeys
 # Docker's default seccomp profile forbids what Chrome's sandbox needs. Unset this where yours allows it.
 ENV JOURNEYS_CHROME_FLAGS=--no-sandbox
+# Any user can write here, and one from --user has no home.
+ENV JOURNEYS_CACHE=/tmp/journeys
 USER 1000
 WORKDIR /project
 # tini passes signals on and reaps Chrome's child processes.

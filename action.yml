@@ -14,6 +14,9 @@ inputs:
   args:
     description: More arguments for `journeys compare`, separated by spaces or line breaks. Quotes are not interpreted
     default: ""
+  sha256:
+    description: The digest that the release's archive must have. The default is the one that the release lists
+    default: ""
   artifact-name:
     description: The name of the uploaded report, which must be unique within a workflow run
     default: journeys-report
@@ -21,16 +24,39 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: journeys
+      shell: bash
+      env:
+        JOURNEYS_SHA256: ${{ inputs.sha256 }}
+      run: echo "key=$("$GITHUB_ACTION_PATH/scripts/install" --key)" >> "$GITHUB_OUTPUT"
+
+    - id: cache
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.journeys.outputs.key }}
+        path: ${{ runner.temp }}/journeys
+
     - name: Install journeys and its browser
       shell: bash
+      env:
+        JOURNEYS_REPOSITORY: ${{ github.server_url }}/${{ github.action_repository }}
+        JOURNEYS_REVISION: ${{ github.action_ref }}
+        JOURNEYS_SHA256: ${{ inputs.sha256 }}
       run: |
-        rustup toolchain install 1.95 --profile minimal --no-self-update
-        cargo +1.95 install --locked --path "$GITHUB_ACTION_PATH"
-        journeys browser install
+        "$GITHUB_ACTION_PATH/scripts/install" "$RUNNER_TEMP/journeys"
+        echo "$RUNNER_TEMP/journeys/bin" >> "$GITHUB_PATH"
+        "$RUNNER_TEMP/journeys/bin/journeys" browser install
         # Ubuntu 24.04 forbids what Chrome's sandbox needs.
         if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
           sudo sysctl -q kernel.apparmor_restrict_unprivileged_userns=0
         fi
+
+    # Saved now, as a job whose comparison fails saves nothing at its end.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.journeys.outputs.key }}
+        path: ${{ runner.temp }}/journeys
 
     - name: Compare
       shell: bash
@@ -54,7 +80,7 @@ runs:
 
     - name: Upload the report
       if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: |

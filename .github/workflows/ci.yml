@@ -15,9 +15,9 @@ jobs:
     container: rust:1.95-trixie
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: 24
       - run: rustup component add clippy rustfmt
       - run: .ci/run

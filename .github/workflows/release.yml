@@ -1,4 +1,5 @@
-# Pushing a tag such as v0.1.0 builds an archive for each target of dist-workspace.toml and publishes them.
+# Pushing a tag such as v0.1.0 builds an archive, a wheel and an npm package for each platform, and attaches them to a
+# GitHub release. Nothing goes to a package registry.
 name: Release
 
 on:
@@ -17,25 +18,31 @@ jobs:
     strategy:
       matrix:
         include:
-          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
-          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
-          - { target: x86_64-apple-darwin, runner: macos-latest }
-          - { target: aarch64-apple-darwin, runner: macos-latest }
-          - { target: x86_64-pc-windows-msvc, runner: windows-latest }
+          # The containers have an old glibc, so that the program runs on old systems too.
+          - { runner: ubuntu-24.04, container: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { runner: ubuntu-24.04-arm, container: quay.io/pypa/manylinux_2_28_aarch64 }
+          - { runner: macos-15-intel }
+          - { runner: macos-latest }
+          - { runner: windows-latest }
     runs-on: ${{ matrix.runner }}
-    env:
-      TARGET: ${{ matrix.target }}
+    container: ${{ matrix.container }}
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable --no-self-update && rustup target add "$TARGET"
-      - run: cargo install cargo-dist --locked --version 0.34.0
-      - run: dist build --artifacts local --target "$TARGET" --tag "$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          name: ${{ matrix.target }}
-          path: |
-            target/distrib/*.tar.xz*
-            target/distrib/*.zip*
+          node-version: 24
+      - if: matrix.container
+        run: |
+          curl --proto =https --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          printf '%s\n' "$HOME/.cargo/bin" "$HOME/.local/bin" >> "$GITHUB_PATH"
+      - run: rustup update stable --no-self-update && pipx install maturin
+      - run: scripts/package
+        env:
+          RELEASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ matrix.runner }}
+          path: target/packages
           if-no-files-found: error
 
   publish:
@@ -44,10 +51,15 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
-          path: archives
-          merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" archives/* --repo "$GITHUB_REPOSITORY" --generate-notes
+          path: built
+      # Every platform builds the launcher, and only the one from Linux is kept.
+      - run: |
+          mkdir packages && cd packages
+          cp ../built/ubuntu-24.04/* .
+          cp --update=none ../built/*/* .
+          sha256sum journeys* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" ./* --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

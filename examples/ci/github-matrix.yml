@@ -9,14 +9,16 @@ permissions:
 
 jobs:
   shard:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: cargo install --locked --path . && journeys browser install
+      # Ubuntu 24.04 forbids what Chrome's sandbox needs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # A shard sees only its own pages, so neither its exit 1 nor its summary is the verdict.
       - run: |
           unset GITHUB_STEP_SUMMARY
@@ -25,28 +27,30 @@ jobs:
           K: ${{ matrix.shard }}
           N: ${{ strategy.job-total }}
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
-          path: shard-${{ matrix.shard }}
+          path: |
+            shard-${{ matrix.shard }}
+            !shard-${{ matrix.shard }}/.kept
           include-hidden-files: true
 
   verdict:
     needs: shard
     # Also after a shard broke: merge names it and exits 3.
     if: ${{ !cancelled() }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
       - run: cargo install --locked --path .
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
       - run: journeys merge shard-* ${GITHUB_BASE_REF:+--base "origin/$GITHUB_BASE_REF"}
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: journeys-report
           path: .artifacts/journeys

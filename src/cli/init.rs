@@ -21,9 +21,7 @@ pub fn init(folder: &Path, sites: [Option<String>; 2]) -> Result<()> {
          # A site has a url, or the path of a folder to serve.\n\n[sites.prod]\n{prod}\n\n[sites.edge]\n{edge}\n\
          # credentials = {{ user = \"ci\", password = \"$env:EDGE_PASSWORD\" }}\n"
     );
-    let workflow = include_str!("templates/workflow.yml")
-        .replace("VERSION", env!("CARGO_PKG_VERSION"))
-        .replace("RUST_RELEASE", env!("CARGO_PKG_RUST_VERSION"));
+    let workflow = include_str!("templates/workflow.yml").replace("VERSION", env!("CARGO_PKG_VERSION"));
     let files = [
         (CONFIG_FILE, config.as_str()),
         ("journeys/compare/home.journey", include_str!("templates/home.journey")),

@@ -10,11 +10,14 @@ mod review;
 mod review_changes;
 mod signals;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::browser::downloads::install_browser;
+use crate::browser::launch::NO_BROWSER;
+use crate::pipeline::block_on;
 use crate::reports::phrases::printable_lines;
 use crate::reports::terminal::print;
 use crate::sources::site::without_secrets;
@@ -22,16 +25,32 @@ use crate::support::wording::printable;
 
 /// The whole of the `journeys` program.
 pub fn main() -> ExitCode {
-    let command = arguments::Cli::try_parse().unwrap_or_else(|error| exit_with(&error)).command;
+    let parse = || arguments::Cli::try_parse().unwrap_or_else(|error| exit_with(&error)).command;
+    let command = parse();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     match command {
         arguments::Command::ImageDiff { .. } => allocator::use_huge_pages(),
         _ => allocator::return_large_blocks(),
     }
-    ExitCode::from(commands::dispatch(command).unwrap_or_else(|error| {
+    let result = match commands::dispatch(command) {
+        Err(error) if error.to_string() == NO_BROWSER && agrees_to_install() => {
+            let mirror = std::env::var("JOURNEYS_BROWSER_MIRROR").ok();
+            block_on(async || install_browser(mirror.as_deref()).await).and_then(|_| commands::dispatch(parse()))
+        }
+        result => result,
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
         complain(&error);
         error.exit_code()
     }))
+}
+
+fn agrees_to_install() -> bool {
+    let terminal = console::Term::stderr();
+    let question = "No Chrome was found. Download its headless shell, about 120 MB, and go on? [y/N]";
+    std::io::stdin().is_terminal()
+        && terminal.is_term()
+        && terminal.write_line(question).and_then(|()| terminal.read_char()).is_ok_and(|key| matches!(key, 'y' | 'Y'))
 }
 
 fn say(line: &str) {

@@ -20,32 +20,57 @@ fn the_project_fails_on_screenshots_that_differ() {
     scene.run(&["compare"]).exits(1).says("color");
 }
 
+/// Runs the steps of the workflow that install journeys, from a repository whose tag `v1` has a release if `release`
+/// makes one. Gives what the installed program prints, or the error.
 #[cfg(unix)]
-#[test]
-fn the_workflow_builds_the_named_repository_or_stops() {
+fn installed_by_the_workflow(release: &str, digest: &str) -> Result<String, String> {
     let scene = Scene::new();
     scene.run(&["init"]).exits(0).says("JOURNEYS_REPOSITORY");
     let workflow: serde_json::Value = serde_saphyr::from_str(&scene.read(".github/workflows/journeys.yml")).unwrap();
     let steps = workflow["jobs"]["compare"]["steps"].as_array().unwrap();
-    let step = steps.iter().find(|step| step["name"] == "Install journeys").unwrap();
-    let run = |script: &str, repository: &str| {
-        let mut bash = std::process::Command::new("bash");
-        bash.args(["-ec", script]).current_dir(&scene.root).env("RUNNER_TEMP", scene.root.join("temp"));
-        let output = bash.env("REPOSITORY", repository).env("REVISION", "v1").output().unwrap();
-        (output.status.success(), String::from_utf8(output.stdout).unwrap())
-    };
-    scene.write("source/Cargo.toml", "released");
-    let commit = "git -c user.name=test -c user.email=test@example.com commit -qam";
-    let history =
-        format!("cd source; git init -q; git add .; {commit} 1; git tag v1; echo later > Cargo.toml; {commit} 2");
-    assert!(run(&history, "").0);
+    let step = |name: &str| steps.iter().find(|step| step["name"] == name).unwrap()["run"].as_str().unwrap();
+    scene.write("source/scripts/install", include_str!("../../../scripts/install"));
+    for file in ["Cargo.toml", "Cargo.lock", "grammar/a", "src/a"] {
+        scene.write(&format!("source/{file}"), "echo built");
+    }
+    // The host is the folder `source`, and a build copies the manifest.
+    let script = format!(
+        r#"commit() {{ git -c user.name=test -c user.email=test@example.com commit -qam "$1"; }}
+        (cd source; chmod +x scripts/*; git init -q; git add .; commit 1; git tag v1; echo later > Cargo.toml; commit 2)
+        export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.$PWD/source.insteadOf GIT_CONFIG_VALUE_0=https://git.example/j
+        curl() {{
+          local file=source/${{*: -1}}; file=${{file/https:\/\/git.example\/j\//}}
+          if [[ $* == *--output* ]]; then cp "$file" "${{@: -2:1}}"; else cat "$file"; fi
+        }}
+        rustup() {{ :; }}
+        cargo() {{ install "${{@: -1}}/Cargo.toml" "${{@: -3:1}}/bin/journeys"; }}
+        export -f curl rustup cargo
+        mkdir -p source/releases/download/v1
+        (cd source/releases/download/v1; archive=journeys-$(rustc --print host-tuple).tar.gz; {release})
+        {}{}temp/journeys/bin/journeys"#,
+        step("Fetch journeys"),
+        step("Install journeys"),
+    );
+    let mut bash = std::process::Command::new("bash");
+    bash.args(["-ec", &script]).current_dir(&scene.root).env("RUNNER_TEMP", scene.root.join("temp"));
+    bash.envs([("GITHUB_OUTPUT", "output"), ("GITHUB_PATH", "path"), ("JOURNEYS_SHA256", digest)]);
+    let output =
+        bash.env("JOURNEYS_REPOSITORY", "https://git.example/j").env("JOURNEYS_REVISION", "v1").output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap().trim().to_owned();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
 
-    // In place of a build, show the manifest that it would start from.
-    let install =
-        format!("rustup() {{ :; }}; cargo() {{ cat \"${{@: -1}}/Cargo.toml\"; }}\n{}", step["run"].as_str().unwrap());
-    let (succeeded, said) = run(&install, "");
-    assert!(!succeeded && said.contains("JOURNEYS_REPOSITORY"), "{said}");
-    assert_eq!(run(&install, "source"), (true, "released".to_owned()));
+#[cfg(unix)]
+#[test]
+fn the_workflow_takes_a_release_with_the_right_digest_or_builds() {
+    let release =
+        "echo echo released > journeys; chmod +x journeys; tar -czf $archive journeys; sha256sum $archive > SHA256SUMS";
+    assert_eq!(installed_by_the_workflow(release, ""), Ok("released".into()));
+    assert_eq!(installed_by_the_workflow(":", ""), Ok("built".into()));
+    let damaged = format!("{release}; echo >> $archive");
+    for (release, digest) in [(&*damaged, ""), (release, "0123"), (":", "0123")] {
+        assert!(installed_by_the_workflow(release, digest).unwrap_err().contains("digest"));
+    }
 }
 
 #[test]
