@@ -82,6 +82,9 @@ pub enum Command {
     /// Serve the Model Context Protocol on standard input and output, for a coding agent
     #[cfg(feature = "mcp")]
     Mcp(Box<McpArguments>),
+    /// Have a model walk briefs, give a verdict on each, and save its steps as a journey
+    #[cfg(feature = "direct")]
+    Direct(Box<DirectArguments>),
     /// Write a journeys.toml, a first journey and a CI workflow
     Init {
         /// The URL or folder of the site that visitors have now
@@ -222,6 +225,36 @@ pub struct McpArguments {
     /// A file with a goal, pass criteria and a tester profile, served as a prompt
     #[arg(long, value_name = "FILE")]
     pub brief: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct DirectArguments {
+    /// Files with a goal and pass criteria, or folders of them
+    #[arg(value_name = "BRIEF", required = true)]
+    pub briefs: Vec<PathBuf>,
+    /// The model that the briefs and the pages are sent to. PROVIDER is anthropic, openai, google or compatible
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    pub model: String,
+    /// The address of its API, as in http://localhost:8080/v1
+    #[arg(long, value_name = "URL")]
+    pub model_url: Option<url::Url>,
+    /// A text file that describes the tester, for briefs with no profile of their own
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+    /// Send the model no screenshots
+    #[arg(long)]
+    pub text_only: bool,
+    /// The most tool calls for one brief
+    #[arg(long, value_name = "N", default_value_t = 40)]
+    pub max_steps: u64,
+    /// Ask no more once one brief has used this many tokens, in and out
+    #[arg(long, value_name = "N", default_value_t = 500_000)]
+    pub max_tokens: u64,
+    /// The most time for one brief, as in 90s or 10m
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = super::flags::duration)]
+    pub max_time: std::time::Duration,
     #[command(flatten)]
     pub flags: RunFlags,
 }

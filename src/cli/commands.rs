@@ -88,6 +88,8 @@ pub fn dispatch(command: Command) -> Result<u8> {
                 crate::mcp::serve(&project, &options, arguments.brief.as_deref()).await
             });
         }
+        #[cfg(feature = "direct")]
+        Command::Direct(arguments) => return super::direct::direct_briefs(project()?, *arguments),
         Command::Init { baseline, target } => init::init(Path::new("."), [baseline, target])?,
         Command::Browser(Browser::Install { mirror }) => {
             say(&block_on(async || install_browser(mirror.as_deref()).await)?.to_string_lossy())
@@ -112,23 +114,30 @@ fn reporting(
     block_on(async move || {
         cancel_on_signal(options.interrupted.clone());
         let terminal = Terminal::new(output.verbose, edits.record.is_some());
-        let Finished { report, artifacts, artifacts_shown } = work(&terminal).await?;
-        if std::env::var_os("GITHUB_ACTIONS").is_some() {
-            github::annotations(&report).iter().for_each(|annotation| print(&format!("{annotation}\n")));
-        }
-        terminal.summarize(&report, &artifacts, &artifacts_shown);
-        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-            let file = std::fs::File::options().create(true).append(true).open(&path);
-            file.and_then(|mut file| file.write_all(github::summary(&report).as_bytes()))
-                .map_err(Error::file("write", Path::new(&path)))?;
-        }
-        if output.open
-            && let Err(error) = open::that_detached(artifacts.join("report.html"))
-        {
-            complain(&Error::Broken(format!("cannot open the report: {error}")));
-        }
-        Ok(report.exit_code)
+        tell(work(&terminal).await?, &terminal, output)
     })
+}
+
+pub(super) fn tell(
+    Finished { report, artifacts, artifacts_shown }: Finished,
+    terminal: &Terminal,
+    output: &OutputFlags,
+) -> Result<u8> {
+    if std::env::var_os("GITHUB_ACTIONS").is_some() {
+        github::annotations(&report).iter().for_each(|annotation| print(&format!("{annotation}\n")));
+    }
+    terminal.summarize(&report, &artifacts, &artifacts_shown);
+    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+        let file = std::fs::File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(github::summary(&report).as_bytes()))
+            .map_err(Error::file("write", Path::new(&path)))?;
+    }
+    if output.open
+        && let Err(error) = open::that_detached(artifacts.join("report.html"))
+    {
+        complain(&Error::Broken(format!("cannot open the report: {error}")));
+    }
+    Ok(report.exit_code)
 }
 
 fn compare_sites(arguments: CompareArguments) -> Result<u8> {

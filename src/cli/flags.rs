@@ -205,7 +205,7 @@ pub struct RunFlags {
     pub output: OutputFlags,
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let with_unit = if text.bytes().all(|byte| byte.is_ascii_digit()) { format!("{text}s") } else { text.to_owned() };
     let signed: Option<jiff::SignedDuration> = with_unit.parse().ok();
     signed.and_then(|it| it.try_into().ok()).ok_or("write a time such as 90s or 10m")

@@ -4,6 +4,8 @@
 mod allocator;
 mod arguments;
 mod commands;
+#[cfg(feature = "direct")]
+mod direct;
 mod flags;
 mod init;
 mod review;

@@ -82,7 +82,7 @@ pub fn assess(brief: &Brief, given: &GiveVerdict, evidence: &EvidenceLog) -> Res
         return Err(Error::Usage(format!("the verdict was not taken:\n{}", errors.join("\n"))));
     }
     let summary = cut(&evidence.redact(given.summary.trim()), MAX_SUMMARY_CHARS);
-    Ok(Assessment { goal: brief.goal.clone(), verdict: given.verdict.label().into(), summary, criteria })
+    Ok(Assessment { goal: brief.goal.clone(), verdict: given.verdict.label().into(), summary, criteria, spent: None })
 }
 
 fn cited(judgement: &Judgement, evidence: &EvidenceLog) -> Result<Vec<String>, String> {
@@ -106,5 +106,6 @@ pub fn not_assessed(brief: &Brief) -> Assessment {
         verdict: verdict.into(),
         summary: "The agent gave no verdict.".into(),
         criteria: brief.criteria.iter().map(criterion).collect(),
+        spent: None,
     }
 }

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::pipeline::runner::sites::NamedSite;
+use crate::sources::markdown::FenceLanguage;
 use crate::sources::project::Project;
+use crate::sources::script::Script;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::error::{Error, Result};
 use crate::support::files::read_text;
@@ -16,10 +18,14 @@ pub struct Brief {
     pub file: String,
     pub goal: String,
     pub criteria: Vec<String>,
-    profile: Option<String>,
+    pub profile: Option<String>,
     pub site: Option<String>,
     /// The only environment variables that the agent may name.
     pub secrets: Vec<String>,
+    /// The name under which `journeys direct` saves the steps.
+    pub journey: Option<String>,
+    /// A journey with no steps, and the brief's `@before` and `@after`.
+    pub hooks: Script,
 }
 
 #[derive(Deserialize)]
@@ -31,21 +37,22 @@ struct Written {
     site: Option<Spanned<String>>,
     #[serde(default)]
     secrets: Vec<Spanned<String>>,
+    journey: Option<String>,
 }
 
 impl Brief {
-    pub fn load(project: &Project, path: &Path) -> Result<Brief> {
+    pub fn load(project: &Project, path: &Path, allow_programs: bool) -> Result<Brief> {
         let path = project.locate(path);
         let file = project.name_of(&path);
         if !path.is_file() {
-            return Err(Error::Usage(format!("--brief: there is no file {file}")));
+            return Err(Error::Usage(format!("there is no file {file} to read a brief from")));
         }
         let text = read_text(&path, &file)?;
         // The line is not shown, as it may hold a password.
         let error_at = |offset: usize, message: &str| {
             Diagnostic::new(&file, text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1, message, "")
         };
-        let Written { goal, criteria, profile, site, secrets } = toml::from_str(&text)
+        let Written { goal, criteria, profile, site, secrets, journey } = toml::from_str(&text)
             .map_err(|error| error_at(error.span().map_or(0, |span| span.start), error.message()))?;
 
         let blanks = criteria.get_ref().iter().chain([&goal]).filter(|words| words.get_ref().trim().is_empty());
@@ -60,6 +67,8 @@ impl Brief {
         errors.extend(secrets.iter().filter_map(|name| {
             Some(error_at(name.span().start, &Secrets::default().resolve(&format!("$env:{name}")).err()?))
         }));
+        let mut hooks = Script::parse(String::new(), &path, &file, FenceLanguage::Journey, hook_lines(&text))?;
+        errors.extend(hooks.load_hooks(project, allow_programs));
         if !errors.is_empty() {
             errors.sort();
             return Err(errors.into());
@@ -72,6 +81,8 @@ impl Brief {
             profile,
             site: site.map(Spanned::into_inner),
             secrets: secrets.into_iter().map(Spanned::into_inner).collect(),
+            journey,
+            hooks,
         })
     }
 
@@ -93,11 +104,20 @@ impl Brief {
             Some(format!("Pass criteria:{criteria}")),
             (!secrets.is_empty()).then(|| format!("To type a secret, write its name as the text: {secrets}")),
             Some(
-                "Begin with open_site. Check each criterion yourself, with `expect` where you can. Keep the steps \
-                 with save_journey, and end with give_verdict, citing evidence ids for every criterion."
+                "Begin with open_site. Check each criterion yourself, with `expect` where you can. End with \
+                 give_verdict, citing evidence ids for every criterion."
                     .to_owned(),
             ),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// `text` with all its other lines blank.
+fn hook_lines(text: &str) -> String {
+    let is_a_hook = |line: &str| {
+        let word = line.trim().strip_prefix('#').and_then(|comment| comment.split_whitespace().next());
+        matches!(word, Some("@before" | "@after"))
+    };
+    text.lines().map(|line| format!("{}\n", if is_a_hook(line) { line } else { "" })).collect()
 }

@@ -6,6 +6,7 @@ use super::brief::Brief;
 use crate::pipeline::options::{RunOptions, Writing};
 use crate::pipeline::output::artifacts::path_inside;
 use crate::pipeline::runner::sites::{Address, NamedSite};
+use crate::sources::context::is_name;
 use crate::sources::journey::{self, Step};
 use crate::sources::project::{CONFIG_FILE, Project};
 use crate::support::diagnostic::Diagnostic;
@@ -26,6 +27,26 @@ impl<'a> Limits<'a> {
     /// Where uploads are looked for, and journeys are saved.
     pub fn journeys_folder(&self) -> PathBuf {
         self.project.home.join("journeys")
+    }
+
+    /// Where a journey of this name may be saved.
+    pub fn journey_path(&self, name: &str) -> Result<PathBuf> {
+        let refuse = |message: String| Err(Error::Usage(message));
+        let (project, name) = (self.project, name.strip_suffix(".journey").unwrap_or(name));
+        if !name.split('/').all(|part| is_name(part, "-_")) {
+            return refuse("a name is made of lower-case letters, digits, - and _, with / between folders".into());
+        }
+        let path = self.journeys_folder().join(name).with_added_extension("journey");
+        let file = project.name_of(&path);
+        if !self.holds(&path) {
+            return refuse(format!("{file} is reached through a link or a hidden folder"));
+        }
+        // A login journey may write to its site.
+        let mut logins = project.config.sites.values().filter_map(|site| site.get_ref().login.as_ref());
+        if logins.any(|login| project.home.join(login) == path) {
+            return refuse(format!("{file} is a site's login journey: choose another name"));
+        }
+        Ok(path)
     }
 
     /// A site is always allowed to itself, and gets the run's headers, so choosing one is a way around both limits.

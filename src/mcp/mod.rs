@@ -4,6 +4,8 @@
 
 mod assessment;
 mod brief;
+#[cfg(feature = "direct")]
+pub mod director;
 mod evidence;
 mod limits;
 mod server;
@@ -23,10 +25,10 @@ use crate::support::error::{Error, Result};
 
 /// Serves until the client hangs up. The exit code says whether the run worked, whatever the agent's verdict.
 pub async fn serve(project: &Project, options: &RunOptions, brief: Option<&Path>) -> Result<u8> {
-    let brief = brief.map(|path| Brief::load(project, path)).transpose()?;
+    let brief = brief.map(|path| Brief::load(project, path, options.selection.allow_programs)).transpose()?;
     let (sender, calls) = mpsc::unbounded_channel();
     let over = options.interrupted.child_token();
-    let worker = Worker::new(project, options, brief.as_ref(), calls, over.clone())?;
+    let worker = Worker::new("mcp", project, options, brief.as_ref(), calls, over.clone())?;
     let talk = async {
         let _ends_the_worker = over.clone().drop_guard();
         match Server::new(sender, brief.as_ref()).serve_with_ct(rmcp::transport::stdio(), over.clone()).await {

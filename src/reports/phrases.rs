@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::support::wording::{count, printable};
 use crate::verdict::model::{
-    Change, Checkpoint, Compared, Outcome, Proof, Report, Severity, Standing, Status, StepFailure, Trend,
+    Change, Checkpoint, Compared, Outcome, Proof, Report, Severity, Spent, Standing, Status, StepFailure, Trend,
 };
 
 pub const SCREENSHOTS_DIFFER: &str =
@@ -15,7 +15,7 @@ pub const SCREENSHOTS_DIFFER: &str =
 
 /// Whether the run worked but judged nothing itself: a tour, or an agent's session, whose verdict is its own.
 pub fn is_neutral(report: &Report) -> bool {
-    report.exit_code == 0 && (report.command == "tour" || report.assessment.is_some())
+    report.exit_code == 0 && (report.command == "tour" || report.command == "mcp" && report.assessment.is_some())
 }
 
 /// The exit code in words.
@@ -40,6 +40,10 @@ pub fn headline(report: &Report) -> String {
         (changes(Standing::Reported), "visual change"),
         (report.outcomes.iter().map(|outcome| outcome.findings.len()).sum(), "finding"),
     ]);
+    if let Some(assessment) = report.assessment.as_ref().filter(|_| report.command == "direct") {
+        let verdict = format!("The agent's verdict is {}", assessment.verdict);
+        return if attention.is_empty() { verdict } else { format!("{verdict}; {attention}") };
+    }
     if !attention.is_empty() {
         return attention;
     }
@@ -48,6 +52,10 @@ pub fn headline(report: &Report) -> String {
         (0, explained @ 1..) => format!("{}, all explained", count(explained, "change")),
         _ => tally(report),
     }
+}
+
+pub fn spending(Spent { model, steps, input_tokens, output_tokens }: &Spent) -> String {
+    format!("{model} took {}, and {input_tokens} tokens in and {output_tokens} out.", count(*steps as usize, "step"))
 }
 
 /// "3 journeys, 12 pages: 2 failed, 13 passed".

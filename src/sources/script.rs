@@ -37,6 +37,15 @@ pub enum Hook {
     Program { path: PathBuf, file: String },
 }
 
+impl Hook {
+    pub fn path(&self) -> &Path {
+        match self {
+            Hook::Script(script) => &script.path,
+            Hook::Program { path, .. } => path,
+        }
+    }
+}
+
 pub fn language_of(path: &Path) -> Option<FenceLanguage> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
         "journey" => Some(FenceLanguage::Journey),
@@ -79,13 +88,7 @@ impl Script {
                     errors.push(script.error(line, "there is no step or request here, so it could never fail"));
                 }
                 Ok(mut script) => {
-                    let Metadata { before, after, .. } = script.metadata().clone();
-                    let mut hooks = |paths: Vec<HookPath>| -> Vec<Hook> {
-                        let loaded = paths.iter().map(|hook| script.load_hook(project, hook, allow_programs));
-                        loaded.filter_map(|hook| hook.map_err(|found| errors.extend(found)).ok()).collect()
-                    };
-                    (script.before, script.after) = (hooks(before), hooks(after));
-                    script.inherit_from_hooks();
+                    errors.extend(script.load_hooks(project, allow_programs));
                     scripts.push(script);
                 }
                 Err(found) => errors.extend(found),
@@ -133,6 +136,18 @@ impl Script {
             before: Vec::new(),
             after: Vec::new(),
         })
+    }
+
+    /// Loads the files that its `@before` and `@after` name, and gives what is wrong with them.
+    pub fn load_hooks(&mut self, project: &Project, allow_programs: bool) -> Vec<Diagnostic> {
+        let (Metadata { before, after, .. }, mut errors) = (self.metadata().clone(), Vec::new());
+        let mut hooks = |paths: Vec<HookPath>| -> Vec<Hook> {
+            let loaded = paths.iter().map(|hook| self.load_hook(project, hook, allow_programs));
+            loaded.filter_map(|hook| hook.map_err(|found| errors.extend(found)).ok()).collect()
+        };
+        (self.before, self.after) = (hooks(before), hooks(after));
+        self.inherit_from_hooks();
+        errors
     }
 
     fn load_hook(&self, project: &Project, hook: &HookPath, allow_programs: bool) -> Result<Hook, Vec<Diagnostic>> {

@@ -389,6 +389,22 @@ pub struct Assessment {
     pub summary: String,
     /// One for each of the brief's pass criteria.
     pub criteria: Vec<Criterion>,
+    /// Only from `journeys direct`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spent: Option<Spent>,
+}
+
+/// What a model used to walk a brief.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Spent {
+    /// As `PROVIDER/NAME`.
+    pub model: String,
+    /// Its tool calls, and its answers that had none.
+    pub steps: u64,
+    /// As the provider counted them, over all requests.
+    pub input_tokens: u64,
+    /// The same, for its answers.
+    pub output_tokens: u64,
 }
 
 /// One pass criterion of a brief, as an agent judged it.

@@ -67,10 +67,9 @@ impl<'a> Worker<'a> {
             }
         };
         self.steps.clear();
+        self.last_site = open.site;
         let (script, began, reader) = (self.blank_script(), Instant::now(), &session.readers[0]);
-        let mut plan = ReadPlan::steps_only(&[], self.limits.options.variants()[0].window);
-        plan.recording.evidence = self.limits.options.evidence;
-        let mut page = OpenTab { run: reader.start(&script, plan).await, began, breakdown: None };
+        let mut page = OpenTab { run: reader.start(&script, self.read_plan()).await, began, breakdown: None };
         let next = match page.run.set_up().await {
             Ok(_) => {
                 page.run.open_visit().folder = self.limits.journeys_folder();
@@ -97,26 +96,33 @@ impl<'a> Worker<'a> {
     }
 
     async fn prepare(&self, OpenSite { site, page }: &OpenSite) -> Result<(Session, Vec<Step>)> {
+        let steps = self.limits.steps(&format!("open {}\nsnapshot -c", quoted(page.as_deref().unwrap_or("./"))))?;
+        Ok((self.session_on(site.as_ref()).await?, steps))
+    }
+
+    pub(super) async fn session_on(&self, site: Option<&String>) -> Result<Session> {
         let limits = self.limits;
-        let named: NamedSite = match site.as_ref().or(limits.brief.and_then(|brief| brief.site.as_ref())) {
+        let named: NamedSite = match site.or(limits.brief.and_then(|brief| brief.site.as_ref())) {
             Some(word) => limits.site(word)?,
             None => the_site(limits.project, None)?,
         };
-        let steps = limits.steps(&format!("open {}\nsnapshot -c", quoted(page.as_deref().unwrap_or("./"))))?;
         let session = Session::open(limits.project, &[named], limits.options, Painting::Window).await?;
         limits.brief.into_iter().try_for_each(|brief| brief.hide_secrets(&session.readers[0].site.secrets))?;
-        Ok((session, steps))
+        Ok(session)
+    }
+
+    pub(super) fn read_plan<'p>(&self) -> ReadPlan<'p> {
+        let mut plan = ReadPlan::steps_only(&[], self.limits.options.variants()[0].window);
+        plan.recording.evidence = self.limits.options.evidence;
+        plan
     }
 
     fn blank_script(&self) -> Script {
-        Script {
-            id: format!("agent/{}", self.explorations.len() + 1),
-            path: self.limits.journeys_folder(),
-            file: self.limits.brief.map(|brief| brief.file.clone()).unwrap_or_default(),
-            text: String::new(),
-            body: ScriptBody::Journey(Journey::default()),
-            before: Vec::new(),
-            after: Vec::new(),
+        let id = format!("agent/{}", self.explorations.len() + 1);
+        let (path, body) = (self.limits.journeys_folder(), ScriptBody::Journey(Journey::default()));
+        match self.limits.brief {
+            Some(brief) => Script { id, path, ..brief.hooks.clone() },
+            None => Script { id, path, file: String::new(), text: String::new(), body, before: vec![], after: vec![] },
         }
     }
 

@@ -1,6 +1,8 @@
 //! Answers an agent's calls one at a time, and owns all that its session has gathered.
 
 pub mod comparing;
+#[cfg(feature = "direct")]
+pub mod directed;
 pub mod exploring;
 pub mod saving;
 
@@ -61,6 +63,8 @@ pub struct Worker<'a> {
     pub explorations: Vec<Exploration>,
     /// Those that worked, since the last `open_site`.
     pub steps: Vec<KeptStep>,
+    /// As the last `open_site` named it.
+    last_site: Option<String>,
     pub saved: Vec<PathBuf>,
     /// The last comparison ran to its end, so there is something to record.
     pub has_compared: bool,
@@ -74,6 +78,7 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(
+        command: &'static str,
         project: &'a Project,
         options: &'a RunOptions,
         brief: Option<&'a Brief>,
@@ -87,11 +92,12 @@ impl<'a> Worker<'a> {
             evidence: EvidenceLog::new(secrets),
             explorations: Vec::new(),
             steps: Vec::new(),
+            last_site: None,
             saved: Vec::new(),
             has_compared: false,
             assessment: None,
             published: None,
-            finisher: Finisher::begin("mcp", project, &options.outputs),
+            finisher: Finisher::begin(command, project, &options.outputs),
             calls,
             over,
         };
@@ -102,7 +108,7 @@ impl<'a> Worker<'a> {
         Ok(worker)
     }
 
-    pub async fn work(mut self) -> Result<u8> {
+    pub async fn serve_calls(&mut self) {
         let mut next = self.next_call().await;
         while let Some(call) = next {
             next = match call.request {
@@ -113,6 +119,10 @@ impl<'a> Worker<'a> {
                 }
             };
         }
+    }
+
+    pub async fn work(mut self) -> Result<u8> {
+        self.serve_calls().await;
         match self.published {
             Some((exit_code, explorations)) if explorations == self.explorations.len() => Ok(exit_code),
             None if self.explorations.is_empty() => Ok(0),
@@ -158,6 +168,10 @@ impl<'a> Worker<'a> {
 
     /// The folder is locked only meanwhile, so that other commands can run beside the server.
     fn publish(&mut self) -> Result<Finished> {
+        self.publish_with(|_, _| Ok(()))
+    }
+
+    fn publish_with(&mut self, amend: impl FnOnce(&mut Report, &Artifacts) -> Result<()>) -> Result<Finished> {
         let Limits { project, options, brief } = self.limits;
         let artifacts = Artifacts::cleared(project, &options.outputs)?;
         let mut run = UnjudgedRun { may_skip_everything: true, ..UnjudgedRun::default() };
@@ -170,7 +184,9 @@ impl<'a> Worker<'a> {
         }
         let judged: Vec<_> = run.results.iter().map(|it| Judged::new(it, None)).collect();
         let assessment = self.assessment.clone().or_else(|| brief.map(not_assessed));
-        let finished = self.finisher.publish(Report { assessment, ..conclude(&run, &judged).report }, &artifacts)?;
+        let mut report = Report { assessment, ..conclude(&run, &judged).report };
+        amend(&mut report, &artifacts)?;
+        let finished = self.finisher.publish(report, &artifacts)?;
         self.published = Some((finished.report.exit_code, self.explorations.len()));
         Ok(finished)
     }

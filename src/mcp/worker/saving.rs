@@ -1,5 +1,7 @@
 //! `save_journey`: the steps that worked, as a file.
 
+use std::path::Path;
+
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use url::Url;
@@ -7,11 +9,10 @@ use url::Url;
 use super::Worker;
 use crate::capture::model::quoted;
 use crate::mcp::evidence::Answer;
-use crate::sources::context::is_name;
 use crate::sources::journey::{Command, Step};
 use crate::sources::site::Site;
 use crate::support::error::{Error, Result};
-use crate::support::files::write_atomically;
+use crate::support::files::{display_path, write_atomically};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,26 +48,26 @@ impl KeptStep {
 
 impl Worker<'_> {
     pub fn save(&mut self, SaveJourney { name, leave_out, replace }: &SaveJourney) -> Result<Answer> {
-        let refuse = |message: String| Err(Error::Usage(message));
-        let (project, name) = (self.limits.project, name.strip_suffix(".journey").unwrap_or(name));
-        if !name.split('/').all(|part| is_name(part, "-_")) {
-            return refuse("a name is made of lower-case letters, digits, - and _, with / between folders".into());
-        }
-        let path = self.limits.journeys_folder().join(name).with_added_extension("journey");
-        let file = project.name_of(&path);
-        if !self.limits.holds(&path) {
-            return refuse(format!("{file} is reached through a link or a hidden folder"));
-        }
-        // A login journey may write to its site.
-        let mut logins = project.config.sites.values().filter_map(|site| site.get_ref().login.as_ref());
-        if logins.any(|login| project.home.join(login) == path) {
-            return refuse(format!("{file} is a site's login journey: choose another name"));
-        }
+        let path = self.limits.journey_path(name)?;
+        let file = self.limits.project.name_of(&path);
         match (path.exists(), self.saved.contains(&path)) {
             (true, false) => return refuse(format!("{file} exists: choose another name")),
             (true, true) if !replace => return refuse(format!("{file} exists: choose another name, or pass replace")),
             _ => {}
         }
+        let text = self.walked(&path, leave_out)?;
+        write_atomically(&path, text.as_bytes())?;
+        let mut answer = Answer::saying(format!("Saved {file}:\n{text}"));
+        if !self.steps.iter().any(|step| matches!(step.command, Command::Expect(_)) && !leave_out.contains(&step.id)) {
+            answer.say("It has no `expect`, so `journeys run` checks only that its steps can be done.".into());
+        }
+        self.saved.push(path);
+        Ok(answer)
+    }
+
+    /// The steps that worked, as the text of a journey at `path`.
+    pub(super) fn walked(&self, path: &Path, leave_out: &[String]) -> Result<String> {
+        let project = self.limits.project;
         if let Some(unknown) = leave_out.iter().find(|id| self.steps.iter().all(|step| step.id != **id)) {
             return refuse(format!("{unknown} is not among the steps that worked since open_site"));
         }
@@ -76,15 +77,17 @@ impl Worker<'_> {
         }
         let mut files = steps.iter().flat_map(|step| step.command.uploads());
         if let Some(missing) = files.find(|upload| !path.with_file_name(upload).is_file()) {
+            let file = project.name_of(path);
             return refuse(format!("{file} would not find {missing} beside it: choose a name with no folder"));
         }
-        let text: String = steps.iter().map(|step| format!("{}\n", step.line)).collect();
-        write_atomically(&path, text.as_bytes())?;
-        let mut answer = Answer::saying(format!("Saved {file}:\n{text}"));
-        if !steps.iter().any(|step| matches!(step.command, Command::Expect(_))) {
-            answer.say("It has no `expect`, so `journeys run` checks only that its steps can be done.".into());
-        }
-        self.saved.push(path);
-        Ok(answer)
+        let hooks = self.limits.brief.iter().flat_map(|it| [("before", &it.hooks.before), ("after", &it.hooks.after)]);
+        let directives = hooks.flat_map(|(directive, hooks)| {
+            hooks.iter().map(move |hook| format!("# @{directive} //{}\n", display_path(hook.path(), &project.root)))
+        });
+        Ok(directives.chain(steps.iter().map(|step| format!("{}\n", step.line))).collect())
     }
+}
+
+fn refuse<T>(message: String) -> Result<T> {
+    Err(Error::Usage(message))
 }
