@@ -25,6 +25,7 @@ mod sentences;
 pub mod substitution;
 #[cfg(test)]
 pub mod tests;
+mod timings;
 pub mod tree;
 mod visual;
 pub mod words;

@@ -1,9 +1,7 @@
 //! Differences between two accessibility trees, or between two lists of named fields.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::align::{Pairing, Traits, align, align_by_key};
 use super::difference::{
@@ -11,10 +9,10 @@ use super::difference::{
 };
 use super::rows::RowKeys;
 use super::sentences::{is_wording, sentences, shared_by};
+use super::timings::align_timings;
 use super::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::capture::model::{Node, TEXT_ROLE};
-use crate::support::addresses::expression;
 
 /// A changed node keeps its subtree, for rules that call it removed and added, up to this many nodes.
 const MAX_KEPT_SUBTREE: usize = 200;
@@ -106,22 +104,6 @@ fn members<'a>(own: &'a [HashedNode<'a>], other: &[HashedNode]) -> Vec<Member<'a
     members
 }
 
-/// For lists that differ only in timings, as in `Page: 5ms Template: 3ms`. That two of those are equal is chance.
-fn in_place([old, new]: &[Vec<Member>; 2]) -> Option<Vec<Pairing>> {
-    static TIMING: LazyLock<Regex> = LazyLock::new(|| expression(r"^\s*[\d.,]+ ?[mµμ]?s\s*$"));
-    let is_a_timing =
-        |item: &HashedNode| item.size <= 2 && item.node.descendants().any(|node| TIMING.is_match(&node.name));
-    let pair = |(index, (Member { item: was, .. }, Member { item: is, .. })): (usize, (&Member, &Member))| match was
-        .hash
-        == is.hash
-    {
-        true => Some(Pairing::Same(index, index)),
-        false => (was.node.role == is.node.role && is_a_timing(was) && is_a_timing(is))
-            .then_some(Pairing::Edited(index, index)),
-    };
-    (old.len() == new.len()).then(|| old.iter().zip(new).enumerate().map(pair).collect())?
-}
-
 struct TreeDiffer<'a> {
     section: &'a Arc<SectionName>,
     ancestors: [Vec<Arc<Node>>; 2],
@@ -163,7 +145,13 @@ impl TreeDiffer<'_> {
         }
         let keys = RowKeys::find([&hashes[Baseline], &hashes[Target]], |side, index| lists[side][index].item.cells());
         let traits = |side, index| keys.traits(side, index).unwrap_or_else(|| lists[side][index].item.traits());
-        let pairings = in_place(&lists).unwrap_or_else(|| align(&hashes[Baseline], &hashes[Target], traits));
+        let lone_text = |side: Side, index: usize| {
+            let item = lists[side][index].item;
+            let is_alike = item.node.role == lists[side.other()][index].item.node.role;
+            item.node.descendants().last().filter(|_| is_alike && item.size <= 2).map(|node| &*node.name)
+        };
+        let pairings = align_timings([&hashes[Baseline], &hashes[Target]], lone_text)
+            .unwrap_or_else(|| align(&hashes[Baseline], &hashes[Target], traits));
         let nodes = lists.each_ref().map(|list| list.iter().map(|member| member.item.node).collect::<Vec<_>>());
         let parent_role = self.ancestors[Baseline].last().map_or("", |parent| &parent.role);
         let sentences = sentences([&nodes[Baseline], &nodes[Target]], &pairings, parent_role);

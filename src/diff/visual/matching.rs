@@ -4,6 +4,7 @@ use super::box_tree::BoxTree;
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::align::{Pairing, Traits, align};
 use crate::diff::rows::RowKeys;
+use crate::diff::timings::align_timings;
 use crate::diff::words::{MAX_FEATURES, combine, hash_with, word_hashes};
 
 /// How many layers of new or lost wrapper elements are seen through.
@@ -47,7 +48,12 @@ fn pair_lists(
     let mut gaps = Vec::new();
     let keys = RowKeys::find([&old, &new], |side, place| cells(&pages[side], lists[side][place]));
     let traits_of = |side, place| keys.traits(side, place).unwrap_or_else(|| traits(&pages[side], lists[side][place]));
-    for pairing in align(&old, &new, traits_of) {
+    let lone_text = |side: Side, place: usize| {
+        let (page, index) = (&pages[side], lists[side][place]);
+        let is_alike = page.at(index).tag == pages[side.other()].at(lists[side.other()][place]).tag;
+        (is_alike && page.end[index] - index <= 2).then(|| &*page.at(page.end[index] - 1).text)
+    };
+    for pairing in align_timings([&old, &new], lone_text).unwrap_or_else(|| align(&old, &new, traits_of)) {
         match pairing {
             Pairing::Removed(i) => gap[Baseline].push(lists[Baseline][i]),
             Pairing::Added(j) => gap[Target].push(lists[Target][j]),
