@@ -24,6 +24,22 @@ fn noise_that_one_page_shows_holds_in_that_place_on_the_others() {
 }
 
 #[test]
+fn two_timings_that_change_places_have_not_moved() {
+    let scene = Scene::new();
+    let footer =
+        |[all, part]: [usize; 2]| page(&format!("<footer>Page: <b>{all}ms</b> Template: <b>{part}ms</b></footer>"));
+    for (site, first) in [(&scene.baseline, [1, 2]), (&scene.target, [2, 1])] {
+        let turn = AtomicUsize::new(0);
+        site.answer("/", move |request| {
+            let is_a_visit = request.header("user-agent").contains("Mozilla");
+            let later = 2 * turn.fetch_add(is_a_visit.into(), Ordering::SeqCst);
+            footer(first.map(|spent| (spent + later) % 10))
+        });
+    }
+    scene.compare(&[]).exits(0).says("Noise");
+}
+
+#[test]
 fn the_date_stands_still_while_a_script_is_late() {
     let scene = Scene::new();
     scene.serve("/", page("<p id=o></p><script>const began = Date.now()</script><script src=/app.js></script>"));

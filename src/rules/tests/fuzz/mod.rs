@@ -1,7 +1,9 @@
-//! A mutation fuzzer for the four parsers and the rule suggester.
+//! A mutation fuzzer for the parsers and the rule suggester.
 //!
 //! Each test runs a few fixed rounds. With `JOURNEYS_FUZZ_SECONDS=600 cargo test --lib fuzz::journeys -- --nocapture`
 //! it runs that long from a fresh seed, and also fails on a slow round. `JOURNEYS_FUZZ_SEED` sets the first seed.
+
+mod foreign_formats;
 
 use std::panic::catch_unwind;
 use std::time::{Duration, Instant};
@@ -19,18 +21,18 @@ const QUICK_ROUNDS: u64 = 300;
 const SLOW_ROUND: Duration = Duration::from_secs(5);
 
 const JOURNEYS: &[&str] = &[
-    include_str!("../../../tests/synthetics/passing/shop.journey"),
-    include_str!("../../../tests/synthetics/passing/offers.journey"),
-    include_str!("../../../docs/journeys.md"),
+    include_str!("../../../../tests/synthetics/passing/shop.journey"),
+    include_str!("../../../../tests/synthetics/passing/offers.journey"),
+    include_str!("../../../../docs/journeys.md"),
 ];
 const REQUESTS: &[&str] =
-    &[include_str!("../../../tests/synthetics/passing/stock.http"), include_str!("../../../docs/http.md")];
+    &[include_str!("../../../../tests/synthetics/passing/stock.http"), include_str!("../../../../docs/http.md")];
 const RULES: &[&str] = &[
     "include? \"a b\" # note\n## `snap\\u{73}hot`\nmaybe changed main heading /^T(?=e)/ [level] 1 -> 2\n",
     "## *\nadded list containing \"a*\" [digest=0f]\nmoved link `A` exactly = \"first\"\nignore * [style:*]\nadded text \"\"\n",
     "## *: a (on /a `/b,` /c/*, except /c/d, only at 375x800@2/dark)\nadded link (once, 2 times on /a) # b\n",
     "changed body $..a[*][\"b\"].* `1` -> sha256:0123456789abcdef\nremoved header x-*\nchanged status 200 -> 4*\n",
-    include_str!("../../../docs/rules.md"),
+    include_str!("../../../../docs/rules.md"),
 ];
 const TRANSCRIPTS: &[&str] = &[
     "## snapshot\nurl: {origin}/\n- main\n  - link \"A \\\"b\\\"\" [level=1, selected, url=/a]\n  - textbox: 3\n\n## get title\nurl: /\n> a\n>\n",
