@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use regex::{Captures, Regex};
 
 use crate::capture::model::Side;
@@ -80,15 +82,25 @@ impl Addresses {
                 before => format!("{}{name}{}", before.map_or("", |it| it.as_str()), &found[3]),
             }
         };
-        if self
-            .spellings
-            .iter()
-            .any(|(spelling, _)| memchr::memmem::find(text.as_bytes(), spelling.as_bytes()).is_some())
+        if let Some(plain) = without_base64(text).filter(|plain| self.are_in(plain)) {
+            *text = plain;
+        }
+        if self.are_in(text)
             && let Cow::Owned(scrubbed) = self.any.replace_all(text, rename)
         {
             *text = scrubbed;
         }
     }
+
+    fn are_in(&self, text: &str) -> bool {
+        self.spellings.iter().any(|(spelling, _)| memchr::memmem::find(text.as_bytes(), spelling.as_bytes()).is_some())
+    }
+}
+
+/// A `data:` URL of text, such as an inline manifest, with that text in the open.
+fn without_base64(url: &str) -> Option<String> {
+    let (media_type, content) = url.strip_prefix("data:")?.split_once(";base64,")?;
+    Some(format!("data:{media_type},{}", String::from_utf8(STANDARD.decode(content).ok()?).ok()?))
 }
 
 static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r":\d+:\d+(\)|$)").expect("a valid expression"));

@@ -52,6 +52,10 @@ impl Control {
         Control { gesture, ..self }
     }
 
+    pub fn without_wiring(self) -> Control {
+        Control { wiring: Vec::new(), ..self }
+    }
+
     /// Whether it discloses something, and operating it changes nothing.
     pub fn may_be_opened(&self, medium: Medium) -> bool {
         self.gesture

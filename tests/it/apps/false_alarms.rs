@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::app;
-use crate::scene::{Scene, Site, page, script};
+use crate::scene::{Reply, Scene, Site, page, script};
 
 #[test]
 fn noise_that_one_page_shows_holds_in_that_place_on_the_others() {
@@ -57,4 +57,21 @@ fn one_more_random_number_is_no_change_though_the_words_beside_it_are() {
     scene.compare(&[]).exits(0);
     scene.target.serve("/", tip("Math.random();", "Hint"));
     scene.compare(&[]).exits(1).says("Hint");
+}
+
+#[test]
+fn a_site_may_name_itself_inside_a_data_url() {
+    use base64::Engine;
+    let scene = Scene::new();
+    let serve = |site: &Site, name: &str| {
+        let manifest =
+            base64::prelude::BASE64_STANDARD.encode(format!(r#"{{"name":"{name}","start_url":"{}/"}}"#, site.url));
+        let link = format!("<link rel=manifest href='data:application/json;base64,{manifest}'>");
+        site.serve("/", Reply::new("text/html", format!("<title>Teas</title>{link}<h1>Teas</h1>")));
+    };
+    serve(&scene.baseline, "Teas");
+    serve(&scene.target, "Teas");
+    scene.compare(&[]).exits(0);
+    serve(&scene.target, "Pots");
+    scene.compare(&[]).exits(1).says("Pots");
 }

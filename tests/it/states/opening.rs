@@ -97,3 +97,22 @@ fn a_change_inside_a_menu_is_told_once_and_one_state_does_not_reach_the_next() {
         ],
     );
 }
+
+#[test]
+fn a_label_whose_checkbox_has_another_id_is_found_though_nothing_else_differs() {
+    let scene = scene_of(
+        "<style>input, .panel { display: none } input:checked ~ .panel { display: block }</style>\
+         <input type=checkbox id={{drawer|sidebar}}><div><label for=drawer>Filters</label></div><p class=panel>By origin",
+    );
+    scene.compare(&["--viewport", "1280x800"]).exits(1).says(r#"label "Filters" no longer opens anything"#);
+}
+
+#[test]
+fn a_button_may_be_known_only_by_its_name_or_its_icon() {
+    let scene = scene_of(
+        "<button id=a aria-label='open drawer'>+</button> <button id=b aria-label=More><i class=fa-bars></i></button>\
+         <script>a.onclick = b.onclick = () => {{document.body.append('Oolong')|0}}</script>",
+    );
+    let ran = scene.compare(&["--viewport", "1280x800"]).exits(1);
+    ran.says(r#"button "open drawer" no longer opens"#).says(r#"button "More" no longer opens"#);
+}

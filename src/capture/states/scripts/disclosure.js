@@ -15,7 +15,10 @@ const SAYS_THAT_IT_OPENS =
 const SWITCHES = "[aria-pressed], [role=switch], [role=checkbox], [role=tab][aria-selected=true], :disabled, [aria-disabled=true]";
 const TOGGLES_A_SETTING = /button|switch|confirm|theme|dark|favou?rite|like|follow|star|vote|setting|^toggle$/i;
 const CLASS_OF_A_MENU_BUTTON = /burger|(push|toggle|open|mobile)[-_]?(menu|nav)|(menu|nav|navbar|sidebar|drawer)[-_]*(toggle|button|btn)/i;
-const NAME_OF_A_MENU_BUTTON = /^\W*((open|show|toggle) )?((the|main|site) )?(menu|navigation)\W*$/i;
+const NAME_OF_A_MENU_BUTTON = /^\W*((the|main|site|mobile|user|account) )?(men[uüú]|navigation|меню|メニュー|菜单|메뉴)\W*$/i;
+const NAME_OF_AN_OPENER = /^\W*(open|show|toggle|expand) (\S+ ){0,2}(menu|nav|navigation|drawer|side ?bar|panel|filters)\W*$/i;
+/** The three lines, as the usual sets of icons name them. */
+const MENU_ICON = "[data-testid=MenuIcon], .fa-bars, .bi-list, .mdi-menu, .lucide-menu, .feather-menu, .anticon-menu, .icon-menu, .menu-icon";
 const NAMES_A_PANEL = /^(aria-controls|aria-owns|popovertarget|commandfor|href|data-.*(target|toggle))$/;
 
 /** The elements that a control names by their ids, or else the one that follows it. @param {Element} control */
@@ -56,8 +59,11 @@ function isBareOpener(element, seen) {
   // A link to a heading is no control, whatever it is called.
   if (element.matches("a[href]:not([href='#'])")) return false;
   const next = element.nextElementSibling;
+  const text = element.textContent?.trim() ?? "";
+  const name = element.getAttribute("aria-label") ?? (text || element.getAttribute("title")) ?? "";
   return (
-    NAME_OF_A_MENU_BUTTON.test(element.getAttribute("aria-label") ?? element.textContent ?? "") ||
+    [NAME_OF_A_MENU_BUTTON, NAME_OF_AN_OPENER].some((pattern) => pattern.test(name)) ||
+    (text === "" ? element.querySelector(MENU_ICON) !== null : text === "☰") ||
     namedPanels(element).some((panel) => !seen.has(panel)) ||
     (element.matches("li > a") && next !== null && next.matches("ul, [role=menu]") && !seen.has(next))
   );

@@ -115,8 +115,12 @@ pub fn pair(old: &[Control], new: &[Control]) -> Vec<[Control; 2]> {
         let mut by_place =
             || Some(renamed.remove(renamed.iter().position(|it| it.gesture.is_some() && is_in_its_place(it))?));
         // What was a control by a style rule alone is none once that rule is gone, and is there all the same.
-        let as_it_was = Some(control).filter(|_| !matches!(&*control.role, "button" | "link" | "tab"));
-        let Some(partner) = partner.or_else(|| control.gesture.and_then(|_| by_place().or(as_it_was))) else {
+        let as_it_was = || {
+            let is_bare = !matches!(&*control.role, "button" | "link" | "tab");
+            is_bare.then(|| control.clone().without_wiring())
+        };
+        let by_gesture = |_| by_place().cloned().or_else(as_it_was);
+        let Some(partner) = &partner.cloned().or_else(|| control.gesture.and_then(by_gesture)) else {
             continue;
         };
         let with_gesture = |own: &Control, other: &Control| own.clone().with_gesture(own.gesture.or(other.gesture));

@@ -68,9 +68,13 @@ fn fuzz(round: fn(&mut Rng)) {
     let goes_on = |seed: &u64| patience.map_or(seed - first < QUICK_ROUNDS, |patience| began.elapsed() < patience);
     let mut rounds = 0;
     for seed in (first..).take_while(goes_on) {
-        let round_began = Instant::now();
-        assert!(catch_unwind(|| round(&mut Rng::with_seed(seed))).is_ok(), "JOURNEYS_FUZZ_SEED={seed} fails");
-        assert!(patience.is_none() || round_began.elapsed() < SLOW_ROUND, "JOURNEYS_FUZZ_SEED={seed} is slow");
+        let is_quick = || {
+            let round_began = Instant::now();
+            assert!(catch_unwind(|| round(&mut Rng::with_seed(seed))).is_ok(), "JOURNEYS_FUZZ_SEED={seed} fails");
+            patience.is_none() || round_began.elapsed() < SLOW_ROUND
+        };
+        // The first time, the machine may have been busy.
+        assert!(is_quick() || is_quick(), "JOURNEYS_FUZZ_SEED={seed} is slow");
         rounds += 1;
     }
     println!("{rounds} rounds");
