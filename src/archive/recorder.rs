@@ -119,9 +119,9 @@ impl Recorder {
             for (archive, read_again) in earlier.iter() {
                 for entry in archive.entries() {
                     let Exchange { request, scope, .. } = &entry.exchange;
-                    if !read_again.contains(scope)
-                        && !(scope.is_empty() && spool.urls.contains(&quick_hash(&request.url)))
-                    {
+                    let is_replaced = read_again.contains(scope)
+                        || (scope.is_empty() && spool.urls.contains(&quick_hash(&request.url)));
+                    if !is_replaced {
                         writer.add(Exchange { outcome: archive.outcome_of(entry)?, ..entry.exchange.clone() })?;
                     }
                 }

@@ -9,8 +9,11 @@ fn request(url: &str, headers: &[(&str, &str)]) -> Request {
     Request::new("GET", &format!("https://shop.example{url}"), headers.iter().copied(), &[], Destination::Data)
 }
 
-/// Each is a reading of a scope: its requests, with the body and the one header of each answer.
-fn capture_of(readings: &[(&str, &[(Request, &str, (&str, &str))])]) -> (tempfile::TempDir, std::path::PathBuf) {
+/// A request, with the body and the one header of its answer.
+type Asked<'a> = (Request, &'a str, (&'a str, &'a str));
+
+/// Each is a reading of a scope.
+fn capture_of(readings: &[(&str, &[Asked])]) -> (tempfile::TempDir, std::path::PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let source = Source::new(None, Some(Recorder::new(folder.path(), true).unwrap()), None);
     for (scope, exchanges) in readings {

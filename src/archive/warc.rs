@@ -6,13 +6,16 @@ use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
+/// Names and values, in order.
+type Fields = Vec<(String, String)>;
+
 const VERSION_LINE: &[u8] = b"WARC/1.1\r\n";
 const MAX_RECORD_BYTES: u64 = 256 << 20;
 const MOST_FIELDS: usize = 1000;
 
 #[derive(Default)]
 pub struct Record {
-    pub fields: Vec<(String, String)>,
+    pub fields: Fields,
     pub block: Vec<u8>,
 }
 
@@ -27,7 +30,7 @@ pub fn write_fields(fields: &[(String, String)]) -> String {
 }
 
 /// Gives the fields, and what follows them.
-pub fn parse_fields(bytes: &[u8]) -> io::Result<(Vec<(String, String)>, &[u8])> {
+pub fn parse_fields(bytes: &[u8]) -> io::Result<(Fields, &[u8])> {
     let mut room = [httparse::EMPTY_HEADER; MOST_FIELDS];
     let httparse::Status::Complete((length, fields)) = httparse::parse_headers(bytes, &mut room).map_err(invalid)?
     else {

@@ -151,6 +151,7 @@ fn the_ladder_finds_what_drawing_everything_finds() {
     let ((by_the_ladder, proved), (by_drawing, proved_all_the_same)) =
         (changes_under(&[]), changes_under(&["--draw-all"]));
     println!("{} pages, {proved} proved the same, {} reads that differ", mutants.len(), by_drawing.len());
-    assert_eq!(Vec::from_iter(by_the_ladder.symmetric_difference(&by_drawing)), [&(String::new(), String::new()); 0]);
+    let disagreements = Vec::from_iter(by_the_ladder.symmetric_difference(&by_drawing));
+    assert!(disagreements.is_empty(), "{disagreements:#?}");
     assert!(proved > 0 && proved_all_the_same == 0);
 }
