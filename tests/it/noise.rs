@@ -76,23 +76,3 @@ fn a_site_that_is_healthy_too_seldom_to_read_is_not_compared() {
     scene.compare(&["--record"]).exits(3).says("no healthy reading");
     assert!(!scene.files().iter().any(|file| file.ends_with(".differences")));
 }
-
-#[test]
-fn what_only_the_first_reading_of_one_site_shows_is_a_passing_fault() {
-    let menu =
-        |last: &str| page(&format!("<nav><a href=#a>Teas</a>{last}</nav><h1>All our teas</h1><p>Fresh from Uji</p>"));
-    let (usual, odd) = (menu("<a href=#b>Pots</a>"), menu("<button>More</button>"));
-    let scene = Scene::new();
-    scene.journey("open ./\nsnapshot -c");
-    let compare_with_first = |first: &Reply, later: &Reply| {
-        let (first, later, visits) = (first.clone(), later.clone(), AtomicU32::new(0));
-        scene.target.answer("/", move |request| {
-            let is_a_visit = request.header("user-agent").contains("Mozilla");
-            if visits.fetch_add(is_a_visit.into(), Ordering::SeqCst) == 0 { first.clone() } else { later.clone() }
-        });
-        scene.compare(&[])
-    };
-    scene.baseline.serve("/", usual.clone());
-    compare_with_first(&odd, &usual).exits(0).says("flaky").says("the target showed something else");
-    compare_with_first(&odd, &menu("<button>Less</button>")).exits(1);
-}

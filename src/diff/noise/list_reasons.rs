@@ -31,7 +31,7 @@ impl<'a> SideEvidence<'a> {
         })
     }
 
-    pub(super) fn varies_in_place(&self) -> bool {
+    fn varies_in_place(&self) -> bool {
         self.own_list().is_some() || self.departed_member().is_some()
     }
 

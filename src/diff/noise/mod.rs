@@ -76,22 +76,6 @@ pub fn judge(difference: &mut Difference, variations: [&Variation; 2]) -> Judgem
     judgement
 }
 
-/// The site whose first reading was the odd one out: it alone varied there, and only by never showing that again.
-pub fn odd_first_reading(difference: &Difference, variations: [&Variation; 2]) -> Option<Side> {
-    let evidence = NoiseEvidence::gather(difference, variations);
-    let varies = |side: Side| match evidence.value_name {
-        Some(_) => evidence.sides[side].varies_here(),
-        None => evidence.sides[side].varies_in_place(),
-    };
-    let side = Side::BOTH.into_iter().find(|side| varies(*side) && !varies(side.other()))?;
-    let odd = &evidence.sides[side];
-    let keeps_changing = match odd.value {
-        Some(value) => value.keeps_changing(odd.section.readings),
-        None => odd.own_list().or_else(|| odd.list_at(subject::parent(odd.path)))?.keeps_changing(odd.section.readings),
-    };
-    (!keeps_changing).then_some(side)
-}
-
 /// Whether to read the sites again, after `done` later readings. `is_unclear` if any difference was judged so.
 pub fn needs_another_reading(done: u32, is_unclear: bool, is_static: bool) -> bool {
     let fewest = if is_static { 1 } else { FEWEST_LIVE_READINGS };

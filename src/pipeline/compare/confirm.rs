@@ -13,7 +13,7 @@ use super::job::Job;
 use super::site_pair::SitePair;
 use crate::capture::model::{Capture, Note, NoteKind, SectionKind, Side};
 use crate::capture::plan::{PageClock, ReadPlan, Screenshots};
-use crate::diff::noise::{Judgement, NoisyPlaces, Variation, judge, needs_another_reading, odd_first_reading};
+use crate::diff::noise::{Judgement, NoisyPlaces, Variation, judge, needs_another_reading};
 use crate::diff::{Difference, Subject};
 use crate::pipeline::output::outcomes::off_thread;
 use crate::rules::RuleSet;
@@ -246,21 +246,7 @@ impl<'a> Confirmer<'a> {
                 Some(stop) => return Err(stop),
             }
         }
-        // A race in the page, say. A new first reading tells, unless that could hide what else is unclear.
-        let variations = [&baseline, &target];
-        let mut odd_sides = Vec::new();
-        for candidate in unconfirmed.iter() {
-            let difference = &mut differences[candidate.difference];
-            if judge(difference, variations) == Judgement::Unclear {
-                odd_sides.push(odd_first_reading(difference, variations));
-            }
-        }
-        match odd_sides[..] {
-            [Some(side), ..] if !odd_sides.contains(&None) => {
-                Err(EarlyEnd::Flap(Flap { side, fault: "showed something else".into() }))
-            }
-            _ => Ok(!is_unclear),
-        }
+        Ok(!is_unclear)
     }
 
     /// Reads one site again, and adds what varied to `variation`.

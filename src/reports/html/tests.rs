@@ -66,7 +66,8 @@ fn a_tour_shows_findings_by_severity_and_then_checkpoints() {
 
 #[test]
 fn an_agent_s_verdict_is_not_hidden_behind_a_pass() {
-    let html = render(&Report { assessment: fixture::with_text("blocked").assessment, ..Report::default() });
+    let assessment = fixture::with_text("blocked").assessment;
+    let html = render(&Report { command: "mcp".into(), assessment, ..Report::default() });
     assert_in_order(&html, &["Finished</span>", "verdict: <b>blocked</b>", r#"<strong class="tag blocked">"#]);
 }
 
