@@ -62,6 +62,9 @@ pub struct DiffPainter {
     /// The outer edges of the boxes.
     boxes: Vec<Rect>,
     indexes: Vec<u8>,
+    /// The last row's, since most rows of a page repeat the one above.
+    backdrop: Vec<Rgba8>,
+    shades: Vec<u8>,
     y: i32,
 }
 
@@ -76,17 +79,25 @@ impl DiffPainter {
             canvas,
             boxes: boxes.filter(|outline| !outline.is_empty()).collect(),
             indexes: vec![0; width as usize],
+            backdrop: Vec::new(),
+            shades: vec![0; width as usize],
             y: 0,
         }
     }
 
     /// Adds the next row. Past its end, `backdrop` counts as white and `marks` as [`Mark::Same`].
     pub fn push_row(&mut self, backdrop: &[Rgba8], marks: &[Mark]) {
+        let mut shades = std::mem::take(&mut self.shades);
+        if backdrop != self.backdrop {
+            shades.fill(0);
+            shades.iter_mut().zip(backdrop).for_each(|(index, &pixel)| *index = shade(pixel));
+            self.backdrop = backdrop.to_vec();
+        }
         self.push_indexes(|indexes| {
-            indexes.fill(0);
-            indexes.iter_mut().zip(backdrop).for_each(|(index, &pixel)| *index = shade(pixel));
+            indexes.copy_from_slice(&shades);
             indexes.iter_mut().zip(marks).for_each(|(index, mark)| *index = mark.colour(*index));
         });
+        self.shades = shades;
     }
 
     /// Adds the next row, all of whose palette indexes `paint` sets. Rows below the image are dropped.

@@ -59,8 +59,7 @@ impl<'a, P: Pixel> Rows<'a, P> {
         if y >= *height {
             return Err(format!("a picture of {height} rows has no row {y}"));
         }
-        self.pixels.clear();
-        self.pixels.resize(*width as usize, P::default());
+        self.pixels = vec![P::default(); *width as usize];
         for (index, tile) in tiles.iter().enumerate().filter(|(_, tile)| tile.area.contains(tile.area.x, y as i32)) {
             self.make_most_recent(index, y)?;
             let (_, bitmap) = &self.decoded[self.decoded.len() - 1];

@@ -169,6 +169,10 @@ impl PixelScan<'_> {
         let mut marks = vec![Mark::Same; canvas.width as usize];
         for (y, runs) in self.marks.iter().enumerate() {
             let is_past_the_end = y as i32 >= self.display_lists[Target].canvas.height;
+            if runs.is_empty() && !is_past_the_end {
+                painter.push_row(rows[Target].row(y as u32)?, &[]);
+                continue;
+            }
             marks.fill(if is_past_the_end { Mark::Moved } else { Mark::Same });
             runs.iter().for_each(|(xs, mark)| marks[xs.start as usize..xs.end as usize].fill(*mark));
             if runs.iter().any(|(_, mark)| *mark != Mark::Moved) {
