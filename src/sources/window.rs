@@ -43,6 +43,12 @@ impl Window {
     pub const fn on_screen(viewport: Viewport, color_scheme: ColorScheme) -> Window {
         Window { viewport, color_scheme, medium: Medium::Screen }
     }
+
+    /// As media queries see it on a page that asks a phone for `fixed_width`.
+    pub fn as_laid_out(self, fixed_width: Option<u32>) -> Window {
+        let width = fixed_width.filter(|_| self.medium == Medium::Phone).unwrap_or(self.viewport.width);
+        Window { viewport: Viewport { width, ..self.viewport }, ..self }
+    }
 }
 
 impl Default for Window {

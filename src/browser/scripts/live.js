@@ -9,6 +9,7 @@
 function installLiveState(settling, elements, scrolling) {
   const STATES = [":focus", ":indeterminate", ":invalid", ":modal", ":popover-open", ":target", ":not(:defined)"];
   const INPUT_EVENT = /click|^(mouse|pointer|touch|key|focus|toggle|change)/;
+  const WIDTH_WITHOUT_A_VIEWPORT_TAG = 980;
   const { after } = settling;
 
   /** @type {WeakSet<CSSStyleSheet>} Those that may no longer be what their text says. */
@@ -18,6 +19,13 @@ function installLiveState(settling, elements, scrolling) {
   /** @type {WeakMap<object, [string, unknown][]>} */
   const listeners = new WeakMap();
   let hasHiddenState = false;
+
+  /** The width that a phone lays the page out at, unless that is the phone's own. */
+  function fixedPhoneWidth() {
+    const asked = [...document.querySelectorAll("meta[name=viewport i]")].at(-1)?.getAttribute("content") ?? "";
+    const width = /(?:^|[\s,;])width\s*=\s*(\d{1,4})/i.exec(asked)?.[1];
+    return Number(width) || (/device-width|initial-scale/i.test(asked) ? null : WIDTH_WITHOUT_A_VIEWPORT_TAG);
+  }
 
   /** @param {CSSStyleSheet} sheet */
   function touch(sheet) {
@@ -36,7 +44,11 @@ function installLiveState(settling, elements, scrolling) {
   after(CSS, "registerProperty", hideState);
   after(window.Worklet?.prototype, "addModule", hideState);
   after(Object.getPrototypeOf(document.fonts), "add", hideState);
-  after(window, "matchMedia", (_, [query]) => mediaQueries.add(String(query)));
+  after(window, "matchMedia", (_, [query]) => {
+    mediaQueries.add(String(query));
+    // Until its first layout, which may come at any time, such a page is told the width of the phone itself.
+    if (navigator.maxTouchPoints > 0 && document.body && fixedPhoneWidth()) document.body.getBoundingClientRect();
+  });
   after(EventTarget.prototype, "addEventListener", (target, [type, listener]) => {
     if (!INPUT_EVENT.test(type)) return;
     const known = listeners.get(target ?? window) ?? [];
@@ -86,6 +98,7 @@ function installLiveState(settling, elements, scrolling) {
       state: stateOf(all),
       templates: settling.queryAll("template").map((template) => template.innerHTML),
       mediaQueries: [...mediaQueries],
+      fixedPhoneWidth: fixedPhoneWidth(),
       hasHiddenState: hasHiddenState || hasUnseenNames || CSS.highlights.size > 0 || scrolling.effects.dropsRows,
       growsByScrolling: scrolling.effects.addsContent,
     };

@@ -34,6 +34,8 @@ pub struct LiveDocument {
     /// A digest of each style sheet and script file, and of each lasting word of the inline scripts.
     pub code: BTreeSet<u64>,
     pub triggers: Vec<Trigger>,
+    /// A phone lays out a page that was not made for it at a width of this, and zooms out.
+    pub fixed_phone_width: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +82,7 @@ struct FrameState {
     state: String,
     templates: Vec<String>,
     media_queries: Vec<String>,
+    fixed_phone_width: Option<u32>,
     has_hidden_state: bool,
     grows_by_scrolling: bool,
 }
@@ -110,12 +113,13 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let templates = Vec::from_iter(frames.iter().flat_map(|frame| &frame.templates).map(|it| origins.remove_from(it)));
     let has_lost_a_sheet = page.lost_files().iter().any(|file| file.kind == "Stylesheet");
     let was_redirected = visit.capture.navigations.iter().any(|navigation| navigation.redirected_to.is_some());
+    let fixed_phone_width = frames.first().and_then(|frame| frame.fixed_phone_width);
     let digests = Digests {
         structure: quick_hash((nodes.structure.digest(), states, pictures)),
         building_blocks: quick_hash((&nodes.building_blocks, pictures)),
         text: nodes.text,
         layout: nodes.layout.digest(),
-        active_rules: styles.active_digest(page.window()),
+        active_rules: styles.active_digest(page.window().as_laid_out(fixed_phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
         scripts: quick_hash((nodes.inline_scripts.digest(), &script_files)),
         wiring: quick_hash((nodes.wiring.digest(), templates)),
@@ -140,6 +144,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         media_queries: frames.into_iter().flat_map(|frame| frame.media_queries).collect(),
         element_kinds: nodes.element_kinds,
         code,
+        fixed_phone_width,
     })))
 }
 

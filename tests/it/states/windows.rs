@@ -35,6 +35,13 @@ fn a_phone_has_touch_and_a_mobile_viewport_and_the_rules_of_the_page_hold_there(
 }
 
 #[test]
+fn narrow_rules_are_read_where_a_phone_zooms_out_from_a_wider_layout() {
+    let html = "<meta name=viewport content='width=900'><style>@media (max-width: 500px) { p { color: {{green|teal}} } }</style>\
+                <p>Teas <script>document.write(matchMedia('(max-width: 500px)').matches ? '{{1|2}}' : '')</script>";
+    finds_only(&scene_of(html), &["at a width of 320px, changed", "at a width of 320px, paragraph: color"]);
+}
+
+#[test]
 fn the_dark_is_read_where_a_script_turns_it_on() {
     let scene = scene_of(
         "<style>.dark p { background: #111; color: {{#eee|#ccc}} }</style><p>Teas<script>\

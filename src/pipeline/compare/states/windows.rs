@@ -67,14 +67,15 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
         Cause { rule, rivals, situations: HashSet::new() }
     };
     let mut causes = Vec::from_iter(changed.iter().map(cause));
+    let laid_out = |window: Window| InWindow::new(window.as_laid_out(live[Target].fixed_phone_width));
     for always_read in [Window::DESKTOP, Window::PHONE] {
-        InWindow::new(always_read).reasons(&mut causes);
+        laid_out(always_read).reasons(&mut causes);
     }
 
     let widths = widths(causes.iter().flat_map(|cause| cause.rivals.iter().copied().chain([cause.rule])));
     let mut windows = Vec::new();
     for window in [DARK, PRINT].into_iter().chain(widths).chain([DARK_PHONE]) {
-        let mut reasons = InWindow::new(window).reasons(&mut causes);
+        let mut reasons = laid_out(window).reasons(&mut causes);
         // In the dark, any colour or new element meets another background.
         if window == DARK && has_dark_rules(&conditional) {
             reasons.extend(changed.iter().filter(|rule| sets_a_colour(rule)).map(|rule| rule.digest));
@@ -96,8 +97,8 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
 /// Those in which the page's scripts may ask for something else than on a desktop or a phone.
 pub fn windows_that_scripts_ask_about(live: &LiveDocument) -> Vec<Window> {
     let rules = Vec::from_iter(live.media_queries.iter().map(|queries| PageRule::standing_for(queries)));
-    let answers = |window| {
-        let mut window = InWindow::new(window);
+    let answers = |window: Window| {
+        let mut window = InWindow::new(window.as_laid_out(live.fixed_phone_width));
         Vec::from_iter(rules.iter().map(|rule| window.holds(rule)))
     };
     let mut known = HashSet::from([Window::DESKTOP, Window::PHONE].map(answers));
