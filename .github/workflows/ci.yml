@@ -21,3 +21,10 @@ jobs:
           node-version: 24
       - run: rustup component add clippy rustfmt
       - run: .ci/run
+
+  library-alone:
+    runs-on: ubuntu-latest
+    container: rust:1.95-trixie
+    steps:
+      - uses: actions/checkout@v6
+      - run: cargo check --locked --no-default-features
