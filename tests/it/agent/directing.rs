@@ -132,6 +132,22 @@ fn each_provider_walks_a_brief_to_a_verdict_and_a_journey() {
 }
 
 #[test]
+fn the_brief_of_the_example_shop_becomes_a_journey() {
+    let (mut scene, examples) = (Scene::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
+    scene.write("journeys.toml", format!("[sites.edge]\npath = '{examples}/shop/edge'"));
+    scene.write("basket.toml", std::fs::read(format!("{examples}/briefs/basket.toml")).unwrap());
+    let steps = "open teas.html\nfind role link click --name 'Spring Sencha'\nclick #add\nopen basket.html\n\
+                 expect text '#basket tbody th' 'Spring Sencha'";
+    let criteria =
+        [(1, "e3"), (2, "e7")].map(|(number, id)| json!({"number": number, "verdict": "passed", "evidence": [id]}));
+    let verdict = json!({"verdict": "passed", "summary": "It is in the basket.", "criteria": criteria});
+    let script = [COMPATIBLE.opens(), COMPATIBLE.runs(steps), COMPATIBLE.calls("give_verdict", verdict)];
+    COMPATIBLE.directs(&mut scene, &script, &["basket.toml"]).exits(0).says("saved as journeys/basket.journey");
+    assert!(scene.read(".artifacts/journeys/report.html").contains("It is in the basket."));
+    scene.run(&["run", "edge", "--only", "basket"]).exits(0).says("1 passed");
+}
+
+#[test]
 fn running_out_is_inconclusive() {
     let text = json_reply(r#"{"choices": [{"message": {"role": "assistant", "content": "It passed."}}]}"#);
     let not_json = COMPATIBLE.calls("open_site", json!("{oops"));
