@@ -1,6 +1,6 @@
 /* exported install */
 /* global installClock, installSettling, installElements, installPicture, installScrolling, readPerformance */
-/* global installCovers, installLiveState, reportLostFiles */
+/* global installCovers, installLiveState, reportLostFiles, hideParserPauses */
 
 /**
  * Runs in every frame before the page's own scripts.
@@ -18,6 +18,8 @@ function install(settings, builtins) {
   const scrolling = installScrolling(clock, settling, elements, picture);
   const covers = installCovers(settling, elements);
   const live = installLiveState(settling, elements, scrolling);
+  // Last, so that our own observers are not held back.
+  hideParserPauses();
   const value = { clock, settling, elements, picture, scrolling, covers, live, readPerformance, builtins };
   Object.defineProperty(window, key, { value });
 }

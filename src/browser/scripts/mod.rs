@@ -21,6 +21,7 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("covers.js"),
         include_str!("live.js"),
         include_str!("lost_files.js"),
+        include_str!("parser_pauses.js"),
         include_str!("install.js"),
     ]
     .concat()

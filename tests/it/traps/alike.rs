@@ -213,6 +213,20 @@ fn a_faint_difference_that_does_not_come_again() {
 }
 
 #[test]
+fn an_observer_that_would_see_half_a_menu_while_the_html_pauses() {
+    let html = "<script>const seen = []; new MutationObserver(() => seen.push(document.querySelectorAll('li').length))\
+                .observe(document, { childList: true, subtree: true })</script><ul><li>Teas<li>Pots</ul>\
+                <script>const early = seen.at(-1)</script><ul><li>Cups<li>Gifts</ul>\
+                <p id=told></p><script>onload = () => told.append(`${early} then ${[...new Set(seen)]}`)</script>";
+    for pause in ["<li>Pots", "<li>Gifts"] {
+        let scene = Scene::new();
+        scene.serve_each("/", page(html), page(html).pausing_before(pause));
+        scene.journey("open ./\nexpect text '#told' '2 then 2,4'\nsnapshot");
+        scene.compare(&["--noise", "fail"]).exits(0);
+    }
+}
+
+#[test]
 fn timers_that_race_the_load_event() {
     let (scene, leaf) = (Scene::new(), Reply::new("image/png", png([0; 3], 20)));
     let html = "<img src=/leaf.png alt=Leaf><script src=/slow.js></script><p id=order></p><script>\
