@@ -44,9 +44,9 @@ impl Window {
         Window { viewport, color_scheme, medium: Medium::Screen }
     }
 
-    /// As media queries see it on a page that asks a phone for `fixed_width`.
-    pub fn as_laid_out(self, fixed_width: Option<u32>) -> Window {
-        let width = fixed_width.filter(|_| self.medium == Medium::Phone).unwrap_or(self.viewport.width);
+    /// As media queries see it on a page that a phone lays out at `phone_width`.
+    pub fn as_laid_out(self, phone_width: u32) -> Window {
+        let width = if self.medium == Medium::Phone { phone_width } else { self.viewport.width };
         Window { viewport: Viewport { width, ..self.viewport }, ..self }
     }
 }

@@ -53,7 +53,7 @@ function installClock(settings) {
 
   const now = () => nativeNow() + skew;
   // A sandbox without scripts runs no tasks for us either.
-  const isScriptless = () => matchMedia("(scripting: none)").matches;
+  const isScriptless = matchMedia("(scripting: none)").matches;
 
   function wallClock() {
     const sinceLastLook = nativeNow() - lastLook;
@@ -87,7 +87,7 @@ function installClock(settings) {
   const tasks = [];
   /** Runs `job` as a task of its own, so that what it throws is uncaught as usual. @param {() => void} [job] */
   function task(job) {
-    if (isScriptless()) return Promise.resolve();
+    if (isScriptless) return Promise.resolve();
     if (!channel) {
       channel = new MessageChannel();
       channel.port1.onmessage = () => tasks.shift()?.();
@@ -214,7 +214,7 @@ function installClock(settings) {
 
   /** @param {number} milliseconds @param {(wake: () => void) => void} [orSooner] @returns {Promise<void>} */
   const sleep = (milliseconds, orSooner) =>
-    new Promise((resolve) => (isScriptless() ? resolve() : (startTimer(resolve, milliseconds), orSooner?.(() => resolve()))));
+    new Promise((resolve) => (isScriptless ? resolve() : (startTimer(resolve, milliseconds), orSooner?.(() => resolve()))));
 
   return {
     realNow: nativeNow,

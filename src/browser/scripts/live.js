@@ -20,11 +20,16 @@ function installLiveState(settling, elements, scrolling) {
   const listeners = new WeakMap();
   let hasHiddenState = false;
 
-  /** The width that a phone lays the page out at, unless that is the phone's own. */
-  function fixedPhoneWidth() {
-    const asked = [...document.querySelectorAll("meta[name=viewport i]")].at(-1)?.getAttribute("content") ?? "";
-    const width = /(?:^|[\s,;])width\s*=\s*(\d{1,4})/i.exec(asked)?.[1];
-    return Number(width) || (/device-width|initial-scale/i.test(asked) ? null : WIDTH_WITHOUT_A_VIEWPORT_TAG);
+  /** The width that a phone of this size lays the page out at. @param {{width: number, height: number}} phone */
+  function widthOnAPhone(phone) {
+    const asked = [...document.querySelectorAll("meta[name=viewport i]")].at(-1)?.getAttribute("content")?.toLowerCase() ?? "";
+    const values = new Map(Array.from(asked.matchAll(/([a-z-]+)\s*=\s*([^\s,;]+)/g), ([, name, value]) => [name, value]));
+    const [initial, greatest] = ["initial-scale", "maximum-scale"].map((name) => parseFloat(values.get(name) ?? "") || Infinity);
+    const width = values.get("width") ?? "";
+    const named = Reflect.get(phone, width.replace("device-", "")) ?? parseFloat(width);
+    const least = named || (initial === Infinity ? WIDTH_WITHOUT_A_VIEWPORT_TAG : 0);
+    // A page is widened to fill the screen at its scale.
+    return Math.floor(Math.max(least, phone.width / Math.min(initial, greatest)));
   }
 
   /** @param {CSSStyleSheet} sheet */
@@ -44,11 +49,7 @@ function installLiveState(settling, elements, scrolling) {
   after(CSS, "registerProperty", hideState);
   after(window.Worklet?.prototype, "addModule", hideState);
   after(Object.getPrototypeOf(document.fonts), "add", hideState);
-  after(window, "matchMedia", (_, [query]) => {
-    mediaQueries.add(String(query));
-    // Until its first layout, which may come at any time, such a page is told the width of the phone itself.
-    if (navigator.maxTouchPoints > 0 && document.body && fixedPhoneWidth()) document.body.getBoundingClientRect();
-  });
+  after(window, "matchMedia", (_, [query]) => mediaQueries.add(String(query)));
   after(EventTarget.prototype, "addEventListener", (target, [type, listener]) => {
     if (!INPUT_EVENT.test(type)) return;
     const known = listeners.get(target ?? window) ?? [];
@@ -88,7 +89,8 @@ function installLiveState(settling, elements, scrolling) {
     return JSON.stringify([inStates, courses, String(getSelection()), document.compatMode, document.designMode]);
   }
 
-  function read() {
+  /** @param {{width: number, height: number}} phone @param {boolean} isOnIt */
+  function read(phone, isOnIt) {
     const all = settling.adoptShadowRoots(elements.all());
     const described = sheets();
     // ARIA attributes are empty where a script gave elements in place of ids.
@@ -98,7 +100,7 @@ function installLiveState(settling, elements, scrolling) {
       state: stateOf(all),
       templates: settling.queryAll("template").map((template) => template.innerHTML),
       mediaQueries: [...mediaQueries],
-      fixedPhoneWidth: fixedPhoneWidth(),
+      phoneWidth: isOnIt && document.scrollingElement ? document.scrollingElement.clientWidth : widthOnAPhone(phone),
       hasHiddenState: hasHiddenState || hasUnseenNames || CSS.highlights.size > 0 || scrolling.effects.dropsRows,
       growsByScrolling: scrolling.effects.addsContent,
     };

@@ -87,6 +87,13 @@ function installSettling(clock) {
   after(ResizeObserver.prototype, "observe", () => (page.observesLayout = true));
   after(IntersectionObserver.prototype, "observe", () => (page.observesLayout = page.watchesScrolling = true));
   after(EventTarget.prototype, "addEventListener", (_, [name]) => (page.watchesScrolling ||= name === "scroll"));
+  // Until its first layout, which may come at any time, a page that a phone zooms out from is told the phone's own width.
+  let mayBeToldAWrongWidth = navigator.maxTouchPoints > 0;
+  after(window, "matchMedia", () => {
+    if (!mayBeToldAWrongWidth || !document.body) return;
+    mayBeToldAWrongWidth = false;
+    document.body.getBoundingClientRect();
+  });
 
   const roots = () => [document, ...shadowRoots];
   /** @param {string} selector @returns {any[]} */

@@ -12,6 +12,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use self::attributes::OwnOrigins;
 use self::nodes::Nodes;
@@ -20,6 +21,7 @@ use self::styles::{LiveSheet, Styles};
 use super::states::Trigger;
 use super::visit::Visit;
 use crate::browser::{BrowserResult, unless_gone};
+use crate::sources::window::{Medium, Viewport, Window};
 use crate::support::digest::quick_hash;
 
 #[derive(Clone, Debug)]
@@ -34,8 +36,8 @@ pub struct LiveDocument {
     /// A digest of each style sheet and script file, and of each lasting word of the inline scripts.
     pub code: BTreeSet<u64>,
     pub triggers: Vec<Trigger>,
-    /// A phone lays out a page that was not made for it at a width of this, and zooms out.
-    pub fixed_phone_width: Option<u32>,
+    /// What a phone lays it out at. One that was not made for a phone is wider than that, which zooms out.
+    pub phone_width: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +84,7 @@ struct FrameState {
     state: String,
     templates: Vec<String>,
     media_queries: Vec<String>,
-    fixed_phone_width: Option<u32>,
+    phone_width: u32,
     has_hidden_state: bool,
     grows_by_scrolling: bool,
 }
@@ -99,7 +101,9 @@ pub async fn record(visit: &mut Visit<'_>) -> BrowserResult {
 /// `None` if the page went elsewhere meanwhile, or its scripts keep ours from reading it.
 async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let page = &visit.page;
-    let (markup, frames) = tokio::join!(page.markup(), page.call_in_frames::<FrameState>("live.read", ()));
+    let Viewport { width, height, .. } = Window::PHONE.viewport;
+    let phone = (json!({"width": width, "height": height}), page.window().medium == Medium::Phone);
+    let (markup, frames) = tokio::join!(page.markup(), page.call_in_frames::<FrameState>("live.read", phone));
     let (Some(markup), Ok(frames)) = (unless_gone(markup)?, frames) else { return Ok(None) };
     let origins = OwnOrigins::of(visit.access);
     let documents = Vec::from_iter(markup.documents());
@@ -113,13 +117,13 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let templates = Vec::from_iter(frames.iter().flat_map(|frame| &frame.templates).map(|it| origins.remove_from(it)));
     let has_lost_a_sheet = page.lost_files().iter().any(|file| file.kind == "Stylesheet");
     let was_redirected = visit.capture.navigations.iter().any(|navigation| navigation.redirected_to.is_some());
-    let fixed_phone_width = frames.first().and_then(|frame| frame.fixed_phone_width);
+    let phone_width = frames.first().map_or(width, |frame| frame.phone_width);
     let digests = Digests {
         structure: quick_hash((nodes.structure.digest(), states, pictures)),
         building_blocks: quick_hash((&nodes.building_blocks, pictures)),
         text: nodes.text,
         layout: nodes.layout.digest(),
-        active_rules: styles.active_digest(page.window().as_laid_out(fixed_phone_width)),
+        active_rules: styles.active_digest(page.window().as_laid_out(phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
         scripts: quick_hash((nodes.inline_scripts.digest(), &script_files)),
         wiring: quick_hash((nodes.wiring.digest(), templates)),
@@ -144,7 +148,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         media_queries: frames.into_iter().flat_map(|frame| frame.media_queries).collect(),
         element_kinds: nodes.element_kinds,
         code,
-        fixed_phone_width,
+        phone_width,
     })))
 }
 

@@ -67,9 +67,11 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
         Cause { rule, rivals, situations: HashSet::new() }
     };
     let mut causes = Vec::from_iter(changed.iter().map(cause));
-    let laid_out = |window: Window| InWindow::new(window.as_laid_out(live[Target].fixed_phone_width));
-    for always_read in [Window::DESKTOP, Window::PHONE] {
-        laid_out(always_read).reasons(&mut causes);
+    let laid_out = |window: Window| InWindow::new(window.as_laid_out(live[Target].phone_width));
+    laid_out(Window::DESKTOP).reasons(&mut causes);
+    // A phone is always read, but stands for a width only if it is that on both sites.
+    if live[Baseline].phone_width == live[Target].phone_width {
+        laid_out(Window::PHONE).reasons(&mut causes);
     }
 
     let widths = widths(causes.iter().flat_map(|cause| cause.rivals.iter().copied().chain([cause.rule])));
@@ -98,7 +100,7 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
 pub fn windows_that_scripts_ask_about(live: &LiveDocument) -> Vec<Window> {
     let rules = Vec::from_iter(live.media_queries.iter().map(|queries| PageRule::standing_for(queries)));
     let answers = |window: Window| {
-        let mut window = InWindow::new(window.as_laid_out(live.fixed_phone_width));
+        let mut window = InWindow::new(window.as_laid_out(live.phone_width));
         Vec::from_iter(rules.iter().map(|rule| window.holds(rule)))
     };
     let mut known = HashSet::from([Window::DESKTOP, Window::PHONE].map(answers));
