@@ -38,6 +38,17 @@ function hideParserPauses() {
     }
   };
 
+  const { prototype } = MutationObserver;
+  const { disconnect, takeRecords } = prototype;
+  prototype.disconnect = function () {
+    held.delete(this);
+    disconnect.call(this);
+  };
+  prototype.takeRecords = function () {
+    const records = [...(held.get(this)?.records ?? []), ...takeRecords.call(this)];
+    held.delete(this);
+    return records;
+  };
   window.MutationObserver = new Proxy(MutationObserver, {
     construct(target, [callback], kind) {
       const isEarly = document.readyState === "loading" && typeof callback === "function";

@@ -227,6 +227,20 @@ fn an_observer_that_would_see_half_a_menu_while_the_html_pauses() {
 }
 
 #[test]
+fn an_observer_that_is_emptied_or_disconnected_while_the_html_pauses() {
+    let html = "<script>let calls = 0; const [a, b] = [0, 1].map(() => new MutationObserver(() => calls++));\
+                for (const it of [a, b]) it.observe(document, { childList: true, subtree: true });\
+                const poll = setInterval(() => { if (!document.querySelector('li')) return; clearInterval(poll);\
+                window.heard = a.takeRecords().length + calls > 0; b.disconnect(); a.disconnect(); calls = 0 }, 20);\
+                onload = () => setTimeout(() => told.append(`${calls} ${heard}`), 100)</script>\
+                <ul><li>Teas<li>Pots</ul><p id=told></p>";
+    let scene = Scene::new();
+    scene.serve("/", page(html).pausing_before("<li>Pots"));
+    scene.journey("open ./\nexpect text '#told' '0 true'\nsnapshot");
+    scene.compare(&[]).exits(0);
+}
+
+#[test]
 fn timers_that_race_the_load_event() {
     let (scene, leaf) = (Scene::new(), Reply::new("image/png", png([0; 3], 20)));
     let html = "<img src=/leaf.png alt=Leaf><script src=/slow.js></script><p id=order></p><script>\

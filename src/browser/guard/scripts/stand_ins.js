@@ -11,6 +11,8 @@
  */
 function watchStandIns(mark, reportUse) {
   const scope = /** @type {any} */ (globalThis);
+  // The class that the page gets later holds its records back while the document is parsed.
+  const { MutationObserver } = scope;
   /** Promise callbacks in a row, which is far more than a library puts between an answer and its caller. */
   const ON_THE_SPOT = 100;
   /** @type {Set<string>} The addresses of the stand-ins that were handed out as text, and not yet parsed. */
