@@ -10,6 +10,7 @@ use super::launch::painting::Painting;
 use super::launch::trust::trust_flags;
 use super::tab::Tab;
 use crate::sources::site::Site;
+use crate::sources::window::{Medium, Window};
 use crate::support::error::Result;
 
 pub struct Chrome {
@@ -18,7 +19,7 @@ pub struct Chrome {
     /// What it is asked for.
     pub(super) painting: Painting,
     running: tokio::sync::Mutex<Option<Arc<Browser>>>,
-    /// Tabs that have been wiped after a page, by site and viewport. Their caches are warm.
+    /// Tabs that have been wiped after a page, by site and guard. Their caches are warm.
     spare_tabs: Mutex<HashMap<String, Vec<Tab>>>,
 }
 
@@ -53,9 +54,15 @@ impl Chrome {
         Ok(running.insert(Arc::new(Browser::start(self.remote.as_ref(), &flags).await?)).clone())
     }
 
-    pub(super) fn take_spare_tab(&self, key: &str) -> Option<Tab> {
+    /// One that has this window already, if there is one.
+    pub(super) fn take_spare_tab(&self, key: &str, window: Window) -> Option<Tab> {
         let mut spare = self.spare_tabs.lock().expect("no panic under this lock");
-        std::iter::from_fn(|| spare.get_mut(key)?.pop()).find(|tab| !tab.session.gone.is_cancelled())
+        let tabs = spare.get_mut(key)?;
+        tabs.retain(|tab| !tab.session.gone.is_cancelled());
+        // Once it has had touch, Chrome tells its pages that there is no mouse.
+        let can_have_it = |tab: &Tab| window.medium == Medium::Phone || tab.window.medium != Medium::Phone;
+        let index = tabs.iter().rposition(|tab| tab.window == window).or_else(|| tabs.iter().rposition(can_have_it))?;
+        Some(tabs.remove(index))
     }
 
     pub(super) fn keep_spare_tab(&self, key: String, tab: Tab) {

@@ -26,7 +26,7 @@ use super::guard::side_channels;
 use super::instance::Browser;
 use super::protocol::connection::{RawCommand, Session};
 use super::protocol::messages::{Exception, RemoteValue};
-use super::scripts::{ScriptSettings, helper_call};
+use super::scripts::{LIBRARY, ScriptSettings, helper_call};
 use crate::sources::window::Window;
 
 pub struct Tab {
@@ -39,6 +39,7 @@ pub struct Tab {
     pub first: Arc<SharedActivity>,
     /// The one that it was last opened with.
     pub window: Window,
+    pub may_have_mouse: bool,
     installed: Option<(ScriptSettings, ScriptIdentifier)>,
 }
 
@@ -117,6 +118,7 @@ impl Tab {
             first: activity.clone(),
             activity,
             window: Window::default(),
+            may_have_mouse: false,
             installed: None,
         };
 
@@ -177,10 +179,10 @@ impl Tab {
                 return Ok(());
             }
             Some((_, earlier)) => self.session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(earlier)),
-            None => {}
+            None => self.session.send(AddScriptToEvaluateOnNewDocumentParams::new(&*LIBRARY)),
         }
+        self.remember(RawCommand::new(AddScriptToEvaluateOnNewDocumentParams::new(LIBRARY.clone() + &clock.script())));
         let script = AddScriptToEvaluateOnNewDocumentParams::new(clock.script());
-        self.remember(RawCommand::new(script.clone()));
         self.installed = Some((clock, self.session.call(script).await?.identifier));
         Ok(())
     }

@@ -45,6 +45,8 @@ pub const FLAGS: &[&str] = &[
     "--disable-hang-monitor",
     "--disable-ipc-flooding-protection",
     "--disable-renderer-backgrounding",
+    // A page is closed before V8's last tier of optimising has paid for itself.
+    "--js-flags=--no-turbofan",
     // The same page gives the same pixels.
     "--disable-checker-imaging",
     "--disable-font-subpixel-positioning",

@@ -8,7 +8,7 @@ use chromiumoxide::cdp::browser_protocol::emulation::{
 use chromiumoxide::cdp::browser_protocol::network::{OverrideNetworkStateParams, SetUserAgentOverrideParams};
 use serde_json::json;
 
-use super::Page;
+use super::{Page, Point};
 use crate::browser::error::{BrowserResult, unless_gone};
 use crate::browser::guard::side_channels::network_rules;
 use crate::browser::protocol::connection::RawCommand;
@@ -33,6 +33,14 @@ impl Page<'_> {
         unless_gone(zone)?;
         unless_gone(locale)?;
         focus.and(window).and(agent)
+    }
+
+    /// A tab remembers where the mouse was.
+    pub(super) async fn take_over_tab(&self) -> BrowserResult {
+        if self.tab.may_have_mouse {
+            self.move_mouse(Point::OUTSIDE).await?;
+        }
+        if self.tab.window == self.window { Ok(()) } else { self.apply_window().await }
     }
 
     pub(super) async fn apply_window(&self) -> BrowserResult {

@@ -122,11 +122,9 @@ impl<'a> Page<'a> {
         if policy.is_exploring {
             policy.site.writes = Writes::Only(Vec::new());
         }
-        // A tab remembers where the mouse was, how far a phone had zoomed, and what its guard lets through.
-        let sort_of_tab =
-            (purpose == Purpose::Operating, window.medium == Medium::Phone, &policy.site.writes, is_replayed);
-        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {sort_of_tab:?}"));
-        let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key));
+        // What its guard lets through is fixed. The rest is set anew, as even an idle tab costs Chrome 60 frames a second.
+        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {:?} {is_replayed}", policy.site.writes));
+        let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key, window));
         let is_new = spare.is_none();
         let tab = match spare {
             Some(tab) => {
@@ -155,13 +153,11 @@ impl<'a> Page<'a> {
         };
         if is_new {
             page.apply_presets().await?;
-        } else if page.tab.window != window {
-            page.apply_window().await?;
+        } else {
+            page.take_over_tab().await?;
         }
         page.tab.window = window;
-        if !is_new && purpose == Purpose::Operating && window.medium != Medium::Phone {
-            page.move_mouse(Point::OUTSIDE).await?;
-        }
+        page.tab.may_have_mouse = purpose == Purpose::Operating && window.medium != Medium::Phone;
         if chrome.painting == Painting::WholePage {
             page.painting = *page.tab.browser.painting.get_or_try_init(|| page.find_painting()).await?;
         }

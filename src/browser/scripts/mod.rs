@@ -10,8 +10,12 @@ pub const HELPERS: &str = r#"window[Symbol.for("journeys")]"#;
 /// A page may declare globals with these names, as in `var URL = "/api"`. Our scripts keep the browser's own.
 const BUILTINS: &str = "{ CSS, Element, Map, Node, NodeFilter, Range, RegExp, Set, Text, URL }";
 
-static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
-    [
+/// Where [`LIBRARY`] leaves what [`ScriptSettings::script`] calls.
+const INSTALLER: &str = r#"window[Symbol.for("journeys.install")]"#;
+
+/// Its text never changes, so a tab compiles it once for all its documents.
+pub static LIBRARY: LazyLock<String> = LazyLock::new(|| {
+    let scripts = [
         include_str!("clock.js"),
         include_str!("settle.js"),
         include_str!("elements.js"),
@@ -24,7 +28,8 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("parser_pauses.js"),
         include_str!("install.js"),
     ]
-    .concat()
+    .concat();
+    format!("(({BUILTINS}) => {{{scripts}\n{INSTALLER} = (settings) => install(settings, {BUILTINS});}})(window);")
 });
 
 /// The argument of `install.js`.
@@ -39,9 +44,10 @@ pub struct ScriptSettings {
 }
 
 impl ScriptSettings {
+    /// To run after [`LIBRARY`].
     pub fn script(&self) -> String {
         let settings = serde_json::to_string(self).expect("a clock is plain data");
-        format!("(({BUILTINS}) => {{{}\ninstall({settings}, {BUILTINS});}})(window)", *SCRIPTS)
+        format!("{INSTALLER}({settings}); delete {INSTALLER};")
     }
 }
 

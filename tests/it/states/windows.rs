@@ -56,3 +56,34 @@ fn nothing_is_explored_where_markup_styles_and_scripts_are_the_same() {
     scene.compare(&[]).exits(0).never_says("other state");
     assert_eq!(scene.target.take_requests().iter().filter(|request| request.path == "/").count(), 1);
 }
+
+#[test]
+fn a_phone_stands_only_for_the_width_that_it_really_lays_out() {
+    for (viewport, rule, wanted) in [
+        ("width=device-width, initial-scale=0.5", "max-width: 500px", "at a width of 320px, paragraph: color"),
+        ("width=320, initial-scale=1", "max-width: 340px", "at a width of 320px, paragraph: color"),
+        ("width=320, initial-scale=1", "360px < width < 380px", "on a phone, paragraph: color"),
+    ] {
+        let style = format!("<style>@media ({rule}) {{ p {{ color: {} }} }}</style>", "{{green|teal}}");
+        finds_only(&scene_of(&format!("<meta name=viewport content='{viewport}'>{style}<p>Teas")), &[wanted]);
+    }
+}
+
+#[test]
+fn a_tab_that_had_another_window_or_the_mouse_is_as_a_new_one() {
+    let tell = "onload = () => requestAnimationFrame(() => fetch('/seen?' + [innerWidth, screen.width, visualViewport.scale, \
+                navigator.maxTouchPoints, 'ontouchstart' in window, matchMedia('(hover: hover) and (pointer: fine)').matches, \
+                document.querySelectorAll(':hover').length, navigator.userActivation.hasBeenActive]))";
+    let scene = Scene::exploring();
+    for path in ["/a", "/b", "/c", "/d"] {
+        let menu = format!("<details><summary>Menu {path}</summary>Free</details><div style='width: 700px'>Wide</div>");
+        let version = |number| for_phones(&format!("{menu}<script>{tell}; const version = {number}</script>"));
+        scene.serve_each(path, version(1), version(2));
+    }
+    scene.serve("/seen", page(""));
+    scene.write("pages.txt", "a\nb\nc\nd");
+    scene.compare(&["--pages", "pages.txt", "--parallel", "1"]).exits(0);
+    let seen = scene.target.take_requests().into_iter().filter(|request| request.path.starts_with("/seen"));
+    let seen = std::collections::BTreeSet::from_iter(seen.map(|request| request.path));
+    assert_eq!(seen.len(), 2, "one for a desktop and one for a phone: {seen:?}");
+}
