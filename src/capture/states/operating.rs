@@ -40,6 +40,16 @@ impl Outcome {
     }
 }
 
+/// How far a page is back as it was before a control was operated.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Undone {
+    Wholly,
+    /// Nothing new shows or is stored, but something is gone, as when one part of an accordion has closed another.
+    Partly,
+    Not,
+}
+
 /// From here on, the page stays where it is, and what it did while it loaded is forgotten.
 pub(super) async fn prepare(page: &mut Page<'_>) -> BrowserResult {
     page.forbid_leaving();
@@ -78,8 +88,8 @@ async fn make_gesture(page: &mut Page<'_>, control: &Control, point: Point) -> B
     page.settle().await
 }
 
-/// Tries to undo the latest control. Says whether the page is as it was before.
-pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcome) -> BrowserResult<bool> {
+/// Tries to undo the latest control.
+pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcome) -> BrowserResult<Undone> {
     if control.gesture == Some(Gesture::Click)
         && outcome != Outcome::Nothing
         && let Some(point) = call(page, "operating.aim", ()).await?
@@ -89,8 +99,9 @@ pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcom
         page.move_mouse(Point::OUTSIDE).await?;
         page.settle().await?;
     }
-    if call(page, "operating.leave", ()).await? {
-        return Ok(true);
+    let undone = call(page, "operating.leave", ()).await?;
+    if undone != Undone::Not {
+        return Ok(undone);
     }
     page.press_chord("Escape").await?;
     page.settle().await?;

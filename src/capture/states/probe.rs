@@ -1,12 +1,13 @@
 //! Tries a page's controls one after another in one load, to find quickly which of them are worth reading in full.
 //!
-//! After each control the page must be back as it was, in what it shows and what it has stored, or it is loaded again.
+//! After each control the page must show and store nothing new, or it is loaded again. If it has lost something, it
+//! still does for the controls that open something there.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::operating::{Outcome, operate, prepare, undo};
+use super::operating::{Outcome, Undone, operate, prepare, undo};
 use super::{Control, Trigger, call};
 use crate::browser::{BrowserError, BrowserResult, Page};
 use crate::capture::facts::errors;
@@ -28,6 +29,8 @@ pub struct Probe<'a> {
     run: Option<ScriptRun<'a>>,
     /// The controls that have been operated and not undone, from the outside in.
     operated: Vec<(Control, Outcome)>,
+    /// A control was only partly undone.
+    is_worn: bool,
     /// Only the notes and what was recorded, of all loads.
     summary: Capture,
 }
@@ -88,7 +91,16 @@ impl Effect {
 
 impl<'a> Probe<'a> {
     pub fn new(reader: &'a SiteReader, script: &'a Script, plan: ReadPlan<'a>, triggers: &'a [Trigger]) -> Probe<'a> {
-        Probe { reader, script, plan, triggers, run: None, operated: Vec::new(), summary: Capture::default() }
+        Probe {
+            reader,
+            script,
+            plan,
+            triggers,
+            run: None,
+            operated: Vec::new(),
+            is_worn: false,
+            summary: Capture::default(),
+        }
     }
 
     /// Of the last control, which is inside what those before it open. A full reading will say why one failed.
@@ -111,12 +123,10 @@ impl<'a> Probe<'a> {
 
     async fn try_effect_of(&mut self, path: &[Control]) -> BrowserResult<Effect> {
         self.go_back_to(&path[..path.len() - 1]).await?;
-        let mut outcome = Outcome::Opens;
-        for control in &path[self.operated.len()..] {
-            let page = self.page().await?;
-            page.take_uncaught_errors();
-            outcome = if outcome == Outcome::Opens { operate(page, control).await? } else { Outcome::Unreachable };
-            self.operated.push((control.clone(), outcome));
+        let mut outcome = self.go_on_to(path).await?;
+        if outcome != Outcome::Opens && self.is_worn {
+            self.unload().await;
+            outcome = self.go_on_to(path).await?;
         }
         if outcome == Outcome::Unreachable {
             return Ok(Effect { outcome, appearance: Some(Appearance::default()), controls: Vec::new() });
@@ -132,6 +142,18 @@ impl<'a> Probe<'a> {
         Ok(Effect { outcome, appearance, controls })
     }
 
+    /// Operates the rest of `path`, and gives what its last control did.
+    async fn go_on_to(&mut self, path: &[Control]) -> BrowserResult<Outcome> {
+        let mut outcome = Outcome::Opens;
+        for control in &path[self.operated.len()..] {
+            let page = self.page().await?;
+            page.take_uncaught_errors();
+            outcome = if outcome == Outcome::Opens { operate(page, control).await? } else { Outcome::Unreachable };
+            self.operated.push((control.clone(), outcome));
+        }
+        Ok(outcome)
+    }
+
     /// Undoes controls until only some of the first of `path` are operated.
     async fn go_back_to(&mut self, path: &[Control]) -> BrowserResult {
         let is_on_the_path = |operated: &[(Control, Outcome)]| {
@@ -141,8 +163,14 @@ impl<'a> Probe<'a> {
         };
         while !is_on_the_path(&self.operated) {
             let (control, outcome) = self.operated.pop().expect("an empty list is on any path");
-            if outcome == Outcome::Unreachable || !undo(self.page().await?, &control, outcome).await? {
-                self.unload().await;
+            let undone = match outcome {
+                Outcome::Unreachable => Undone::Not,
+                _ => undo(self.page().await?, &control, outcome).await?,
+            };
+            match undone {
+                Undone::Wholly => {}
+                Undone::Partly => self.is_worn = true,
+                Undone::Not => self.unload().await,
             }
         }
         Ok(())
@@ -162,6 +190,7 @@ impl<'a> Probe<'a> {
 
     async fn unload(&mut self) {
         self.operated.clear();
+        self.is_worn = false;
         if let Some(run) = self.run.take() {
             let capture = run.finish().await;
             self.summary.notes.extend(capture.notes);

@@ -116,3 +116,23 @@ fn a_button_may_be_known_only_by_its_name_or_its_icon() {
     let ran = scene.compare(&["--viewport", "1280x800"]).exits(1);
     ran.says(r#"button "open drawer" no longer opens"#).says(r#"button "More" no longer opens"#);
 }
+
+#[test]
+fn an_accordion_is_tried_in_one_load_and_its_one_broken_part_is_found() {
+    let part = |name: &str| format!("<button aria-expanded=false>{name}</button><p hidden>About {name}</p>");
+    let parts = ["Assam", "Ceylon", "Keemun", "Matcha", "Oolong", "Sencha"].map(part).concat();
+    let html = |broken: &str| {
+        format!(
+            "<nav><p>About tea</p>{parts}</nav><script>onclick = ({{ target }}) => {{ const panel = target.nextSibling;\
+             if (target.innerText == '{broken}') return;\
+             for (const p of document.querySelectorAll('p')) p.hidden = p != panel || !p.hidden }}</script>"
+        )
+    };
+    let scene = Scene::exploring();
+    scene.serve_each("/", for_phones(&html("")), for_phones(&html("Coffee")));
+    scene.compare(&[]).exits(0);
+    // At rest, on a phone, for the accordion in each of those, and for hover and focus.
+    assert_eq!(scene.target.take_requests().iter().filter(|request| request.path == "/").count(), 5);
+    scene.target.serve("/", for_phones(&html("Oolong")));
+    finds_only(&scene, &[r#"button "Oolong" no longer opens anything"#]);
+}

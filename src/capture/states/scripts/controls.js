@@ -1,4 +1,4 @@
-/* exported listControls, findControl, pointAt, isControl, identify, landmarksAround */
+/* exported listControls, controlFinder, pointAt, isControl, identify, landmarksAround */
 /* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, panelsOf */
 
 /** @typedef {{role: string, name: string, nth: number, label: string}} ControlName */
@@ -148,15 +148,18 @@ function listControls(sightings, triggers, acting, wholePage = sightings) {
   return controls;
 }
 
-/** What is a control only by a style rule is known by its tag and classes. @param {Sighting[]} sightings @param {ControlName} wanted */
-function findControl(sightings, wanted) {
-  let passed = 0;
-  for (const { node, element } of sightings.filter(isSeen)) {
-    if (node !== element || !(isControl(element) || helpers.elements.describe(element) === wanted.label)) continue;
-    const { role, name } = identify(element);
-    if (role === wanted.role && name === wanted.name && passed++ === wanted.nth) return element;
-  }
-  return undefined;
+/**
+ * Finds controls among `sightings`, which keep the names that they had when they were first asked for. What is a control
+ * only by a style rule is known by its tag and classes.
+ * @param {Sighting[]} sightings @returns {(wanted: ControlName) => Element | undefined}
+ */
+function controlFinder(sightings) {
+  const seen = sightings.filter((sighting) => isSeen(sighting) && sighting.node === sighting.element).map(({ element }) => element);
+  const [isOperable, labelOf, identityOf] = [memoized(isControl), memoized(helpers.elements.describe), memoized(identify)];
+  return ({ role, name, nth, label }) => {
+    const candidates = seen.filter((element) => isOperable(element) || labelOf(element) === label);
+    return candidates.filter((element) => identityOf(element).role === role && identityOf(element).name === name)[nth];
+  };
 }
 
 /** Where on the screen a pointer reaches the control, or null if something is in the way. @param {Element} control */

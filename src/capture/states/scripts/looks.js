@@ -1,5 +1,5 @@
 /* exported installLooks */
-/* global helpers, survey, findControl, pointAt, unreadableColours, rgbaOf */
+/* global helpers, survey, controlFinder, pointAt, unreadableColours, rgbaOf */
 
 /** Reads how a control looks at rest, with the focus, and under the mouse. */
 function installLooks() {
@@ -9,8 +9,8 @@ function installLooks() {
   ];
   const MOST_NEIGHBOURS = 12;
 
-  /** @type {Sighting[] | undefined} */
-  let sightings;
+  /** @type {ReturnType<typeof controlFinder> | undefined} */
+  let find;
   /** @type {any} */
   let control;
 
@@ -59,9 +59,9 @@ function installLooks() {
   return {
     /** Null if there is no such control. @param {ControlName} wanted */
     focusOn(wanted) {
-      sightings ??= survey();
+      find ??= controlFinder(survey());
       blur();
-      control = findControl(sightings, wanted);
+      control = find(wanted);
       if (!control) return null;
       const atRest = read();
       control.focus({ focusVisible: true, preventScroll: true });
@@ -73,7 +73,7 @@ function installLooks() {
     /** Where to hover it, or null if something is in the way. @param {ControlName} wanted */
     aimAt(wanted) {
       blur();
-      control = findControl(sightings ?? [], wanted);
+      control = find?.(wanted);
       return control ? pointAt(control) : null;
     },
 

@@ -1,5 +1,5 @@
 /* exported installOperating */
-/* global helpers, survey, isSeen, memoized, digestOf, findControl, pointAt, listControls, findHarm */
+/* global helpers, survey, isSeen, memoized, digestOf, controlFinder, pointAt, listControls, findHarm */
 
 /** Operates controls, one inside what the other opened, and tells what each did. */
 function installOperating() {
@@ -26,7 +26,23 @@ function installOperating() {
   let styleNames;
 
   const stored = () => JSON.stringify([document.cookie, localStorage, sessionStorage, location.pathname, location.search]);
-  const seenNow = () => new Map(survey().filter(isSeen).map(({ node }) => [node, node.nodeValue]));
+
+  /** What is seen. It holds until the next gesture or scroll. @type {Sighting[] | null} */
+  let lastSeen = null;
+  const look = () => (lastSeen = survey().filter(isSeen));
+  const recall = () => lastSeen ?? look();
+  /** Among those of the page as it loaded. @type {ReturnType<typeof controlFinder> | undefined} */
+  let findOuter;
+
+  /** Says whether `move` has moved the latest control. @param {() => void} move */
+  function mayScroll(move) {
+    const place = () => JSON.stringify(latest().control.getBoundingClientRect());
+    const before = place();
+    move();
+    const hasMoved = place() !== before;
+    if (hasMoved) lastSeen = null;
+    return hasMoved;
+  }
 
   /** Where to point at the latest control, or null if something is in the way. */
   function aim() {
@@ -76,26 +92,27 @@ function installOperating() {
 
     /** Brings a control into the window. Says whether that took scrolling, or null if there is none. @param {ControlName} wanted */
     approach(wanted) {
-      const control = findControl(levels.length > 0 ? latest().appeared : survey(), wanted);
+      const control = (levels.length > 0 ? controlFinder(latest().appeared) : (findOuter ??= controlFinder(recall())))(wanted);
       if (!control) return null;
       levels.push({ control, before: new Map(), stored: "", appeared: [] });
       const { top, bottom } = control.getBoundingClientRect();
-      if (top < 0 || bottom > innerHeight) control.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-      aim();
-      return control.getBoundingClientRect().top !== top;
+      return mayScroll(() => {
+        if (top < 0 || bottom > innerHeight) control.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+        aim();
+      });
     },
 
     /** Notes how the page is just before the gesture. */
     begin() {
-      const point = aim();
-      Object.assign(latest(), { before: seenNow(), stored: stored() });
+      let point = null;
+      mayScroll(() => (point = aim()));
+      Object.assign(latest(), { before: new Map(recall().map(({ node }) => [node, node.nodeValue])), stored: stored() });
       return point;
     },
 
     /** Whether the gesture opened something, closed something, or did nothing that shows. */
     outcome() {
-      const level = latest();
-      const now = survey().filter(isSeen);
+      const [level, now] = [latest(), look()];
       const isNew = (/** @type {Sighting} */ { node }) => level.before.get(node) !== node.nodeValue;
       level.appeared = now.filter(isNew);
       // A button that only turns its own arrow has opened nothing, but a hover menu is inside its trigger.
@@ -127,7 +144,7 @@ function installOperating() {
     },
 
     /** @param {Trigger[]} triggers @param {string} acting */
-    controlsInside: (triggers, acting) => listControls(latest().appeared, triggers, acting, survey()),
+    controlsInside: (triggers, acting) => listControls(latest().appeared, triggers, acting, recall()),
     harmInside: () => findHarm(latest().appeared, false),
     /** With the control, if it says whether it is open. */
     nodesInside() {
@@ -144,13 +161,16 @@ function installOperating() {
       return [scrollX, Math.max(top + scrollY, 0), scrollX + innerWidth, end].map(Math.round);
     },
 
-    /** Forgets the latest control if the page is as it was before that was operated, and says whether it is. */
+    /**
+     * Forgets the latest control, unless something of it is left. See `Undone` in `operating.rs`.
+     * @returns {"wholly" | "partly" | "not"}
+     */
     leave() {
       const { before, stored: storedBefore } = latest();
-      const now = seenNow();
-      const isRestored = stored() === storedBefore && now.size === before.size && [...now].every(([node, words]) => before.get(node) === words);
-      if (isRestored) levels.pop();
-      return isRestored;
+      const now = look();
+      if (stored() !== storedBefore || now.some(({ node }) => before.get(node) !== node.nodeValue)) return "not";
+      levels.pop();
+      return now.length === before.size ? "wholly" : "partly";
     },
   };
 }

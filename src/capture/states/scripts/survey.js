@@ -2,6 +2,7 @@
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Edges In the window, as it is scrolled. */
 /** @typedef {Edges & {by: Element | null}} Clip `by` is null for the edges of the screen. */
+/** @typedef {{style: CSSStyleDeclaration, clips: Clip[], around: Surroundings | null}} Surroundings An element, as its children have it. */
 
 /**
  * An element or a text that has a box and is not transparent.
@@ -27,7 +28,7 @@ const SLIVER = 2;
 const SPARE_WIDTH = 4;
 const SPARE_SHARE_OF_A_LINE = 0.35;
 const LONGEST_NAME = 60;
-const NO_CONTENT = "select, textarea, svg, math, video, audio, canvas, iframe, object";
+const NO_CONTENT = new Set(["select", "textarea", "svg", "math", "video", "audio", "canvas", "iframe", "object"]);
 
 /** @param {Sighting} sighting */
 const isSeen = (sighting) => sighting.seen !== "nothing";
@@ -58,63 +59,73 @@ function digestOf(text) {
 
 /** Everything that is laid out and could be seen, in the order in which it is shown, through shadow trees. */
 function survey() {
+  if (!document.documentElement) return [];
   /** @type {Sighting[]} */
   const sightings = [];
-  const range = document.createRange();
+  const [range, page] = [document.createRange(), pageClip()];
   const running = helpers.settling.animations().map((animation) => /** @type {KeyframeEffect} */ (animation.effect));
   const moving = new Set(running.filter((effect) => effect.getTiming().iterations === Infinity).map((effect) => effect.target));
 
   /** @param {Element | Text} node @param {Element} element @param {DOMRect} box @param {Clip[]} clips @param {boolean} isMoving */
   function add(node, element, box, clips, isMoving) {
     if (box.width < SLIVER || box.height < SLIVER) return;
-    const spareHeight = node === element ? SPARE_WIDTH : parseFloat(getComputedStyle(element).fontSize) * SPARE_SHARE_OF_A_LINE;
+    const spareOfALine = () => parseFloat(getComputedStyle(element).fontSize) * SPARE_SHARE_OF_A_LINE;
     const hiding = clips.find((clip) => !overlaps(box, clip));
-    const cutting = clips.find((clip) => !fits(box, clip, Math.max(spareHeight, SPARE_WIDTH)));
-    const seen = hiding ? "nothing" : cutting ? "part" : "whole";
-    sightings.push({ node, element, box, seen, cutBy: hiding ?? cutting, isMoving });
+    const cutBy = hiding ?? clips.find((clip) => !fits(box, clip, SPARE_WIDTH) && (node === element || !fits(box, clip, spareOfALine())));
+    sightings.push({ node, element, box, seen: hiding ? "nothing" : cutBy ? "part" : "whole", cutBy, isMoving });
   }
 
   /**
-   * A positioned box escapes the clips between it and the box that places it.
-   * @param {Element} element @param {{static: Clip[], absolute: Clip[], fixed: Clip[]}} around @param {boolean} isInMoving
+   * Reading a style takes most of the time, so each is read only where it decides something.
+   * @param {Element} element @param {Surroundings | null} around @param {boolean} isInMoving
    */
   function visit(element, around, isInMoving) {
     const style = getComputedStyle(element);
-    const { display, position } = style;
-    const isRoot = element === document.documentElement;
-    if (display !== "contents" && !element.checkVisibility()) return;
-    const isTransparent = style.opacity === "0" && !isRoot;
+    if (!element.checkVisibility() && style.display !== "contents") return;
     // A transparent checkbox often lies over what stands for it.
-    if (isTransparent && element.localName !== "input") return;
+    if (around && style.opacity === "0" && element.localName !== "input") return;
     const [box, isMoving] = [element.getBoundingClientRect(), isInMoving || moving.has(element)];
-    let clips = position === "fixed" || position === "absolute" ? around[position] : around.static;
-    if (clips !== around.static && element.matches(":modal, :popover-open")) clips = position === "fixed" ? [screenClip()] : [pageClip()];
+    const clips = clipsOf(element, style.position, around);
     const isVisible = style.visibility === "visible";
-    if (isVisible && !isRoot) add(element, element, box, clips, isMoving);
-    if (element.matches(NO_CONTENT)) return;
+    if (isVisible && around) add(element, element, box, clips, isMoving);
+    const children = NO_CONTENT.has(element.localName) ? [] : childrenOf(element);
+    if (children.length === 0) return;
 
-    const clipsItself = style.overflow !== "visible" && !isRoot && element !== document.body && !/^(inline|contents)$/.test(display);
-    const inside = clipsItself ? clipsInside(element, style, box, clips) : clips;
-    const placesAll = style.transform !== "none" || style.filter !== "none";
-    const next = { static: inside, absolute: placesAll || position !== "static" ? inside : around.absolute, fixed: placesAll ? inside : around.fixed };
-    const showsText = isVisible && !element.matches("details:not([open])");
-    for (const child of childrenOf(element)) {
-      if (child instanceof Element) visit(child, next, isMoving);
+    const clipsItself = around && style.overflow !== "visible" && element !== document.body && !/^(inline|contents)$/.test(style.display);
+    const inside = { style, clips: clipsItself ? clipsInside(element, style, box, clips) : clips, around };
+    const showsText = isVisible && !(element.localName === "details" && !element.hasAttribute("open"));
+    for (const child of children) {
+      if (child instanceof Element) visit(child, inside, isMoving);
       else if (child instanceof Text && showsText && /\S/.test(child.data)) {
         range.selectNodeContents(child);
-        add(child, element, range.getBoundingClientRect(), inside, isMoving);
+        add(child, element, range.getBoundingClientRect(), inside.clips, isMoving);
       }
     }
   }
 
-  if (document.documentElement) visit(document.documentElement, { static: [pageClip()], absolute: [pageClip()], fixed: [screenClip()] }, false);
+  /**
+   * A positioned box escapes the clips between it and the box that places it.
+   * @param {Element} element @param {string} position @param {Surroundings | null} around
+   */
+  function clipsOf(element, position, around) {
+    if (position !== "fixed" && position !== "absolute") return around?.clips ?? [page];
+    for (let outer = element.matches(":modal, :popover-open") ? null : around; outer; outer = outer.around) {
+      const { style } = outer;
+      if ((position === "absolute" && style.position !== "static") || style.transform !== "none" || style.filter !== "none") return outer.clips;
+    }
+    return [position === "fixed" ? screenClip() : page];
+  }
+
+  visit(document.documentElement, null, false);
   return sightings;
 }
 
-/** @param {Element} element @returns {Iterable<Node>} */
+/** @param {Element} element @returns {Node[]} */
 function childrenOf(element) {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length > 0 ? assigned : (element.shadowRoot ?? element).childNodes;
+  const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (children.length > 0) return children;
+  for (let child = (element.shadowRoot ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
 }
 
 /** @returns {Clip} */
