@@ -5,7 +5,7 @@ use std::vec;
 use super::archiving::{note_gaps, record_traffic};
 use super::client::SiteClient;
 use super::evidence::{clear_log, complete_timeline, save_video};
-use super::facts::screenshot::add_layout;
+use super::facts::screenshot::{add_boxes, add_rules};
 use super::http::{self, CookieJar, HttpRun};
 use super::live::{self, Digests};
 use super::model::{Capture, Content, FAILURE_SCREENSHOT, Failure, FailureKind, Note, NoteKind, Section};
@@ -123,10 +123,21 @@ impl<'a> ScriptRun<'a> {
         }
     }
 
-    /// Of the page as the screenshot that [`Self::continue_to_screenshot`] stopped at shows it.
-    pub async fn read_layout(&mut self) {
-        if let (Progress::AtScreenshot { done, .. }, Some(visit)) = (&mut self.progress, &mut self.visit) {
-            *done = add_layout(visit).await;
+    /// Of the page as the screenshot that [`Self::continue_to_screenshot`] stopped at shows it, without its rules.
+    /// Gives a digest of its styles.
+    pub async fn read_layout(&mut self) -> Option<u64> {
+        let (Progress::AtScreenshot { done, .. }, Some(visit)) = (&mut self.progress, &mut self.visit) else {
+            return None;
+        };
+        *done = add_boxes(visit).await;
+        Some(visit.capture.shots().last()?.layout.as_ref()?.digest_of_styles(&self.access.site.origin()))
+    }
+
+    /// After [`Self::read_layout`].
+    pub async fn read_rules(&mut self) {
+        if let (Progress::AtScreenshot { done: done @ Ok(()), .. }, Some(visit)) = (&mut self.progress, &mut self.visit)
+        {
+            *done = add_rules(visit).await;
         }
     }
 

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Node;
+use crate::support::digest::quick_hash;
 
 /// The computed styles that a layout holds, as far as they decide what a visitor sees.
 #[rustfmt::skip]
@@ -31,7 +32,7 @@ pub struct Layout {
     pub styles: Vec<Vec<String>>,
     /// The whole accessibility tree, which gives boxes their names.
     pub tree: Vec<Node>,
-    /// The style rules that apply to any box, in the order of their sheets.
+    /// The style rules that apply to any box, in the order of their sheets. They are read only where styles differ.
     pub rules: Vec<StyleRule>,
 }
 
@@ -99,6 +100,12 @@ impl Layout {
         for StyleRule { selector, declarations } in &mut self.rules {
             declarations.iter_mut().map(|(_, value)| value).chain([selector]).for_each(edit);
         }
+    }
+
+    /// Of each box's styles in turn, on a site at `origin`.
+    pub fn digest_of_styles(&self, origin: &str) -> u64 {
+        let styles = Vec::from_iter(self.styles.iter().map(|values| quick_hash(values.join(";").replace(origin, ""))));
+        quick_hash(Vec::from_iter(self.boxes.iter().map(|it| (styles[it.style], &it.sizing))))
     }
 
     pub fn style_of(&self, index: usize, name: &str) -> &str {

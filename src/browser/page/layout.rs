@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use chromiumoxide::cdp::browser_protocol::dom_snapshot::CaptureSnapshotParams;
+use serde_json::Value;
 
 use super::Page;
 use super::dom_snapshot::{Document, Snapshot};
@@ -11,16 +12,10 @@ use crate::browser::error::{BrowserResult, unless_gone};
 use crate::browser::scripts::helper_call;
 use crate::support::digest::quick_hash;
 
-/// What a page's author wrote for one element.
-#[derive(Default)]
-struct Styling {
-    sizing: String,
-    rules: Vec<usize>,
-}
-
 struct Builder<'a> {
     snapshot: &'a Snapshot,
-    styling: HashMap<u32, Styling>,
+    /// By DOM id.
+    sizing: HashMap<u32, String>,
     style_ids: HashMap<&'a [i64], usize>,
     /// The boxes that draw image files, with the URLs of those.
     image_urls: Vec<(usize, Vec<&'a str>)>,
@@ -81,7 +76,6 @@ impl<'a> Builder<'a> {
                     (id, _) => format!("#{id}"),
                 };
             let layer = boxes.paint_orders.get(first).copied().unwrap_or(0);
-            let Styling { sizing, rules } = self.styling.remove(&dom).unwrap_or_default();
             let added = LayoutBox {
                 parent,
                 dom,
@@ -91,8 +85,8 @@ impl<'a> Builder<'a> {
                 bounds: place(boxes.bounds[first]),
                 fragments: own.iter().flat_map(|index| fragments_of[*index].iter().copied()).collect(),
                 style: self.style_id(&boxes.styles[first]),
-                sizing,
-                rules,
+                sizing: self.sizing.remove(&dom).unwrap_or_default(),
+                rules: Vec::new(),
                 layer: owner.map_or(layer, |owner| self.layout.boxes[owner].layer),
                 images: ImageFiles::None,
             };
@@ -124,18 +118,19 @@ impl<'a> Builder<'a> {
 }
 
 impl Page<'_> {
-    /// Without its tree.
+    /// Without its tree and its rules.
     pub async fn layout(&self) -> BrowserResult<Layout> {
         let names = STYLE_NAMES.iter().map(|name| name.to_string()).collect();
         let params = CaptureSnapshotParams { include_paint_order: Some(true), ..CaptureSnapshotParams::new(names) };
         let snapshot: Snapshot = self.tab.session.call_as(params).await?;
-        let (rules, styling) = self.styling().await?;
+        // A snapshot gives sizes as layout made them, which cannot tell a new width from the room that a neighbour left.
+        let sized = self.lists_of_frames("picture.sizing").await?;
         let mut builder = Builder {
             snapshot: &snapshot,
-            styling,
+            sizing: sized.iter().flat_map(|list| texts_by_dom_id(list)).map(|(dom, it)| (dom, it.to_owned())).collect(),
             style_ids: HashMap::new(),
             image_urls: Vec::new(),
-            layout: Layout { rules, ..Layout::default() },
+            layout: Layout::default(),
         };
         snapshot.documents.iter().take(1).for_each(|page| builder.add_document(page, None, (0.0, 0.0)));
         let Builder { mut layout, image_urls, .. } = builder;
@@ -161,23 +156,35 @@ impl Page<'_> {
         Ok(hashes)
     }
 
-    /// A snapshot gives sizes as layout made them, which cannot tell a new width from the room that a neighbour left.
-    /// Nor does it say which rules gave an element its styles.
-    async fn styling(&self) -> BrowserResult<(Vec<StyleRule>, HashMap<u32, Styling>)> {
-        let (mut rules, mut styling) = (Vec::new(), HashMap::new());
-        for frame in self.tab.frames().iter().filter(|frame| frame.session.id == self.tab.session.id) {
-            let list = unless_gone(frame.list_with_dom_ids(helper_call("picture.styling", ())).await)?;
-            let Some([of_frame, elements @ ..]) = list.as_deref() else { continue };
-            let known = rules.len();
+    /// Adds the rules that gave the boxes their styles. That is slow with a large style sheet.
+    pub async fn add_rules(&self, layout: &mut Layout) -> BrowserResult {
+        let mut of_elements: HashMap<u32, Vec<usize>> = HashMap::new();
+        for list in self.lists_of_frames("picture.rules").await? {
+            let [of_frame, elements @ ..] = &list[..] else { continue };
+            let known = layout.rules.len();
             let texts: Vec<&str> = of_frame["value"].as_str().unwrap_or_default().split('\0').collect();
-            rules.extend(texts.chunks_exact(2).map(|rule| StyleRule::new(rule[0], rule[1])));
-            styling.extend(elements.chunks_exact(3).filter_map(|items| {
-                let indexes = items[2]["value"].as_str()?.split(' ').filter_map(|index| index.parse::<usize>().ok());
-                let own = indexes.map(|index| known + index).filter(|index| *index < rules.len()).collect();
-                let styling = Styling { sizing: items[1]["value"].as_str()?.to_owned(), rules: own };
-                Some((items[0]["value"]["backendNodeId"].as_u64()? as u32, styling))
-            }));
+            layout.rules.extend(texts.chunks_exact(2).map(|rule| StyleRule::new(rule[0], rule[1])));
+            for (dom, indexes) in texts_by_dom_id(elements) {
+                let indexes = indexes.split(' ').filter_map(|index| Some(known + index.parse::<usize>().ok()?));
+                of_elements.insert(dom, indexes.filter(|index| *index < layout.rules.len()).collect());
+            }
         }
-        Ok((rules, styling))
+        layout.boxes.iter_mut().for_each(|it| it.rules = of_elements.remove(&it.dom).unwrap_or_default());
+        Ok(())
     }
+
+    /// What one of our helpers lists in each frame that a snapshot covers.
+    async fn lists_of_frames(&self, helper: &str) -> BrowserResult<Vec<Vec<Value>>> {
+        let mut lists = Vec::new();
+        for frame in self.tab.frames().iter().filter(|frame| frame.session.id == self.tab.session.id) {
+            lists.extend(unless_gone(frame.list_with_dom_ids(helper_call(helper, ())).await)?);
+        }
+        Ok(lists)
+    }
+}
+
+/// From a list in which each element is followed by a text.
+fn texts_by_dom_id(list: &[Value]) -> impl Iterator<Item = (u32, &str)> {
+    list.chunks_exact(2)
+        .filter_map(|pair| Some((pair[0]["value"]["backendNodeId"].as_u64()? as u32, pair[1]["value"].as_str()?)))
 }

@@ -276,19 +276,22 @@ function installPicture(clock, settling, elements, blocksPainting) {
       undo = [];
     },
 
+    /** Two items for each element that has sizing styles: itself, and those. */
+    sizing() {
+      const shown = elements.all().filter((element) => element.checkVisibility());
+      return shown.map((element) => [element, sizingOf(element)]).filter(([, sizing]) => sizing).flat();
+    },
+
     /**
-     * First the selector and the declarations of each rule in use, joined by NUL. Then three items for each element
-     * that has sizing styles or rules: itself, those styles, and the indexes of those rules.
+     * First the selector and the declarations of each rule in use, joined by NUL. Then two items for each element that
+     * has rules: itself, and the indexes of those.
      */
-    styling() {
+    rules() {
       const all = elements.all();
-      const { rules, indexes } = all.length <= MOST_ELEMENTS_TO_MATCH ? matchRules(all) : { rules: [], indexes: new Map() };
-      const styled = all.flatMap((element) => {
-        if (!element.checkVisibility()) return [];
-        const [sizing, own] = [sizingOf(element), indexes.get(element) ?? []];
-        return sizing || own.length ? [element, sizing, own.join(" ")] : [];
-      });
-      return [rules.flat().join("\0"), ...styled];
+      if (all.length > MOST_ELEMENTS_TO_MATCH) return [];
+      const { rules, indexes } = matchRules(all);
+      const shown = [...indexes].filter(([element]) => element.checkVisibility());
+      return [rules.flat().join("\0"), ...shown.flatMap(([element, own]) => [element, own.join(" ")])];
     },
   };
 }

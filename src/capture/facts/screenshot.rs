@@ -3,7 +3,7 @@
 use super::tree;
 use crate::browser::{Area, BrowserResult, unless_gone};
 use crate::capture::locate::{Needs, choose};
-use crate::capture::model::{Content, Layout, Section, Shot};
+use crate::capture::model::{Capture, Content, Layout, Section, Shot};
 use crate::capture::visit::{Detail, Visit};
 use crate::sources::journey::{Locator, Screenshot, ScreenshotArea, SnapshotOptions};
 use crate::support::geometry::Rect;
@@ -34,14 +34,34 @@ async fn bring_into_view(visit: &mut Visit<'_>, locator: &Locator) -> BrowserRes
 
 /// To the screenshot that was just recorded, while the page is still held.
 pub async fn add_layout(visit: &mut Visit<'_>) -> BrowserResult {
+    add_boxes(visit).await?;
+    add_rules(visit).await
+}
+
+/// The layout without its rules.
+pub async fn add_boxes(visit: &mut Visit<'_>) -> BrowserResult {
     let read = async {
         let boxes = visit.page.layout().await?;
         let tree = tree::read(visit, &SnapshotOptions { urls: true, ..SnapshotOptions::default() }).await?;
         Ok(Layout { tree, ..boxes })
     };
     let layout = unless_gone(read.await)?;
-    if let Some(Section { content: Content::Screenshot(shot), .. }) = visit.capture.sections.last_mut() {
+    if let Some(shot) = latest_shot(&mut visit.capture) {
         shot.layout = layout;
     }
     Ok(())
+}
+
+pub async fn add_rules(visit: &mut Visit<'_>) -> BrowserResult {
+    match latest_shot(&mut visit.capture).and_then(|shot| shot.layout.as_mut()) {
+        Some(layout) => visit.page.add_rules(layout).await,
+        None => Ok(()),
+    }
+}
+
+fn latest_shot(capture: &mut Capture) -> Option<&mut Shot> {
+    match capture.sections.last_mut()? {
+        Section { content: Content::Screenshot(shot), .. } => Some(shot),
+        _ => None,
+    }
 }

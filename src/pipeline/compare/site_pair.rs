@@ -124,8 +124,8 @@ impl SitePair<'_> {
         self.complete(job, side, plan, sign_in, capture).await
     }
 
-    /// The two go on together. A page's live documents decide what more is read of it, and a layout is read only where
-    /// the pictures differ.
+    /// The two go on together. A page's live documents decide what more is read of it. A layout is read only where
+    /// the pictures differ, and its rules where the styles do.
     pub async fn read_both(&self, job: &Job, plan: &ReadPlan<'_>, ladder: &Ladder) -> [Capture; 2] {
         let sign_ins = self.readers.map(SiteReader::current_sign_in);
         let start = async |side: Side| {
@@ -146,13 +146,13 @@ impl SitePair<'_> {
         while old.is_some() || new.is_some() {
             let needs_layouts =
                 plan.recording.screenshots == Screenshots::Pictures && old.is_some() && new.is_some() && old != new;
-            let go_on = async |run: &mut ScriptRun<'_>| {
-                if needs_layouts {
-                    run.read_layout().await;
+            if needs_layouts {
+                let (old_styles, new_styles) = tokio::join!(baseline.read_layout(), target.read_layout());
+                if old_styles != new_styles {
+                    tokio::join!(baseline.read_rules(), target.read_rules());
                 }
-                run.continue_to_screenshot().await
-            };
-            (old, new) = tokio::join!(go_on(&mut baseline), go_on(&mut target));
+            }
+            (old, new) = tokio::join!(baseline.continue_to_screenshot(), target.continue_to_screenshot());
         }
         let finish = async |side: Side, run: ScriptRun<'_>| {
             let capture = run.finish().await;
