@@ -65,8 +65,12 @@ pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {
     }
     // A contact form may ask whether its sender is human.
     let has_field = content.iter().any(|node| node.role == "textbox");
-    let is_challenge = is_short && !has_field && content.iter().any(|node| CHALLENGE_WORDS.is_match(&node.name));
+    let is_challenge = is_short && !has_field && content.iter().any(|node| is_a_challenge(&node.name));
     is_challenge.then_some(Interstitial::BotChallenge)
+}
+
+pub fn is_a_challenge(text: &str) -> bool {
+    CHALLENGE_WORDS.is_match(text)
 }
 
 /// Whether an element is one of the parts that a site has on every page.

@@ -15,12 +15,13 @@ use url::{Position, Url};
 use super::css::Sheet;
 use super::facts::{POLICY_HEADERS, own_file};
 use super::http::Fetched;
-use super::interstitial::{FEWEST_WORDS_OF_CONTENT, is_around_the_content};
+use super::interstitial::{FEWEST_WORDS_OF_CONTENT, is_a_challenge, is_around_the_content};
 use super::links::links_in;
 use super::model::{Link, Note, NoteKind};
 use super::reader::SiteReader;
 use crate::support::addresses::is_download;
 use crate::support::digest::quick_hash;
+use crate::support::wording::collapse;
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 const MOST_FILES: usize = 400;
@@ -38,6 +39,9 @@ pub struct ServedPage {
     pub digest: u64,
     pub links: Vec<Link>,
     pub notes: Vec<Note>,
+    /// It has so few words that it may be what the site answers to every address.
+    #[serde(default)]
+    pub is_short: bool,
 }
 
 #[derive(Clone)]
@@ -67,18 +71,24 @@ impl SiteReader {
         let is_a_page = header(&fetched, "content-type").starts_with("text/html");
         let is_a_file = fetched.headers.contains_key("last-modified");
         let html = text_of(&fetched).filter(|_| fetched.status == 200 && is_a_page && is_a_file)?;
-        let (references, links) = {
+        let (references, links, is_short) = {
             let document = Html::parse_document(html);
-            (self.references_in(&document, &url)?, self.without_secrets(links_in(&document, &url)))
+            let words = words_of_content(document.root_element());
+            let is_short = words < FEWEST_WORDS_OF_CONTENT;
+            // Only a browser can tell whether it is blank, or a challenge.
+            if words == 0 || (is_short && may_challenge(&document)) {
+                return None;
+            }
+            (self.references_in(&document, &url)?, self.without_secrets(links_in(&document, &url)), is_short)
         };
         if links.iter().any(|link| link.is_download || is_download(link.url.split('#').next().unwrap_or_default())) {
             return None;
         }
         let (files, notes) = self.digest_of_files(references).await?;
-        Some(ServedPage { digest: quick_hash((digest_of(&fetched), files)), links, notes })
+        Some(ServedPage { digest: quick_hash((digest_of(&fetched), files)), links, notes, is_short })
     }
 
-    /// `None` if the page is more than markup, or may stand in for another, which takes a browser to tell.
+    /// `None` if the page is more than markup.
     fn references_in(&self, document: &Html, page: &Url) -> Option<Vec<Reference>> {
         let mut references = Vec::new();
         for element in document.root_element().descendent_elements() {
@@ -93,7 +103,7 @@ impl SiteReader {
                 of_the_head.and_then(|address| own_file(&self.site, self.other.as_ref(), page.join(address).ok()?));
             references.extend(own.map(|url| Reference { url, is_in_a_sheet: false }));
         }
-        (words_of_content(document.root_element()) >= FEWEST_WORDS_OF_CONTENT).then_some(references)
+        Some(references)
     }
 
     async fn digest_of_files(&self, mut pending: Vec<Reference>) -> Option<(u64, Vec<Note>)> {
@@ -224,6 +234,13 @@ pub(super) fn addresses_in(element: ElementRef) -> Vec<String> {
         }
     }
     addresses
+}
+
+/// Names come from attributes too.
+fn may_challenge(document: &Html) -> bool {
+    let root = document.root_element();
+    let attributes = root.descendent_elements().flat_map(|element| element.value().attrs()).map(|(_, value)| value);
+    is_a_challenge(&collapse(&root.text().chain(attributes).collect::<String>()))
 }
 
 fn words_of_content(root: ElementRef) -> usize {

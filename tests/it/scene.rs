@@ -77,6 +77,11 @@ pub fn page(body: &str) -> Reply {
     )
 }
 
+/// What differs in old files is confirmed in fewer readings, which also keeps a test short.
+pub fn as_a_file(reply: Reply) -> Reply {
+    reply.header("last-modified", "Mon, 01 Jan 2024 00:00:00 GMT")
+}
+
 pub fn json(text: &str) -> Reply {
     Reply::new("application/json", text)
 }

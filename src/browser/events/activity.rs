@@ -332,7 +332,8 @@ impl Activity {
     }
 
     fn note_socket(&mut self, event: &RawEvent) -> Option<()> {
-        self.has_sockets = true;
+        // The end of one may belong to the guard's self-test, or to the tab's last page.
+        self.has_sockets |= event.method != "Network.webSocketClosed";
         self.wrote |= event.method == "Network.webSocketFrameSent";
         self.unfinished.streams.note(event, None, &self.policy.site);
         let url = Url::parse(&event.params::<PageEvent>()?.url).ok()?;

@@ -7,7 +7,7 @@
 //!
 //! A page that is not drawn still has its facts read, and its tree too if anything differs that a tree can show.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use crate::capture::live::Digests;
 use crate::capture::model::Capture;
@@ -107,11 +107,24 @@ fn differ_only_in_content([old, new]: [Digests; 2], [was, is]: [Digests; 2]) -> 
 pub struct FileProofs {
     serve_plain_files: Cell<bool>,
     misses_left: Cell<i32>,
+    /// Of the first page that the browser has read.
+    first_words: OnceCell<u64>,
+    has_seen_two_pages: Cell<bool>,
 }
 
 impl FileProofs {
     pub fn new() -> FileProofs {
-        FileProofs { serve_plain_files: Cell::new(false), misses_left: Cell::new(FIRST_MISSES) }
+        FileProofs {
+            serve_plain_files: Cell::new(false),
+            misses_left: Cell::new(FIRST_MISSES),
+            first_words: OnceCell::new(),
+            has_seen_two_pages: Cell::new(false),
+        }
+    }
+
+    /// Until then, the site may have one short page for every address, which the verdict has to say.
+    pub fn has_seen_two_pages(&self) -> bool {
+        self.has_seen_two_pages.get()
     }
 
     pub fn are_worth_trying(&self) -> bool {
@@ -124,6 +137,9 @@ impl FileProofs {
 
     /// For a page that the browser has read.
     pub fn note_reading(&self, captures: [&Capture; 2]) {
+        if digests_of(captures).is_some_and(|[_, new]| *self.first_words.get_or_init(|| new.text) != new.text) {
+            self.has_seen_two_pages.set(true);
+        }
         if captures.iter().all(|capture| capture.is_inert && capture.is_a_file) {
             self.serve_plain_files.set(true);
             // Unchanged pages may follow a run of changed ones.

@@ -4,11 +4,7 @@ mod mutations;
 
 use journeys::report::Proof;
 
-use crate::scene::{Reply, Scene, page, png};
-
-fn as_a_file(reply: Reply) -> Reply {
-    reply.header("last-modified", "Mon, 01 Jan 2024 00:00:00 GMT")
-}
+use crate::scene::{Reply, Scene, as_a_file, page, png};
 
 fn article(rest: &str) -> Reply {
     as_a_file(page(&format!("<main>{}</main>{rest}", "<p>Each leaf is picked by hand in spring.".repeat(20))))
@@ -56,4 +52,27 @@ fn each_page_stops_at_the_cheapest_rung_that_proves_it() {
     scene.compare(&[&flags[..], &["--reuse-baseline"]].concat()).exits(1).says("New");
     let visited = scene.baseline.take_requests();
     assert!(visited.iter().all(|request| !["/first", "/plain"].contains(&&*request.path)), "{visited:?}");
+}
+
+#[test]
+fn a_short_page_is_proved_by_its_files_unless_it_may_stand_in_for_another() {
+    let scene = Scene::exploring();
+    let flags = ["--pages", "pages.txt", "--parallel", "1"];
+    scene.write("pages.txt", "a\nb\nc\nd");
+    for path in ["/a", "/b", "/c", "/d"] {
+        scene.serve(path, as_a_file(page("<h1>Closed for stocktaking</h1>")));
+    }
+    scene.compare(&flags).never_says("by the same files");
+    scene.serve("/b", as_a_file(page("<h1>Teas</h1>")));
+    scene.serve("/d", as_a_file(page("<h1>Just a <b>moment</b></h1>")));
+    scene.compare(&flags).says("1 page by the same files").says("pages behind a bot challenge: /d");
+}
+
+#[test]
+fn the_first_page_of_a_run_is_read_once_if_it_is_only_old_files() {
+    let scene = Scene::new();
+    scene.serve_each("/teas", article("Assam"), article("Ceylon"));
+    scene.write("pages.txt", "teas");
+    scene.compare(&["--pages", "pages.txt"]).exits(1);
+    assert_eq!(scene.target.take_requests().iter().filter(|request| request.path == "/teas").count(), 1);
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::scene::{Scene, page};
+use crate::scene::{Scene, as_a_file, page};
 
 const WALLS: [&str; 4] = [
     "<main>CONTENT<dialog id=wall onclose=\"fetch('/consent')\">Cookies?</dialog></main><script>wall.showModal()</script>",
@@ -15,7 +15,7 @@ const WALLS: [&str; 4] = [
 
 fn listed(baseline: &str, target: &str) -> Scene {
     let scene = Scene::new();
-    scene.serve_each("/", page(baseline), page(target));
+    scene.serve_each("/", as_a_file(page(baseline)), as_a_file(page(target)));
     scene.write("pages.txt", "/");
     scene
 }

@@ -6,7 +6,7 @@ mod different;
 mod lost_files;
 mod out_of_sight;
 
-use crate::scene::{Ran, Scene, page};
+use crate::scene::{Ran, Scene, as_a_file, page};
 
 const WHOLE_PAGE: &str = "open ./\nsnapshot -u\nscreenshot page.png --full";
 
@@ -18,6 +18,11 @@ fn judge(scene: &Scene) -> Ran {
 /// Judges two versions of a page, in which `VALUE` stands for `baseline` and for `target`.
 fn judge_versions(html: &str, baseline: &str, target: &str) -> Ran {
     let scene = Scene::new();
-    scene.serve_each("/", page(&html.replace("VALUE", baseline)), page(&html.replace("VALUE", target)));
+    let [baseline, target] = [baseline, target].map(|value| page(&html.replace("VALUE", value)));
+    // Only what a script does could be taken for noise in later readings.
+    match html.contains("<script") {
+        true => scene.serve_each("/", baseline, target),
+        false => scene.serve_each("/", as_a_file(baseline), as_a_file(target)),
+    }
     judge(&scene)
 }

@@ -1,10 +1,10 @@
 //! A cause is named only where it shows, and content that became unreadable never passes as moved.
 
 use super::{BANNER, scene_with, strictly, unexplained};
-use crate::scene::{Reply, Scene, page};
+use crate::scene::{Reply, Scene, as_a_file, page};
 
 fn restyled(html: &str, baseline: &str, target: &str) -> Scene {
-    let [baseline, target] = [baseline, target].map(|css| page(&format!("<style>{css}</style>{html}")));
+    let [baseline, target] = [baseline, target].map(|css| as_a_file(page(&format!("<style>{css}</style>{html}"))));
     scene_with(baseline, target)
 }
 

@@ -7,7 +7,7 @@ mod settling;
 
 use journeys::report::Standing;
 
-use crate::scene::{Ran, Reply, Scene, page, png};
+use crate::scene::{Ran, Reply, Scene, as_a_file, page, png};
 
 const WHOLE_PAGE: &str = "open ./\nsnapshot -c -u\nscreenshot page.png --full";
 const BANNER: &str = "<div role=alert style='padding:10.3px;background:gold'>Free shipping</div>";
@@ -17,7 +17,7 @@ fn shop(top: &str, css: &str) -> Reply {
     let cards: String = (1..=6)
         .map(|n| format!("<li class=card><img alt='Tea {n}' src=/tea.png><h2>Tea {n}</h2><p>Picked in week {n}, <em>by hand</em>.</p><button>Buy</button>"))
         .collect();
-    page(&format!(
+    as_a_file(page(&format!(
         "<style>body{{background:linear-gradient(#fff,#eef)}} .columns{{display:flex;gap:13px}} aside{{width:200px;background:#eee;border-radius:9px}}\
          .cards{{display:grid;grid-template-columns:repeat(3,1fr);gap:17px;list-style:none}} main{{flex:1}}\
          .card{{background:#fff;border:1px solid #ccc;border-radius:12px;box-shadow:0 3px 14px #0004;padding:.7em}}\
@@ -27,12 +27,12 @@ fn shop(top: &str, css: &str) -> Reply {
          <table><tr><td>Sencha<td>9.50</table><input aria-label=Search value=oolong><div class=spacer style='height:30px'></div></main></div>\
          <footer><a href=/terms>Terms</a> <span>since 1920</span></footer><div class=help>Help</div>\
          <script>chart.getContext('2d').fillRect(5, 5, 30, 30)</script>"
-    ))
+    )))
 }
 
 fn scene_with(baseline: Reply, target: Reply) -> Scene {
     let scene = Scene::new();
-    scene.serve("/tea.png", Reply::new("image/png", png([90, 140, 60], 80)));
+    scene.serve("/tea.png", as_a_file(Reply::new("image/png", png([90, 140, 60], 80))));
     scene.serve_each("/", baseline, target);
     scene.journey(WHOLE_PAGE);
     scene

@@ -132,7 +132,7 @@ impl<'a> Capturer<'a> {
         let page =
             job.page().filter(|page| *page != "/" && !page.contains('#') && self.file_proofs.are_worth_trying())?;
         let _slot = self.sites.concurrency.slot().await;
-        let served = self.reader.served_page(&page[1..]).await;
+        let served = self.reader.served_page(&page[1..]).await.filter(|page| !page.is_short);
         self.file_proofs.note_attempt(served.is_some());
         let mut capture = served.map(|it| Capture { links: it.links, notes: it.notes, ..Capture::default() })?;
         make_links_relative(&mut capture, self.reader);
