@@ -10,6 +10,7 @@ function installLiveState(settling, elements, scrolling) {
   const STATES = [":focus", ":indeterminate", ":invalid", ":modal", ":popover-open", ":target", ":not(:defined)"];
   const INPUT_EVENT = /click|^(mouse|pointer|touch|key|focus|toggle|change)/;
   const WIDTH_WITHOUT_A_VIEWPORT_TAG = 980;
+  const WIDEST_LAYOUT = 10000;
   const { after } = settling;
 
   /** @type {WeakSet<CSSStyleSheet>} Those that may no longer be what their text says. */
@@ -26,10 +27,10 @@ function installLiveState(settling, elements, scrolling) {
     const values = new Map(Array.from(asked.matchAll(/([a-z-]+)\s*=\s*([^\s,;]+)/g), ([, name, value]) => [name, value]));
     const [initial, greatest] = ["initial-scale", "maximum-scale"].map((name) => parseFloat(values.get(name) ?? "") || Infinity);
     const width = values.get("width") ?? "";
-    const named = Reflect.get(phone, width.replace("device-", "")) ?? parseFloat(width);
+    const named = width === "device-width" ? phone.width : width === "device-height" ? phone.height : parseFloat(width);
     const least = named || (initial === Infinity ? WIDTH_WITHOUT_A_VIEWPORT_TAG : 0);
     // A page is widened to fill the screen at its scale.
-    return Math.floor(Math.max(least, phone.width / Math.min(initial, greatest)));
+    return Math.floor(Math.min(Math.max(least, phone.width / Math.min(initial, greatest), 1), WIDEST_LAYOUT));
   }
 
   /** @param {CSSStyleSheet} sheet */

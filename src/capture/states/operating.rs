@@ -45,7 +45,7 @@ impl Outcome {
 #[serde(rename_all = "lowercase")]
 pub(super) enum Undone {
     Wholly,
-    /// Nothing new shows or is stored, but something is gone, as when one part of an accordion has closed another.
+    /// Nothing new shows or is stored. Something that covered nothing is gone, as when an accordion has closed a part.
     Partly,
     Not,
 }

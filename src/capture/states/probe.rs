@@ -1,7 +1,7 @@
 //! Tries a page's controls one after another in one load, to find quickly which of them are worth reading in full.
 //!
-//! After each control the page must show and store nothing new, or it is loaded again. If it has lost something, it
-//! still does for the controls that open something there.
+//! After each control the page must show and store nothing new, or it is loaded again. A page that has only lost
+//! something is kept for as long as the next controls open something on it.
 
 use std::collections::HashSet;
 

@@ -136,3 +136,15 @@ fn an_accordion_is_tried_in_one_load_and_its_one_broken_part_is_found() {
     scene.target.serve("/", for_phones(&html("Oolong")));
     finds_only(&scene, &[r#"button "Oolong" no longer opens anything"#]);
 }
+
+#[test]
+fn a_menu_under_a_banner_is_found_although_an_earlier_control_takes_the_banner_away() {
+    let scene = scene_of(
+        "<style>#banner { position: fixed; inset: 100px 0 auto; height: 200px; z-index: {{1|3}} }\
+         #menu { position: absolute; top: 150px; z-index: 2 }</style>\
+         <nav><button aria-expanded=false onclick='choices.hidden ^= 1; banner.hidden = true'>Cookies</button>\
+         <button aria-expanded=false onclick='menu.hidden ^= 1'>Shop</button>\
+         <p id=choices hidden>None are set</p><a id=menu href=#teas hidden>Teas</a></nav><div id=banner></div>",
+    );
+    scene.compare(&[]).exits(1).says(r#"after a click on button "Shop""#).says("div#banner");
+}

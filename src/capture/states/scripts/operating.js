@@ -83,6 +83,13 @@ function installOperating() {
     return [...ownFile, ...glyphs, ...(styles.match(/url\(.*/g) ?? [])].join().replaceAll(location.origin, "");
   }
 
+  /** Whether it may have lain over what another control opens. One that was removed has no styles to tell. @param {Node} node */
+  function mayHaveCovered(node) {
+    if (!(node instanceof Element)) return false;
+    const { position, zIndex } = getComputedStyle(node);
+    return !/static|relative/.test(position) || zIndex !== "auto";
+  }
+
   return {
     aim,
     /** A control that opens a window navigates after all. */
@@ -169,8 +176,11 @@ function installOperating() {
       const { before, stored: storedBefore } = latest();
       const now = look();
       if (stored() !== storedBefore || now.some(({ node }) => before.get(node) !== node.nodeValue)) return "not";
+      const remaining = new Set(/** @type {Node[]} */ (now.map(({ node }) => node)));
+      const lost = [...before.keys()].filter((node) => !remaining.has(node));
+      if (lost.some(mayHaveCovered)) return "not";
       levels.pop();
-      return now.length === before.size ? "wholly" : "partly";
+      return lost.length === 0 ? "wholly" : "partly";
     },
   };
 }
