@@ -86,8 +86,8 @@ function installOperating() {
   /** Whether it may have lain over what another control opens. One that was removed has no styles to tell. @param {Node} node */
   function mayHaveCovered(node) {
     if (!(node instanceof Element)) return false;
-    const { position, zIndex } = getComputedStyle(node);
-    return !/static|relative/.test(position) || zIndex !== "auto";
+    const { position, zIndex, opacity, transform, filter } = getComputedStyle(node);
+    return position !== "static" || zIndex !== "auto" || opacity !== "1" || transform !== "none" || filter !== "none";
   }
 
   return {
