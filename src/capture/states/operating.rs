@@ -40,16 +40,6 @@ impl Outcome {
     }
 }
 
-/// How far a page is back as it was before a control was operated.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Undone {
-    Wholly,
-    /// Nothing new shows or is stored. Something that covered nothing is gone, as when an accordion has closed a part.
-    Partly,
-    Not,
-}
-
 /// From here on, the page stays where it is, and what it did while it loaded is forgotten.
 pub(super) async fn prepare(page: &mut Page<'_>) -> BrowserResult {
     page.forbid_leaving();
@@ -88,8 +78,8 @@ async fn make_gesture(page: &mut Page<'_>, control: &Control, point: Point) -> B
     page.settle().await
 }
 
-/// Tries to undo the latest control.
-pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcome) -> BrowserResult<Undone> {
+/// Tries to undo the latest control. Returns whether the page is as it was before.
+pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcome) -> BrowserResult<bool> {
     if control.gesture == Some(Gesture::Click)
         && outcome != Outcome::Nothing
         && let Some(point) = call(page, "operating.aim", ()).await?
@@ -99,9 +89,8 @@ pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcom
         page.move_mouse(Point::OUTSIDE).await?;
         page.settle().await?;
     }
-    let undone = call(page, "operating.leave", ()).await?;
-    if undone != Undone::Not {
-        return Ok(undone);
+    if call(page, "operating.leave", ()).await? {
+        return Ok(true);
     }
     page.press_chord("Escape").await?;
     page.settle().await?;

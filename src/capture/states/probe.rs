@@ -1,13 +1,12 @@
 //! Tries a page's controls one after another in one load, to find quickly which of them are worth reading in full.
 //!
-//! After each control the page must show and store nothing new, or it is loaded again. A page that has only lost
-//! something is kept for as long as the next controls open something on it.
+//! After each control the page must show and store just what it did before, or it is loaded again.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::operating::{Outcome, Undone, operate, prepare, undo};
+use super::operating::{Outcome, operate, prepare, undo};
 use super::{Control, Trigger, call};
 use crate::browser::{BrowserError, BrowserResult, Page};
 use crate::capture::facts::errors;
@@ -29,8 +28,6 @@ pub struct Probe<'a> {
     run: Option<ScriptRun<'a>>,
     /// The controls that have been operated and not undone, from the outside in.
     operated: Vec<(Control, Outcome)>,
-    /// A control was only partly undone.
-    is_worn: bool,
     /// Only the notes and what was recorded, of all loads.
     summary: Capture,
 }
@@ -91,16 +88,7 @@ impl Effect {
 
 impl<'a> Probe<'a> {
     pub fn new(reader: &'a SiteReader, script: &'a Script, plan: ReadPlan<'a>, triggers: &'a [Trigger]) -> Probe<'a> {
-        Probe {
-            reader,
-            script,
-            plan,
-            triggers,
-            run: None,
-            operated: Vec::new(),
-            is_worn: false,
-            summary: Capture::default(),
-        }
+        Probe { reader, script, plan, triggers, run: None, operated: Vec::new(), summary: Capture::default() }
     }
 
     /// Of the last control, which is inside what those before it open. A full reading will say why one failed.
@@ -123,11 +111,7 @@ impl<'a> Probe<'a> {
 
     async fn try_effect_of(&mut self, path: &[Control]) -> BrowserResult<Effect> {
         self.go_back_to(&path[..path.len() - 1]).await?;
-        let mut outcome = self.go_on_to(path).await?;
-        if outcome != Outcome::Opens && self.is_worn {
-            self.unload().await;
-            outcome = self.go_on_to(path).await?;
-        }
+        let outcome = self.go_on_to(path).await?;
         if outcome == Outcome::Unreachable {
             return Ok(Effect { outcome, appearance: Some(Appearance::default()), controls: Vec::new() });
         }
@@ -163,14 +147,8 @@ impl<'a> Probe<'a> {
         };
         while !is_on_the_path(&self.operated) {
             let (control, outcome) = self.operated.pop().expect("an empty list is on any path");
-            let undone = match outcome {
-                Outcome::Unreachable => Undone::Not,
-                _ => undo(self.page().await?, &control, outcome).await?,
-            };
-            match undone {
-                Undone::Wholly => {}
-                Undone::Partly => self.is_worn = true,
-                Undone::Not => self.unload().await,
+            if outcome == Outcome::Unreachable || !undo(self.page().await?, &control, outcome).await? {
+                self.unload().await;
             }
         }
         Ok(())
@@ -190,7 +168,6 @@ impl<'a> Probe<'a> {
 
     async fn unload(&mut self) {
         self.operated.clear();
-        self.is_worn = false;
         if let Some(run) = self.run.take() {
             let capture = run.finish().await;
             self.summary.notes.extend(capture.notes);

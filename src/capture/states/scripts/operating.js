@@ -83,13 +83,6 @@ function installOperating() {
     return [...ownFile, ...glyphs, ...(styles.match(/url\(.*/g) ?? [])].join().replaceAll(location.origin, "");
   }
 
-  /** Whether it may have lain over what another control opens. One that was removed has no styles to tell. @param {Node} node */
-  function mayHaveCovered(node) {
-    if (!(node instanceof Element)) return false;
-    const { position, zIndex, opacity, transform, filter } = getComputedStyle(node);
-    return position !== "static" || zIndex !== "auto" || opacity !== "1" || transform !== "none" || filter !== "none";
-  }
-
   return {
     aim,
     /** A control that opens a window navigates after all. */
@@ -168,19 +161,14 @@ function installOperating() {
       return [scrollX, Math.max(top + scrollY, 0), scrollX + innerWidth, end].map(Math.round);
     },
 
-    /**
-     * Forgets the latest control, unless something of it is left. See `Undone` in `operating.rs`.
-     * @returns {"wholly" | "partly" | "not"}
-     */
+    /** Forgets the latest control if the page shows and stores what it did before. Says whether it does. */
     leave() {
       const { before, stored: storedBefore } = latest();
       const now = look();
-      if (stored() !== storedBefore || now.some(({ node }) => before.get(node) !== node.nodeValue)) return "not";
-      const remaining = new Set(/** @type {Node[]} */ (now.map(({ node }) => node)));
-      const lost = [...before.keys()].filter((node) => !remaining.has(node));
-      if (lost.some(mayHaveCovered)) return "not";
-      levels.pop();
-      return lost.length === 0 ? "wholly" : "partly";
+      const showsTheSame = now.length === before.size && now.every(({ node }) => before.get(node) === node.nodeValue);
+      const isUndone = showsTheSame && stored() === storedBefore;
+      if (isUndone) levels.pop();
+      return isUndone;
     },
   };
 }
