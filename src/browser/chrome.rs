@@ -10,7 +10,7 @@ use super::launch::painting::Painting;
 use super::launch::trust::trust_flags;
 use super::tab::Tab;
 use crate::sources::site::Site;
-use crate::sources::window::{Medium, Window};
+use crate::sources::window::Window;
 use crate::support::error::Result;
 
 pub struct Chrome {
@@ -59,9 +59,7 @@ impl Chrome {
         let mut spare = self.spare_tabs.lock().expect("no panic under this lock");
         let tabs = spare.get_mut(key)?;
         tabs.retain(|tab| !tab.session.gone.is_cancelled());
-        // Once it has had touch, Chrome tells its pages that there is no mouse.
-        let can_have_it = |tab: &Tab| window.medium == Medium::Phone || tab.window.medium != Medium::Phone;
-        let index = tabs.iter().rposition(|tab| tab.window == window).or_else(|| tabs.iter().rposition(can_have_it))?;
+        let index = tabs.iter().rposition(|tab| tab.window == window).or(tabs.len().checked_sub(1))?;
         Some(tabs.remove(index))
     }
 

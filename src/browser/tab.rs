@@ -19,8 +19,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::error::{BrowserError, BrowserResult};
-use super::events::activity::{Activity, Frame, SharedActivity};
+use super::error::{BrowserError, BrowserResult, unless_gone};
+use super::events::activity::{Activity, Frame, Progress, SharedActivity};
 use super::guard::policy::RequestPolicy;
 use super::guard::side_channels;
 use super::instance::Browser;
@@ -28,6 +28,8 @@ use super::protocol::connection::{RawCommand, Session};
 use super::protocol::messages::{Exception, RemoteValue};
 use super::scripts::{LIBRARY, ScriptSettings, helper_call};
 use crate::sources::window::Window;
+
+const BLANK: &str = "about:blank";
 
 pub struct Tab {
     pub browser: Arc<Browser>,
@@ -39,6 +41,7 @@ pub struct Tab {
     pub first: Arc<SharedActivity>,
     /// The one that it was last opened with.
     pub window: Window,
+    pub has_touch: bool,
     pub may_have_mouse: bool,
     installed: Option<(ScriptSettings, ScriptIdentifier)>,
 }
@@ -118,6 +121,7 @@ impl Tab {
             first: activity.clone(),
             activity,
             window: Window::default(),
+            has_touch: false,
             may_have_mouse: false,
             installed: None,
         };
@@ -128,7 +132,7 @@ impl Tab {
             download_path: download_path.map(|path| path.display().to_string()),
             events_enabled: Some(true),
         });
-        tab.session.call(CreateTargetParams { browser_context_id, ..CreateTargetParams::new("about:blank") }).await?;
+        tab.session.call(CreateTargetParams { browser_context_id, ..CreateTargetParams::new(BLANK) }).await?;
         let ready = |activity: &mut Activity| activity.guarded.clone().zip(activity.main_session.clone());
         let (guarded, session) =
             tab.wait_for(Duration::from_secs(30), ready).await?.ok_or_else(|| tab.session.loss())?;
@@ -169,6 +173,20 @@ impl Tab {
                 return Ok(None);
             }
         }
+    }
+
+    /// Has the page replace itself with a blank one. Returns whether it did.
+    pub async fn go_blank(&self) -> BrowserResult<bool> {
+        let before = self.document();
+        unless_gone(self.evaluate::<()>(format!("void location.replace('{BLANK}')")).await)?;
+        let is_blank =
+            |it: &mut Activity| (it.document != before && it.progress == Progress::Loaded).then(|| it.url == BLANK);
+        Ok(self.wait_for(Duration::from_secs(5), is_blank).await? == Some(true))
+    }
+
+    /// A page that is left in it would be laid out for the new window, and load files in the next page's name.
+    pub async fn made_ready_for(self, window: Window) -> Option<Tab> {
+        (self.window == window || self.url() == BLANK || self.go_blank().await.unwrap_or(false)).then_some(self)
     }
 
     /// Has each new document start with our helpers and this clock.

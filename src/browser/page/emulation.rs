@@ -32,24 +32,34 @@ impl Page<'_> {
         // Chrome refuses these two when another page of the same process has set them.
         unless_gone(zone)?;
         unless_gone(locale)?;
-        focus.and(window).and(agent)
+        focus.and(window).and(agent)?;
+        self.set_touch(self.window.medium == Medium::Phone).await
     }
 
     /// A tab remembers where the mouse was.
-    pub(super) async fn take_over_tab(&self) -> BrowserResult {
+    pub(super) async fn take_over_tab(&mut self) -> BrowserResult {
         if self.tab.may_have_mouse {
             self.move_mouse(Point::OUTSIDE).await?;
         }
-        if self.tab.window == self.window { Ok(()) } else { self.apply_window().await }
+        if self.tab.window != self.window {
+            self.apply_window().await?;
+        }
+        self.set_touch(self.window.medium == Medium::Phone).await
     }
 
     pub(super) async fn apply_window(&self) -> BrowserResult {
         let is_a_phone = self.window.medium == Medium::Phone;
-        tokio::try_join!(self.resize(self.window.viewport, is_a_phone), self.emulate_media())?;
-        if is_a_phone {
-            self.tab.emulate(SetTouchEmulationEnabledParams::new(true)).await?;
+        tokio::try_join!(self.resize(self.window.viewport, is_a_phone), self.emulate_media()).map(drop)
+    }
+
+    /// A touch screen in place of the mouse, or the mouse again.
+    async fn set_touch(&mut self, has_touch: bool) -> BrowserResult {
+        if std::mem::replace(&mut self.tab.has_touch, has_touch) == has_touch {
+            return Ok(());
         }
-        Ok(())
+        self.tab.emulate(SetTouchEmulationEnabledParams::new(has_touch)).await?;
+        // Chrome goes back to its own setting, which is that there is no mouse.
+        if has_touch { Ok(()) } else { self.reapply_launch_settings().await }
     }
 
     /// A phone zooms out to fit a wide page, and its pixels are then no longer the page's.
@@ -78,7 +88,7 @@ impl Page<'_> {
     pub async fn set_device(&mut self, device: &Device) -> BrowserResult {
         self.window.viewport = device.viewport;
         self.resize(device.viewport, device.mobile).await?;
-        self.tab.emulate(SetTouchEmulationEnabledParams::new(device.mobile)).await?;
+        self.set_touch(device.mobile).await?;
         match device.user_agent {
             Some(user_agent) => self.set_user_agent(self.preset_user_agent(user_agent)).await,
             None => Ok(()),

@@ -124,7 +124,10 @@ impl<'a> Page<'a> {
         }
         // What its guard lets through is fixed. The rest is set anew, as even an idle tab costs Chrome 60 frames a second.
         let reuse_key = may_reuse_tab.then(|| format!("{site:p} {:?} {is_replayed}", policy.site.writes));
-        let spare = reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key, window));
+        let spare = match reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key, window)) {
+            Some(tab) => tab.made_ready_for(window).await,
+            None => None,
+        };
         let is_new = spare.is_none();
         let tab = match spare {
             Some(tab) => {

@@ -1,7 +1,6 @@
 //! Cookies and storage: handing them from one run to the next, and wiping them between pages.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::network::{CookieParam, TimeSinceEpoch};
 use chromiumoxide::cdp::browser_protocol::page::{
@@ -16,8 +15,7 @@ use serde_json::{Value, json};
 
 use super::Page;
 use crate::browser::data::Cookie;
-use crate::browser::error::{BrowserResult, unless_gone};
-use crate::browser::events::activity::{Activity, Progress};
+use crate::browser::error::BrowserResult;
 use crate::support::safety::{is_secret_cookie, tokens_in};
 
 /// A shorter value is hidden only as a named token, since a page has much text that it could garble.
@@ -157,12 +155,7 @@ impl Page<'_> {
         if !is_inert {
             // The page goes first, since it may store something as it closes. A blank page that it opens itself is of
             // its origin, and so can reach the storage that only this tab has.
-            let before = self.tab.document();
-            unless_gone(self.evaluate::<()>("void location.replace('about:blank')").await)?;
-            let is_blank = |it: &mut Activity| {
-                (it.document != before && it.progress == Progress::Loaded).then(|| it.url == "about:blank")
-            };
-            if self.tab.wait_for(Duration::from_secs(5), is_blank).await? != Some(true) {
+            if !self.tab.go_blank().await? {
                 return Ok(false);
             }
             let origin: String =

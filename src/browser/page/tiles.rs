@@ -69,6 +69,13 @@ impl Page<'_> {
         STANDARD.decode(data).map_err(|error| BrowserError::Broken(error.to_string()))
     }
 
+    /// Chrome reads its `--blink-settings` again for a screenshot beyond the window. No command asks for only that.
+    pub(super) async fn reapply_launch_settings(&self) -> BrowserResult {
+        self.call_in_frames::<()>("picture.expectResizing", ()).await?;
+        self.png(Some(page::Viewport { x: 0.0, y: 0.0, width: 1.0, height: 1.0, scale: 1.0 }), true).await?;
+        self.call_in_frames::<()>("picture.release", ()).await.map(drop)
+    }
+
     /// What the browser really does, seen on a blank tab. A remote one has flags of its own, and taking it on trust
     /// would leave both sites' screenshots equally empty below the window.
     pub(super) async fn find_painting(&self) -> BrowserResult<Painting> {

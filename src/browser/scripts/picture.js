@@ -209,7 +209,7 @@ function installPicture(clock, settling, elements, blocksPainting) {
   }
 
   return {
-    startPainting, skipTransitions, jump, pageScroller, restyle, restyleAtOnce, isInvisible,
+    startPainting, skipTransitions, expectResizing, jump, pageScroller, restyle, restyleAtOnce, isInvisible,
     isPaintingBlocked: () => removePaintBlock !== null,
     /** @param {Element} element @param {Revealed} how */
     keepShowing: (element, how) => void revealed.set(element, how),

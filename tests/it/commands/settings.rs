@@ -10,6 +10,7 @@ fn viewport_device_media_and_user_agent_reach_the_page() {
             r#"<meta name=viewport content="width=device-width"><p id=size></p><p id=agent></p><script>
         size.textContent = [innerWidth, innerHeight, devicePixelRatio, navigator.maxTouchPoints > 0,
           matchMedia('(prefers-color-scheme: dark)').matches];
+        matchMedia('(hover: hover) and (pointer: fine)').matches && document.write('<p id=mouse>A mouse</p>');
         agent.textContent = navigator.userAgent</script><button onclick="document.title = 'Tapped'">Tap</button>"#,
         ),
     );
@@ -30,6 +31,7 @@ fn viewport_device_media_and_user_agent_reach_the_page() {
         set device "Desktop Chrome"
         reload
         expect text #size 1280,720,1,false,true
+        expect text #mouse "A mouse"
         set useragent Kettle/1
         reload
         expect text #agent Kettle/1"#,

@@ -87,3 +87,12 @@ fn a_tab_that_had_another_window_or_the_mouse_is_as_a_new_one() {
     let seen = std::collections::BTreeSet::from_iter(seen.map(|request| request.path));
     assert_eq!(seen.len(), 2, "one for a desktop and one for a phone: {seen:?}");
 }
+
+#[test]
+fn a_tab_that_was_a_phone_still_draws_what_is_far_below_the_window() {
+    let scene = scene_of(
+        "<style>@media (hover: hover) { #end { color: {{green|teal}} } }</style>\
+         <details><summary>Teas</summary><p>Assam<p id=end style='margin-top: 9000px'>Sencha</details>",
+    );
+    finds_only(&scene, &[r#"after a click on summary "Teas", paragraph: color #008000 -> #008080"#]);
+}
