@@ -4,30 +4,56 @@ use std::cell::Cell;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-/// A site that takes this long to answer leaves the cores idle.
-const SLOW_ANSWER_MS: u32 = 200;
+/// With a site that takes this long to answer, a page waits for about as long as it keeps a core busy.
+const BALANCED_LATENCY_MS: usize = 100;
 
-/// Starts with few slots, and adds one for each slow answer up to a maximum.
+/// Starts with as many slots as keep the cores busy if nothing is waited for, and adds some for a site that is slow.
 pub struct AdaptiveConcurrency {
-    slots: Semaphore,
+    semaphore: Semaphore,
     pub initial_slots: usize,
-    slots_to_add: Cell<usize>,
+    most_slots: usize,
+    slots: Cell<usize>,
+    answers: Cell<usize>,
+    total_latency_ms: Cell<usize>,
 }
 
 impl AdaptiveConcurrency {
     pub fn new(initial_slots: usize, most_slots: usize) -> AdaptiveConcurrency {
-        let slots_to_add = Cell::new(most_slots - initial_slots);
-        AdaptiveConcurrency { slots: Semaphore::new(initial_slots), initial_slots, slots_to_add }
+        AdaptiveConcurrency {
+            semaphore: Semaphore::new(initial_slots),
+            initial_slots,
+            most_slots,
+            slots: Cell::new(initial_slots),
+            // As if a quick one had come, since the first is slowed by the browser's own start.
+            answers: Cell::new(1),
+            total_latency_ms: Cell::new(0),
+        }
     }
 
     pub async fn slot(&self) -> SemaphorePermit<'_> {
-        self.slots.acquire().await.expect("the semaphore is never closed")
+        self.semaphore.acquire().await.expect("the semaphore is never closed")
     }
 
     pub fn note_latency(&self, milliseconds: u32) {
-        if milliseconds >= SLOW_ANSWER_MS && self.slots_to_add.get() > 0 {
-            self.slots_to_add.update(|left| left - 1);
-            self.slots.add_permits(1);
+        self.answers.update(|answers| answers + 1);
+        self.total_latency_ms.update(|total| total + milliseconds as usize);
+        let mean = self.total_latency_ms.get() / self.answers.get();
+        let wanted = self.initial_slots + self.initial_slots * mean / BALANCED_LATENCY_MS;
+        if self.slots.get() < wanted.min(self.most_slots) {
+            self.slots.update(|slots| slots + 1);
+            self.semaphore.add_permits(1);
         }
     }
+}
+
+#[test]
+fn slots_grow_with_the_latency_and_never_pass_the_most() {
+    let slots_after = |latencies: &[u32]| {
+        let concurrency = AdaptiveConcurrency::new(2, 8);
+        latencies.iter().for_each(|latency| concurrency.note_latency(*latency));
+        concurrency.semaphore.available_permits()
+    };
+    assert_eq!(slots_after(&[90, 5, 5, 60, 5]), 2);
+    assert_eq!(slots_after(&[80; 20]), 3);
+    assert_eq!(slots_after(&[2000; 20]), 8);
 }

@@ -128,7 +128,7 @@ async fn compare_all(runner: &Runner<'_>, plan: &ComparePlan<'_>, options: &Comp
         concurrency: match runner.options.parallel {
             Some(parallel) => AdaptiveConcurrency::new(parallel, parallel),
             None if scripts.is_empty() => {
-                AdaptiveConcurrency::new((cores() + 1).min(MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE)
+                AdaptiveConcurrency::new(cores().clamp(2, MOST_PAGES_AT_ONCE), MOST_PAGES_AT_ONCE)
             }
             None => AdaptiveConcurrency::new(DEFAULT_PARALLEL, DEFAULT_PARALLEL),
         },

@@ -18,10 +18,10 @@ use crate::sources::script::Script;
 use crate::support::error::Result;
 use crate::verdict::unjudged::{UnjudgedResult, UnjudgedRun};
 
-/// A job that waits for a clock to tick holds no slot, so each slot takes several: three in a browser, or ninety-six of
+/// A job that waits for a clock to tick holds no slot, so each slot takes several: four in a browser, or ninety-six of
 /// plain requests, which are over in a fraction of the tick and keep no screenshots meanwhile.
 pub const WEIGHT_OF_A_SLOT: usize = 96;
-const WEIGHT_IN_A_BROWSER: usize = 32;
+const WEIGHT_IN_A_BROWSER: usize = 24;
 /// Of those that only differ. One change to a footer would otherwise keep the requests of every page.
 const MOST_TIMELINES_OF_PAGES: usize = 200;
 
