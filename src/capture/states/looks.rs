@@ -15,10 +15,9 @@ pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 pub const SECTIONS_OF_A_CONTROL: usize = 2;
 
 /// See `read` in `looks.js`.
-#[derive(Clone, PartialEq, Deserialize)]
+#[derive(Deserialize)]
 struct Look {
     styles: Vec<(String, String)>,
-    neighbours: String,
     /// Its colours, if its text is lost against its background.
     unreadable: Option<String>,
 }
@@ -29,8 +28,8 @@ struct Focusing {
     at_rest: Look,
     /// `None` if it does not take the focus.
     focused: Option<Look>,
-    /// Its caret shows the focus.
-    takes_text: bool,
+    /// By its own look, by that of an element nearby, or by a caret.
+    shows_focus: bool,
 }
 
 async fn read(visit: &mut Visit<'_>) -> BrowserResult {
@@ -59,14 +58,14 @@ async fn read(visit: &mut Visit<'_>) -> BrowserResult {
 
 /// Gives how the control looks at rest, and its field if it takes the focus.
 async fn focus(page: &Page<'_>, control: &Control) -> BrowserResult<Option<(Look, Option<Node>)>> {
-    let Some(Focusing { at_rest, focused, takes_text }) = call(page, "looks.focusOn", [control]).await? else {
+    let Some(Focusing { at_rest, focused, shows_focus }) = call(page, "looks.focusOn", [control]).await? else {
         return Ok(None);
     };
     let Some(focused) = focused else { return Ok(Some((at_rest, None))) };
     page.press_chord("Tab").await?;
     let harm = if call(page, "looks.hasKeptFocus", ()).await? {
         "trap"
-    } else if focused == at_rest && !takes_text {
+    } else if !shows_focus {
         "no-ring"
     } else {
         ""

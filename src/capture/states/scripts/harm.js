@@ -104,13 +104,26 @@ function linesOf(node) {
   return [...(node instanceof Element ? node : range).getClientRects()].filter((box) => box.width > 0 && box.height > 0);
 }
 
-/** The elements at the middle of the node's first line, from the top down; none if that is outside the window. @param {Node} node */
-function elementsOver(node) {
+/**
+ * The middle of the node's first line; null if that is outside the window.
+ * @param {Node} node @returns {[number, number] | null}
+ */
+function middleOf(node) {
   const [box] = linesOf(node);
-  if (!box || box.bottom <= 0 || box.top >= innerHeight) return [];
-  const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
-  const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
-  return /** @type {Document} */ (node.getRootNode()).elementsFromPoint(x, y);
+  if (!box || box.bottom <= 0 || box.top >= innerHeight) return null;
+  return [(Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2, (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2];
+}
+
+/** From the top down. @param {Node} node */
+function elementsOver(node) {
+  const middle = middleOf(node);
+  return middle ? /** @type {Document} */ (node.getRootNode()).elementsFromPoint(...middle) : [];
+}
+
+/** The first of those, which Chrome finds without walking the rest of the page. @param {Node} node */
+function topElementOver(node) {
+  const middle = middleOf(node);
+  return middle && /** @type {Document} */ (node.getRootNode()).elementFromPoint(...middle);
 }
 
 /** The element and what is under it. @param {Element} element @param {Node} text @param {ReturnType<typeof rememberScrolling>} scrolling */
@@ -129,7 +142,7 @@ function coverOf(element, node, scrolling) {
   let cover;
   for (const block of /** @type {const} */ ([null, "center", "end", "start"])) {
     if (block) scrolling.bring(element, block);
-    const [top] = elementsOver(node);
+    const top = topElementOver(node);
     if (!top) continue;
     if (helpers.elements.holds(element, top) || top.closest("label")?.control === element) return null;
     cover ??= block ? top : undefined;

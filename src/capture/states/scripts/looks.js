@@ -47,13 +47,16 @@ function installLooks() {
     const texts = document.createTreeWalker(control, NodeFilter.SHOW_TEXT, (node) => (/\w/.test(node.nodeValue ?? "") ? 1 : 3));
     const label = texts.nextNode()?.parentElement ?? control;
     const ofTheLabel = label === control ? [] : stylesOf(label, "label-").filter(([name]) => /-(color|text-decoration-line)$/.test(name));
-    // A ring may be drawn by a wrapper, a part or the label beside the control.
-    const near = [control.parentElement, control.parentElement?.parentElement, control.nextElementSibling, ...control.querySelectorAll("*")];
     return {
       styles: [...withPseudos(control), ...ofTheLabel],
-      neighbours: near.filter(Boolean).slice(0, MOST_NEIGHBOURS).flatMap(withPseudos).join(),
       unreadable: /\w/.test(label.textContent) ? unreadableColours(label, () => [label]) : null,
     };
+  }
+
+  /** A ring may be drawn by a wrapper, a part or the label beside the control. */
+  function stylesNearby() {
+    const near = [control.parentElement, control.parentElement?.parentElement, control.nextElementSibling, ...control.querySelectorAll("*")];
+    return near.filter(Boolean).slice(0, MOST_NEIGHBOURS).flatMap(withPseudos).join();
   }
 
   return {
@@ -63,9 +66,12 @@ function installLooks() {
       blur();
       control = find(wanted);
       if (!control) return null;
-      const atRest = read();
+      const [atRest, nearbyAtRest] = [read(), stylesNearby()];
       control.focus({ focusVisible: true, preventScroll: true });
-      return { atRest, focused: helpers.elements.focused() === control ? read() : null, takesText: control.matches(":read-write") };
+      if (helpers.elements.focused() !== control) return { atRest, focused: null, showsFocus: false };
+      const focused = read();
+      const hasCaret = control.matches(":read-write");
+      return { atRest, focused, showsFocus: hasCaret || JSON.stringify(focused) !== JSON.stringify(atRest) || stylesNearby() !== nearbyAtRest };
     },
 
     hasKeptFocus: () => helpers.elements.focused() === control,
