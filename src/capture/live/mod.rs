@@ -125,7 +125,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         layout: nodes.layout.digest(),
         active_rules: styles.active_digest(page.window().as_laid_out(phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
-        scripts: quick_hash((nodes.inline_scripts.digest(), &script_files)),
+        scripts: quick_hash((nodes.digest_of_scripts(), &script_files)),
         wiring: quick_hash((nodes.wiring.digest(), templates)),
         semantics: quick_hash((nodes.semantics.digest(), origins.remove_from(&page.url()))),
         metadata: nodes.metadata.digest(),

@@ -25,7 +25,10 @@ pub struct Nodes {
     pub building_blocks: BTreeSet<u64>,
     pub text: u64,
     pub layout: Xxh3Default,
-    pub inline_scripts: Xxh3Default,
+    /// The code and attributes of its `script` elements.
+    script_elements: Xxh3Default,
+    /// How many elements come before each of those.
+    script_places: Vec<usize>,
     pub wiring: Xxh3Default,
     pub semantics: Xxh3Default,
     pub metadata: Xxh3Default,
@@ -94,6 +97,16 @@ impl Nodes {
         read
     }
 
+    /// A script that has moved finds other elements as it runs. Its place is counted from the nearer end of the page,
+    /// so that it stays the same when the content between them grows.
+    pub fn digest_of_scripts(&self) -> u64 {
+        let places = self.script_places.iter().map(|&before| {
+            let after = self.elements - before;
+            (before <= after, before.min(after))
+        });
+        quick_hash((self.script_elements.digest(), Vec::from_iter(places)))
+    }
+
     pub fn may_be_placeholder(&self) -> bool {
         self.has_password_field || self.words_of_content < FEWEST_WORDS_OF_CONTENT
     }
@@ -102,7 +115,7 @@ impl Nodes {
         match &*parent.tag {
             "script" => {
                 let code = origins.remove_from(node.text);
-                code.hash(&mut self.inline_scripts);
+                code.hash(&mut self.script_elements);
                 let words = code.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
                 self.script_words.extend(words.filter(|word| !is_made_for_each_request(word)).map(quick_hash));
             }
@@ -134,6 +147,9 @@ impl Nodes {
             && ["name", "http-equiv"]
                 .iter()
                 .any(|key| META_THAT_IS_DRAWN.contains(&&*node.attribute(key).to_lowercase()));
+        if tag == "script" {
+            self.script_places.push(self.elements);
+        }
         if !own.is_in_head {
             self.elements += 1;
             self.building_blocks.insert(own.lineage);
@@ -157,14 +173,14 @@ impl Nodes {
             if effect == Effect::Drawing && name != "id" {
                 self.building_blocks.insert(quick_hash((own.lineage, name, &value)));
             }
-            let digest = match effect {
-                Effect::Drawing => &mut self.structure,
-                Effect::Scripts => &mut self.inline_scripts,
-                Effect::Wiring => &mut self.wiring,
-                Effect::Semantics => &mut self.semantics,
-                Effect::Metadata => &mut self.metadata,
+            let (digest, place) = match effect {
+                Effect::Drawing => (&mut self.structure, self.elements),
+                Effect::Scripts => (&mut self.script_elements, self.script_places.len()),
+                Effect::Wiring => (&mut self.wiring, self.elements),
+                Effect::Semantics => (&mut self.semantics, self.elements),
+                Effect::Metadata => (&mut self.metadata, self.elements),
             };
-            (self.elements, name, &value).hash(digest);
+            (place, name, &value).hash(digest);
             // Chrome's own style sheet asks whether a link has an address, and an abbreviation a title.
             let is_styled_by_chrome = matches!((tag, name), ("a", "href") | ("abbr" | "acronym", "title"));
             match styled.get(name).copied().or(is_styled_by_chrome.then_some(false)) {

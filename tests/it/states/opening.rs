@@ -108,6 +108,23 @@ fn a_label_whose_checkbox_has_another_id_is_found_though_nothing_else_differs() 
 }
 
 #[test]
+fn new_content_before_a_script_opens_no_menu_and_a_script_that_moved_does() {
+    let button = "<button aria-expanded=false onclick='menu.hidden ^= 1'>Shop</button>";
+    let (panel, script) = ("<p hidden>Teas</p>", "<script id=menus>const menu = document.querySelector('p')</script>");
+    let scene = scene_of(&format!("{button}{panel}<p>Assam</p>{}{script}", "{{|<p>Keemun</p>}}"));
+    finds_only(&scene, &["Keemun"]);
+    assert_eq!(scene.report().outcomes[0].compared.states, 1, "only the phone");
+
+    let script = script.replace(" id=menus", "");
+    scene.serve_each(
+        "/",
+        for_phones(&[button, panel, &script].concat()),
+        for_phones(&[button, &script, panel].concat()),
+    );
+    scene.compare(&[]).exits(1).says(r#"button "Shop" no longer opens anything"#);
+}
+
+#[test]
 fn a_button_may_be_known_only_by_its_name_or_its_icon() {
     let scene = scene_of(
         "<button id=a aria-label='open drawer'>+</button> <button id=b aria-label=More><i class=fa-bars></i></button>\
@@ -118,14 +135,14 @@ fn a_button_may_be_known_only_by_its_name_or_its_icon() {
 }
 
 #[test]
-fn an_accordion_is_tried_in_one_load_and_its_one_broken_part_is_found() {
+fn an_accordion_is_tried_without_a_load_for_each_part_and_its_one_broken_part_is_found() {
     let part = |name: &str| format!("<button aria-expanded=false>{name}</button><p hidden>About {name}</p>");
     let parts = ["Assam", "Ceylon", "Keemun", "Matcha", "Oolong", "Sencha"].map(part).concat();
     let html = |broken: &str| {
         format!(
             "<nav><p>About tea</p>{parts}</nav><script>onclick = ({{ target }}) => {{ const panel = target.nextSibling;\
              if (target.innerText == '{broken}') return;\
-             for (const p of document.querySelectorAll('p')) p.hidden = p != panel || !p.hidden }}</script>"
+             for (const p of document.querySelectorAll('button + p')) p.hidden = p != panel || !p.hidden }}</script>"
         )
     };
     let scene = Scene::exploring();
