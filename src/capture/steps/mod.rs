@@ -7,6 +7,7 @@ mod navigation;
 mod reads;
 mod settings;
 
+use futures::future::LocalBoxFuture;
 use tokio::time::Instant;
 
 use super::evidence::{clear_log, screenshot_after_step};
@@ -53,7 +54,12 @@ pub async fn take(visit: &mut Visit<'_>, step: &Step) -> Result<(), Failure> {
 }
 
 /// All of a step but its [`end`]. After a screenshot, the page is still held as the picture shows it.
-pub async fn begin(visit: &mut Visit<'_>, step: &Step) -> BrowserResult {
+pub fn begin<'v>(visit: &'v mut Visit<'_>, step: &'v Step) -> LocalBoxFuture<'v, BrowserResult> {
+    // Boxed, since an optimised build would compile all commands again for each part of the crate that awaits one.
+    Box::pin(carry_out(visit, step))
+}
+
+async fn carry_out(visit: &mut Visit<'_>, step: &Step) -> BrowserResult {
     if step.is_conditional && !visit.condition_holds {
         return Ok(());
     }
