@@ -9,8 +9,9 @@ use regex::Regex;
 
 use super::exchange::{DESTINATION, Destination, Outcome, Request};
 use super::index::{Archive, Entry};
-use crate::support::addresses::{expression, without_query};
+use crate::support::addresses::without_query;
 use crate::support::digest::quick_hash;
+use crate::support::regexes::expression;
 
 /// A time this near to that of the capture is the page's clock, and names no date that was asked for.
 const CLOCK_RANGE_SECONDS: i64 = 3600;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::model::{Capture, Navigation, Node};
 use crate::support::addresses::{is_sign_in, signs_out, without_query};
+use crate::support::regexes::expression;
 
 /// A page that says more than this, apart from its header, menus and footer, has content of its own.
 const MOST_WORDS: usize = 80;
@@ -33,15 +34,14 @@ impl fmt::Display for Interstitial {
 static SIGN_IN_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     let words = "log ?[io]n|sign[ -]?in|anmeld(en|ung)|einloggen|connexion|se connecter|iniciar sesi[oó]n|acceder\
                  |entrar|accedi|inloggen|logga in|zaloguj|войти|вход";
-    Regex::new(&format!(r"(?i)\b({words})\b|ログイン|登录|登入|로그인")).expect("a valid expression")
+    expression(&format!(r"(?i)\b({words})\b|ログイン|登录|登入|로그인"))
 });
-static OTHER_PASSWORD_PAGE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)sign[-_]?up|regist|join|password").expect("a valid expression"));
+static OTHER_PASSWORD_PAGE: LazyLock<Regex> = LazyLock::new(|| expression(r"(?i)sign[-_]?up|regist|join|password"));
 static CHALLENGE_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = "(checking|verifying) your browser|just a moment|(verify(ing)?|confirm) (that )?you(.re| are) (a )?human\
                    |are you a (human|robot)|you(.re| are) not a (ro)?bot|site connection is secure|security checkpoint\
                    |enable javascript and cookies to continue|unusual traffic|press (&|and) hold|ddos protection by";
-    Regex::new(&format!("(?i){phrases}")).expect("a valid expression")
+    expression(&format!("(?i){phrases}"))
 });
 
 pub fn interstitial_in(capture: &Capture) -> Option<Interstitial> {

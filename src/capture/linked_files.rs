@@ -13,9 +13,10 @@ use super::client::SiteClient;
 use super::http::{CookieJar, RequestError, get_with, media_type, read_up_to};
 use super::model::Cookie;
 use crate::sources::site::Site;
-use crate::support::addresses::{expression, without_query};
+use crate::support::addresses::without_query;
 use crate::support::digest::{SHORT_DIGEST, short_digest};
 use crate::support::fingerprints::without_fingerprints;
+use crate::support::regexes::expression;
 
 /// A larger file is compared by its length.
 const MAX_FILE_BYTES: u64 = 64 << 20;

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use crate::support::regexes::expression;
+
 /// Red, green, blue and opacity. A colour outside sRGB is clamped to it.
 pub fn parse_colour(value: &str) -> Option<([u8; 3], f32)> {
     let colour = csscolorparser::parse(value).ok()?.clamp();
@@ -13,7 +15,7 @@ pub fn parse_colour(value: &str) -> Option<([u8; 3], f32)> {
 
 /// Writes each `rgb()` in a style's value as hex. Other notations stay, as hex would round two colours into one.
 pub fn with_hex_colours(value: &str) -> String {
-    static RGB: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\brgba?\([^)]*\)").expect("a valid expression"));
+    static RGB: LazyLock<Regex> = LazyLock::new(|| expression(r"\brgba?\([^)]*\)"));
     let to_hex = |found: &Captures| match csscolorparser::parse(&found[0]) {
         Ok(colour) if colour.a == 0.0 => "transparent".to_owned(),
         Ok(colour) => colour.to_css_hex().to_string(),

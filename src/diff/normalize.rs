@@ -10,7 +10,8 @@ use regex::{Captures, Regex};
 use crate::capture::model::Side;
 use crate::capture::model::{Capture, Content, SectionKind};
 use crate::sources::site::{Site, SiteQuery};
-use crate::support::fingerprints::with_placeholder;
+use crate::support::fingerprints::{BUNDLE_SUFFIX, POSSIBLE_HASH, with_placeholder};
+use crate::support::regexes::expression;
 
 /// Rewrites the addresses of the sites under comparison as `{base}` and `{origin}`.
 ///
@@ -103,10 +104,10 @@ fn without_base64(url: &str) -> Option<String> {
     Some(format!("data:{media_type},{}", String::from_utf8(STANDARD.decode(content).ok()?).ok()?))
 }
 
-static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r":\d+:\d+(\)|$)").expect("a valid expression"));
+static POSITION: LazyLock<Regex> = LazyLock::new(|| expression(r":\d+:\d+(\)|$)"));
 static FINGERPRINT: LazyLock<Regex> = LazyLock::new(|| {
-    let file = r"[./_-]([\w-]{8}|[0-9a-f]{6,64}|\w{8,32})(?:\.(?:chunk|bundle|min))?\.(?:m?js|css|woff2?|svg|png|jpe?g|webp|avif|wasm)\b";
-    Regex::new(&format!(r"{file}|\.(?:m?js|css)\?(?:\w+=)?([\w.-]+)")).expect("a valid expression")
+    let file = format!(r"{POSSIBLE_HASH}{BUNDLE_SUFFIX}\.(?:m?js|css|woff2?|svg|png|jpe?g|webp|avif|wasm)\b");
+    expression(&format!(r"{file}|\.(?:m?js|css)\?(?:\w+=)?([\w.-]+)"))
 });
 
 /// Logs are compared without their order, line numbers, or the hashes that bundlers put in file names.

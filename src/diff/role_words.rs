@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::capture::model::{Node, TEXT_ROLE};
+use crate::support::regexes::expression;
 
 pub fn spoken_role(role: &str) -> &str {
     match role {
@@ -24,8 +25,7 @@ pub fn spoken_role(role: &str) -> &str {
 
 /// For a text made of headlines, such as `in banner > list "Menu"`. What stands in quotes is the page's own.
 pub fn with_spoken_roles(text: &str) -> String {
-    static NAME_OR_WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|\w+"#).expect("a valid expression"));
+    static NAME_OR_WORD: LazyLock<Regex> = LazyLock::new(|| expression(r#""(?:[^"\\]|\\.)*"|\w+"#));
     NAME_OR_WORD.replace_all(text, |found: &Captures| spoken_role(&found[0]).to_owned()).into_owned()
 }
 

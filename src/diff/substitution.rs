@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::difference::{Aspect, Difference, Subject};
+use crate::support::regexes::expression;
 
 /// A substitution is looked for in no longer text, and takes no more tokens on either side.
 const LONGEST_TEXT: usize = 4000;
@@ -13,8 +14,7 @@ const MOST_TOKENS: usize = 9;
 const CONTEXTS: [(usize, usize); 4] = [(0, 0), (1, 1), (0, 2), (2, 0)];
 
 /// A number, a word, or any other character.
-static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?s)\d+(?:[.,:]\d+)*|[\p{L}\p{M}--\p{Han}]+|.").expect("a valid expression"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| expression(r"(?s)\d+(?:[.,:]\d+)*|[\p{L}\p{M}--\p{Han}]+|."));
 
 fn tokens(text: &str) -> Vec<&str> {
     TOKEN.find_iter(text).map(|found| found.as_str()).collect()

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::align::Pairing;
 use crate::capture::model::Side;
-use crate::support::addresses::expression;
+use crate::support::regexes::expression;
 
 static TIMING: LazyLock<Regex> = LazyLock::new(|| expression(r"^\s*[\d.,]+ ?[mµμ]?s\s*$"));
 

@@ -7,6 +7,7 @@ use regex::Regex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::align::{Pairing, Traits, align};
+use crate::support::regexes::expression;
 
 /// Likeness looks no further into an item than this.
 pub const MAX_FEATURES: usize = 256;
@@ -14,12 +15,11 @@ pub const MAX_FEATURES: usize = 256;
 /// Scripts without spaces have a word to a character.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}";
-    Regex::new(&format!(r"[{unspaced}]|[\p{{L}}\p{{N}}\p{{M}}--[{unspaced}]]+")).expect("a valid expression")
+    expression(&format!(r"[{unspaced}]|[\p{{L}}\p{{N}}\p{{M}}--[{unspaced}]]+"))
 });
 
 /// The start of a date, or a whole one up to its hour.
-static DATE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(\d{4}-\d\d(-\d\d(T\d\d)?)?|\d\d-\d\d(-\d{4})?)$").expect("a valid expression"));
+static DATE: LazyLock<Regex> = LazyLock::new(|| expression(r"^(\d{4}-\d\d(-\d\d(T\d\d)?)?|\d\d-\d\d(-\d{4})?)$"));
 
 /// `12:00:59`, `1.25` and `2031-04-09` are one word each; `1.4.0-8812` is two.
 pub fn word_ranges(text: &str) -> Vec<Range<usize>> {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::support::regexes::expression;
 use crate::support::wording::printable;
 
 /// Code, or why there can be none.
@@ -53,7 +54,7 @@ pub(super) fn regexp(source: String, ignore_case: bool) -> String {
 pub(super) fn user_regexp(source: &str, ignore_case: bool) -> Code {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let foreign = r"\\[AzZpPhHGKRae]|\\[xu]\{|\(\?[^:=!<]|\[:\^?[a-z]+:\]";
-        Regex::new(&format!(r"({foreign})|\\.")).expect("a valid pattern")
+        expression(&format!(r"({foreign})|\\."))
     });
     let (source, ignore_case) = source.strip_prefix("(?i)").map_or((source, ignore_case), |rest| (rest, true));
     match TOKEN.captures_iter(source).find_map(|token| token.get(1)) {

@@ -11,6 +11,7 @@ use regex::Regex;
 use url::{Host, Url};
 
 use super::patterns::{HostPattern, UrlGlob};
+use crate::support::regexes::expression;
 use crate::support::safety::SAFE_METHODS;
 use crate::support::secrets::Secrets;
 pub use query::SiteQuery;
@@ -191,8 +192,7 @@ impl Site {
 
 /// What was typed for a URL, cut where a password or a token may begin. It need not parse: a mistyped one has them too.
 pub fn without_secrets(typed: &str) -> String {
-    static SCHEME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[\w+-]*(:/+|//|:\\+)").expect("a valid expression"));
+    static SCHEME: LazyLock<Regex> = LazyLock::new(|| expression(r"^[\w+-]*(:/+|//|:\\+)"));
     let (scheme, rest) = typed.split_at(SCHEME.find(typed).map_or(0, |scheme| scheme.end()));
     let (user, rest) = rest.rsplit_once('@').map_or(("", rest), |(_, rest)| ("…@", rest));
     let is_port = |text: &str| (1..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());

@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub fn expression(source: &str) -> Regex {
-    Regex::new(source).expect("a valid expression")
-}
+use super::regexes::expression;
 
 pub fn signs_out(text: &str) -> bool {
     static SIGNS_OUT: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,7 +5,12 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::addresses::expression;
+use super::regexes::expression;
+
+/// The part of a file's name that may be a hash, as the first group, for [`with_placeholder`].
+pub const POSSIBLE_HASH: &str = r"[./_-]([\w-]{8}|[0-9a-f]{6,64}|\w{8,32})";
+/// What bundlers put between a hash and the extension.
+pub const BUNDLE_SUFFIX: &str = r"(?:\.(?:chunk|bundle|min))?";
 
 /// For the address of a file: `/menu.3f9a8b7c.pdf?v=12` becomes `/menu.{hash}.pdf`.
 pub fn without_fingerprints(address: &str) -> Cow<'_, str> {
@@ -13,7 +18,7 @@ pub fn without_fingerprints(address: &str) -> Cow<'_, str> {
         expression(r"(\.\w+)\?((v|ver|version|h|hash|t|ts|rev|dpl|digest|cb|_)=[\w.-]+|[\w.-]*\d[\w.-]*)$")
     });
     static FINGERPRINT: LazyLock<Regex> = LazyLock::new(|| {
-        let in_the_name = r"[./_-]([\w-]{8}|[0-9a-f]{6,64}|\w{8,32})(?:_\w{4,8})?(?:\.(?:chunk|bundle|min))?\.\w+$";
+        let in_the_name = format!(r"{POSSIBLE_HASH}(?:_\w{{4,8}})?{BUNDLE_SUFFIX}\.\w+$");
         expression(&format!("{in_the_name}|/([0-9a-f]{{8,64}})/"))
     });
     // A host's name is no file's.

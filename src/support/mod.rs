@@ -9,6 +9,7 @@ pub mod fingerprints;
 pub mod geometry;
 pub mod http_client;
 pub mod json;
+pub mod regexes;
 pub mod safety;
 pub mod secrets;
 pub mod spellings;

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::regexes::expression;
+
 /// Escapes whatever could move a terminal's cursor, reorder its text or give a CI system a command, line breaks
 /// included. The escapes are those that a rule takes between backticks.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -14,13 +16,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// `##[error]` on GitHub and Azure, `##vso[task.complete]` and `##teamcity[message]`, anywhere in a line.
-static BRACKET_COMMAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(##[A-Za-z]*)\[").expect("a valid expression"));
+static BRACKET_COMMAND: LazyLock<Regex> = LazyLock::new(|| expression(r"(##[A-Za-z]*)\["));
 
 /// GitHub's `::error file=a::text`, at the start of a line. A known command counts without its second `::`, which
 /// whatever is printed next could supply.
 static COLON_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     let known = r"error|warning|notice|debug|echo|group|endgroup|(add|remove|save|set|stop)-[\w-]+";
-    Regex::new(&format!(r"(?i)^(\s*):(:(?:[\w-]+(?: .*)?::|(?:{known})(?: |$)))")).expect("a valid expression")
+    expression(&format!(r"(?i)^(\s*):(:(?:[\w-]+(?: .*)?::|(?:{known})(?: |$)))"))
 });
 
 /// Whether a CI system that reads `text` in a job's log could take some of it for a command.

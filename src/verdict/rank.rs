@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::model::{Change, Occurrence, Outcome, Rank};
 use crate::diff::{Aspect, Difference, NodeSubject, Subject, Verb};
+use crate::support::regexes::expression;
 
 /// The roles that a visitor acts with. A link is not among them: most only lead to more content.
 const CONTROL_ROLES: [&str; 12] = [
@@ -123,7 +124,7 @@ fn colour_distance(change: &Change) -> Option<f64> {
 
 /// From the score of `image-compare`, which ends the summary of a change that is known only by its pixels.
 fn unlikeness(summary: &str) -> Option<f64> {
-    static SCORE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r", (\d+)% alike").expect("a valid expression"));
+    static SCORE: LazyLock<Regex> = LazyLock::new(|| expression(r", (\d+)% alike"));
     Some(1.0 - SCORE.captures(summary)?[1].parse::<f64>().ok()? / 100.0)
 }
 

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::support::files::read_text;
+use crate::support::regexes::expression;
 
 const DEFAULT_REGISTRY: &str = "https://registry.npmjs.org/";
 
@@ -27,6 +28,6 @@ fn registry_in(npmrc: &str, environment: &HashMap<String, String>) -> Option<Str
     let mut settings = npmrc.lines().filter_map(|line| line.split_once('='));
     let (_, value) = settings.rfind(|(key, _)| key.trim() == "registry")?;
     let value = value.split([';', '#']).next()?.trim().trim_matches(['"', '\'']);
-    let variable = Regex::new(r"\$\{(\w+)\??\}").expect("a valid pattern");
+    let variable = expression(r"\$\{(\w+)\??\}");
     Some(variable.replace_all(value, |name: &Captures| environment.get(&name[1]).cloned().unwrap_or_default()).into())
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::sources::window::{Medium, Window};
-use crate::support::addresses::expression;
+use crate::support::regexes::expression;
 
 const PIXELS_IN_AN_EM: f64 = 16.0;
 

@@ -6,8 +6,8 @@ use cssparser::{ParseError, Parser, Token};
 use regex::Regex;
 
 use super::selector::Selector;
-use crate::support::addresses::expression;
 use crate::support::digest::quick_hash;
+use crate::support::regexes::expression;
 
 /// At-rules that hold other rules.
 const GROUPS: [&str; 6] = ["media", "supports", "layer", "container", "scope", "starting-style"];

@@ -8,8 +8,8 @@ use url::{Position, Url};
 
 use crate::capture::model::Node;
 use crate::capture::resources::SiteAccess;
-use crate::support::addresses::expression;
 use crate::support::fingerprints::without_fingerprints;
+use crate::support::regexes::expression;
 
 /// One of these usually brings the others, and a preview usually has none, so together they are one dependency.
 static ANALYTICS: LazyLock<Regex> = LazyLock::new(|| {

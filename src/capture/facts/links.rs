@@ -11,6 +11,7 @@ use crate::browser::BrowserResult;
 use crate::capture::links::{ACTING_MARKUP, ACTION_LIKE_MARKUP};
 use crate::capture::model::Link;
 use crate::capture::visit::Visit;
+use crate::support::regexes::expression;
 
 pub const FACT: Fact = Fact::of_the_document(|visit| Box::pin(read(visit)));
 
@@ -25,9 +26,8 @@ async fn read(Visit { page, access, capture, .. }: &mut Visit<'_>) -> BrowserRes
 
 /// Only within ten seconds: one that waits longer is likely to end the session.
 fn refresh_as_link(refresh: &str, page: &str) -> Option<Link> {
-    static SOON: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i)^\s*(?:\d(?:\.\d*)?|10)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)"#).expect("a valid expression")
-    });
+    static SOON: LazyLock<Regex> =
+        LazyLock::new(|| expression(r#"(?i)^\s*(?:\d(?:\.\d*)?|10)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)"#));
     let url = Url::parse(page).ok()?.join(&SOON.captures(refresh)?[1]).ok()?;
     Some(Link { url: url.into(), ..Link::default() })
 }

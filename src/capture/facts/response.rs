@@ -12,7 +12,7 @@ use crate::capture::http::describe_cookie;
 use crate::capture::model::{Content, Node, SectionKind};
 use crate::capture::visit::Visit;
 use crate::sources::journey::PageFact;
-use crate::support::addresses::expression;
+use crate::support::regexes::expression;
 
 /// A redirect to another host leaves no document, and has a status all the same.
 pub const FACT: Fact = Fact::of_any_answer(|visit| {

@@ -7,7 +7,8 @@ use regex::Regex;
 use url::{Position, Url};
 
 use crate::capture::model::Link;
-use crate::support::addresses::{expression, signs_out};
+use crate::support::addresses::signs_out;
+use crate::support::regexes::expression;
 
 /// Markup that sends a request of its own, or asks "Are you sure?" first.
 pub const ACTING_MARKUP: &str = "[data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], \

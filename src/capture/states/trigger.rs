@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use crate::capture::css::Rule;
-use crate::support::addresses::expression;
+use crate::support::regexes::expression;
 
 const MOST_TRIGGERS: usize = 300;
 /// The first words of the properties that can bring something into view.

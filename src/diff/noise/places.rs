@@ -10,12 +10,12 @@ use super::subject::text;
 use crate::capture::model::{Node, Side};
 use crate::diff::difference::{Aspect, Difference};
 use crate::support::digest::quick_hash;
+use crate::support::regexes::expression;
 
 /// A version such as `1.21.4` is one number.
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+([.,:]\d+)*").expect("a valid expression"));
-static DURATION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^ ?([mµμ]?s|secs?|seconds)\b").expect("a valid expression"));
-static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{L}{3}").expect("a valid expression"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| expression(r"\d+([.,:]\d+)*"));
+static DURATION: LazyLock<Regex> = LazyLock::new(|| expression(r"^ ?([mµμ]?s|secs?|seconds)\b"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| expression(r"\p{L}{3}"));
 
 const REASON: &str = "varies by itself in the same place on other pages";
 

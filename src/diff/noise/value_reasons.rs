@@ -10,6 +10,7 @@ use super::value::VaryingValue;
 use crate::capture::model::{Side, quoted};
 use crate::diff::difference::{Form, Value};
 use crate::diff::words::{changed_words, word_ranges};
+use crate::support::regexes::expression;
 use crate::support::wording::cut;
 
 /// One moving dot does not account for a whole picture in another colour.
@@ -60,8 +61,7 @@ pub fn image_was_rescaled(evidence: &NoiseEvidence) -> Option<String> {
 
 /// The minute turned between the two sites' readings, and the earlier one has caught up since.
 pub fn minute_turned(evidence: &NoiseEvidence) -> Option<String> {
-    static TIME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\d+(:\d\d)+|\d+ ?(min|minutes?|hours?|days?) ago").expect("a valid expression"));
+    static TIME: LazyLock<Regex> = LazyLock::new(|| expression(r"\d+(:\d\d)+|\d+ ?(min|minutes?|hours?|days?) ago"));
     let difference = evidence.difference;
     let has_caught_up = |side: Side| {
         let steady = difference.value_on(side.other());

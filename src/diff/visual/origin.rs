@@ -11,8 +11,9 @@ use regex::Regex;
 use super::box_tree::BoxTree;
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::difference::StyleOrigin;
+use crate::support::regexes::expression;
 
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"var\(\s*(--[^\s,)]+)").expect("a valid expression"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| expression(r"var\(\s*(--[^\s,)]+)"));
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Declaration<'a> {

@@ -9,6 +9,7 @@ use super::box_tree::BoxTree;
 use crate::capture::model::STYLE_NAMES;
 use crate::capture::model::Side::{self, Baseline, Target};
 use crate::diff::colour::with_hex_colours;
+use crate::support::regexes::expression;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StyleChange {
@@ -17,8 +18,8 @@ pub struct StyleChange {
     pub new: String,
 }
 
-static LENGTH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(-?[\d.]+)px").expect("a valid expression"));
-static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"url\("(?:[^"\\]|\\.)*"\)"#).expect("a valid expression"));
+static LENGTH: LazyLock<Regex> = LazyLock::new(|| expression(r"(-?[\d.]+)px"));
+static URL: LazyLock<Regex> = LazyLock::new(|| expression(r#"url\("(?:[^"\\]|\\.)*"\)"#));
 
 fn position(name: &str) -> Option<usize> {
     STYLE_NAMES.iter().position(|known| *known == name)

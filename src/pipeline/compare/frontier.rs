@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::support::addresses::expression;
+use crate::support::regexes::expression;
 
 const MOST_LEVELS: usize = 12;
 

@@ -109,7 +109,7 @@ pub struct FileProofs {
     misses_left: Cell<i32>,
     /// Of the first page that the browser has read.
     first_words: OnceCell<u64>,
-    has_seen_two_pages: Cell<bool>,
+    has_pages_with_other_words: Cell<bool>,
 }
 
 impl FileProofs {
@@ -118,13 +118,13 @@ impl FileProofs {
             serve_plain_files: Cell::new(false),
             misses_left: Cell::new(FIRST_MISSES),
             first_words: OnceCell::new(),
-            has_seen_two_pages: Cell::new(false),
+            has_pages_with_other_words: Cell::new(false),
         }
     }
 
     /// Until then, the site may have one short page for every address, which the verdict has to say.
-    pub fn has_seen_two_pages(&self) -> bool {
-        self.has_seen_two_pages.get()
+    pub fn has_pages_with_other_words(&self) -> bool {
+        self.has_pages_with_other_words.get()
     }
 
     pub fn are_worth_trying(&self) -> bool {
@@ -138,7 +138,7 @@ impl FileProofs {
     /// For a page that the browser has read.
     pub fn note_reading(&self, captures: [&Capture; 2]) {
         if digests_of(captures).is_some_and(|[_, new]| *self.first_words.get_or_init(|| new.text) != new.text) {
-            self.has_seen_two_pages.set(true);
+            self.has_pages_with_other_words.set(true);
         }
         if captures.iter().all(|capture| capture.is_inert && capture.is_a_file) {
             self.serve_plain_files.set(true);

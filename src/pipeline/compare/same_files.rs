@@ -29,7 +29,7 @@ impl Comparer<'_> {
         let (old, new) = self.runner.options.interrupted.run_until_cancelled(fetch).await??;
         let served = new.filter(|new| old.is_some_and(|old| old.digest == new.digest));
         self.file_proofs.note_attempt(served.is_some());
-        let served = served.filter(|page| !page.is_short || self.file_proofs.has_seen_two_pages());
+        let served = served.filter(|page| !page.is_short || self.file_proofs.has_pages_with_other_words());
         let mut output = self.output_of(job, served?);
         if let Some(result) = &mut output.result {
             result.notes.extend(self.sites.note_of_reuse(job));

@@ -9,15 +9,15 @@ use super::grammar::{Rule, parse_all, parts, unquote};
 use super::references::parse_template;
 use super::syntax::{Assignment, BodyPart, Part, Request, Selector, Template};
 use crate::support::json::parse_path;
+use crate::support::regexes::expression;
 
 const SCRIPT_ADVICE: &str = "scripts are not run, apart from client.global.set(\"name\", response.body.PATH): \
                              check a response with # @expect, and use its values as {{NAME.response.body.$.PATH}}";
 
-static REQUEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\s*(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(/|\{\{|https?://)").expect("a valid expression")
-});
+static REQUEST_LINE: LazyLock<Regex> =
+    LazyLock::new(|| expression(r"^\s*(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(/|\{\{|https?://)"));
 
-static FORM_ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new("%[%&+=]").expect("a valid expression"));
+static FORM_ESCAPE: LazyLock<Regex> = LazyLock::new(|| expression("%[%&+=]"));
 
 impl Parser {
     pub(super) fn body(&mut self, request: &mut Request, content_type: &str, lines: &[Line]) {

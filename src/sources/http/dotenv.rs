@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::support::regexes::expression;
+
 /// The last value that `text` gives to `name`.
 pub fn value_of(text: &str, name: &str) -> Option<String> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -16,7 +18,7 @@ pub fn value_of(text: &str, name: &str) -> Option<String> {
               | [\s--\n]* "([^"]*)"  | [\s--\n]* '([^']*)'    # quoted, over several lines
               | [\s--\n]*? (|\S.*?) )
             (?: [\s--\n]+ \# .*)? [\s--\n]* $"#;
-        Regex::new(pattern).expect("a valid expression")
+        expression(pattern)
     });
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let assignment = ASSIGNMENT.captures_iter(&text).filter(|found| &found["name"] == name).last()?;

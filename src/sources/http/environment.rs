@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use super::dotenv;
 use crate::support::files::{display_path, normalize, read_text};
 use crate::support::json::Json;
+use crate::support::regexes::expression;
 use crate::support::wording::did_you_mean;
 
 const PUBLIC_FILE: &str = "http-client.env.json";
@@ -189,7 +190,7 @@ fn parse_object(text: &str) -> Result<Vec<(std::borrow::Cow<'_, str>, Json<'_>)>
 fn without_comments(text: &str) -> String {
     const STRING: &str = r#"("(?:[^"\\]|\\.)*")"#;
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"//[^\n]*|/\*(?s:.*?)\*/", r",(\s*[}\]])"].map(|rest| Regex::new(&format!("{STRING}|{rest}")).expect("valid"))
+        [r"//[^\n]*|/\*(?s:.*?)\*/", r",(\s*[}\]])"].map(|rest| expression(&format!("{STRING}|{rest}")))
     });
     let [comments, trailing_commas] = &*PATTERNS;
     let uncommented = comments.replace_all(text, |found: &Captures| match found.get(1) {

@@ -4,21 +4,22 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::support::regexes::expression;
+
 /// What crawlers and analytics tools call the column of pages, as opposed to referrers, redirects or canonical links.
 static PAGE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     let before = r"(top|landing|full page|page|current|metadata:?|ga:page)";
     let noun = r"(urls?|uri|address|pages?|paths?|pathname|loc|location|links?|adresse|seiten?|p[aá]ginas?)";
     let after = r"(( and screen class)|( \+ query string.*))";
-    Regex::new(&format!(r"(?i)^({before}[ _-]?)?{noun}{after}?$")).expect("a valid expression")
+    expression(&format!(r"(?i)^({before}[ _-]?)?{noun}{after}?$"))
 });
 
-static HOST_AND_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(([a-z0-9-]+\.)+[a-z]{2,}|localhost|\d+(\.\d+){3})(:\d+)?/").expect("a valid expression")
-});
+static HOST_AND_PATH: LazyLock<Regex> =
+    LazyLock::new(|| expression(r"^(([a-z0-9-]+\.)+[a-z]{2,}|localhost|\d+(\.\d+){3})(:\d+)?/"));
 
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     let words = r"(grand |sub)?totals?|totale|sum|summe|gesamt\w*|average|others?|all others";
-    Regex::new(&format!(r"(?i)^(({words})([ :].*)?|\(.*\)|[-=: ]+|n/a)$")).expect("a valid expression")
+    expression(&format!(r"(?i)^(({words})([ :].*)?|\(.*\)|[-=: ]+|n/a)$"))
 });
 
 pub fn is_page_heading(cell: &str) -> bool {

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::{CREDENTIAL_PATTERN, KEYWORDS, MIN_TOKEN_LENGTH, compile};
+use super::{CREDENTIAL_PATTERN, KEYWORDS, MIN_TOKEN_LENGTH};
+use crate::support::regexes::expression;
 
 /// Matches the lower-case names under which sites keep a visitor signed in.
 pub fn sign_in_cookie_pattern() -> String {
@@ -14,7 +15,7 @@ pub fn sign_in_cookie_pattern() -> String {
 }
 
 pub fn is_secret_cookie(name: &str, value: &str, http_only: bool) -> bool {
-    static SIGN_IN_COOKIE: LazyLock<Regex> = LazyLock::new(|| compile(&sign_in_cookie_pattern()));
+    static SIGN_IN_COOKIE: LazyLock<Regex> = LazyLock::new(|| expression(&sign_in_cookie_pattern()));
     if KEYWORDS.contains(&value) {
         return false;
     }
@@ -26,7 +27,7 @@ pub fn is_secret_cookie(name: &str, value: &str, http_only: bool) -> bool {
 }
 
 pub(super) fn is_setting(value: &str) -> bool {
-    static SETTING: LazyLock<Regex> = LazyLock::new(|| compile(&setting_pattern()));
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| expression(&setting_pattern()));
     SETTING.is_match(value)
 }
 

@@ -14,6 +14,7 @@ use regex::Regex;
 use url::Url;
 
 use super::secrets::Secrets;
+use crate::support::regexes::expression;
 
 pub use cookies::{is_secret_cookie, setting_pattern, sign_in_cookie_pattern};
 pub use graphql::is_graphql_query;
@@ -56,7 +57,7 @@ pub const TELEMETRY_PATTERN: &str = concat!(
 );
 
 pub fn is_telemetry(url: &Url) -> bool {
-    static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| compile(TELEMETRY_PATTERN));
+    static TELEMETRY: LazyLock<Regex> = LazyLock::new(|| expression(TELEMETRY_PATTERN));
     TELEMETRY.is_match(url.path())
 }
 
@@ -64,7 +65,7 @@ pub fn is_telemetry(url: &Url) -> bool {
 const RELOAD_PATTERN: &str = "(?i)hmr|live[-_]?reload|hot[-_]?reload|browser[-_]?sync|sockjs-node|ng-cli-ws|vite-ping";
 
 pub fn is_reload_socket(url: &Url, protocol: &str) -> bool {
-    static RELOAD: LazyLock<Regex> = LazyLock::new(|| compile(RELOAD_PATTERN));
+    static RELOAD: LazyLock<Regex> = LazyLock::new(|| expression(RELOAD_PATTERN));
     RELOAD.is_match(url.path()) || RELOAD.is_match(protocol)
 }
 
@@ -73,10 +74,6 @@ const CREDENTIAL_PATTERN: &str = "auth|cookie|token|secret|password|session|csrf
 
 /// Whether a request header with this lower-case name proves who is asking.
 pub fn is_credential(name: &str) -> bool {
-    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| compile(CREDENTIAL_PATTERN));
+    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| expression(CREDENTIAL_PATTERN));
     CREDENTIAL.is_match(name.trim_end_matches("idempotency-key"))
-}
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid expression")
 }

@@ -15,7 +15,8 @@ use serde_json::Value;
 use url::form_urlencoded;
 
 use super::cookies::is_setting;
-use super::{KEYWORDS, MIN_TOKEN_LENGTH, compile, is_credential};
+use super::{KEYWORDS, MIN_TOKEN_LENGTH, is_credential};
+use crate::support::regexes::expression;
 
 const MAX_LAYERS: usize = 8;
 /// Anything longer would not fit in a request's header. It is a cached file.
@@ -39,7 +40,7 @@ pub fn tokens_in(name: &str, value: &str) -> Vec<Token> {
 }
 
 fn search_text(name: &str, text: &str, layers: usize, tokens: &mut Vec<Token>) {
-    static QUERY: LazyLock<Regex> = LazyLock::new(|| compile(r"^(?:[^?#= ]*[?#])?([\w.\[\]-]+=[^=].*)$"));
+    static QUERY: LazyLock<Regex> = LazyLock::new(|| expression(r"^(?:[^?#= ]*[?#])?([\w.\[\]-]+=[^=].*)$"));
     if text.len() < MIN_TOKEN_LENGTH || layers > MAX_LAYERS {
         return;
     }
@@ -100,8 +101,9 @@ fn from_base64(text: &str) -> Option<String> {
 }
 
 fn is_token(name: &str, value: &str) -> bool {
-    static CERTAIN_NAME: LazyLock<Regex> = LazyLock::new(|| compile("(token|secret|password|jwt|api[-_]?key)s?$"));
-    static LIKELY_NAME: LazyLock<Regex> = LazyLock::new(|| compile("sid$|sess|access|refresh|bearer|credential|nonce"));
+    static CERTAIN_NAME: LazyLock<Regex> = LazyLock::new(|| expression("(token|secret|password|jwt|api[-_]?key)s?$"));
+    static LIKELY_NAME: LazyLock<Regex> =
+        LazyLock::new(|| expression("sid$|sess|access|refresh|bearer|credential|nonce"));
     if !(MIN_TOKEN_LENGTH..=MAX_TOKEN_LENGTH).contains(&value.len()) || KEYWORDS.contains(&value) {
         return false;
     }
@@ -111,9 +113,9 @@ fn is_token(name: &str, value: &str) -> bool {
 }
 
 fn looks_random(value: &str) -> bool {
-    static TOKEN_CHARACTERS: LazyLock<Regex> = LazyLock::new(|| compile("^[-0-9A-Za-z_+/=.~:|%]+$"));
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| compile(r"://|/.*\.[a-z0-9]{2,5}$"));
-    static UUID: LazyLock<Regex> = LazyLock::new(|| compile("(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"));
+    static TOKEN_CHARACTERS: LazyLock<Regex> = LazyLock::new(|| expression("^[-0-9A-Za-z_+/=.~:|%]+$"));
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| expression(r"://|/.*\.[a-z0-9]{2,5}$"));
+    static UUID: LazyLock<Regex> = LazyLock::new(|| expression("(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"));
     if value.len() < MIN_RANDOM_LENGTH || !TOKEN_CHARACTERS.is_match(value) || ADDRESS.is_match(value) {
         return false;
     }
