@@ -165,9 +165,8 @@ function installSettling(clock) {
 
   /** Whether nothing in this document can have stored anything, or can as it closes. */
   function isInert() {
-    const active = "//*[local-name()='script' or local-name()='iframe' or local-name()='frame' or " +
-      "local-name()='object' or local-name()='embed'] | //@*[starts-with(name(), 'on')]";
-    const found = document.evaluate(active, document, null, XPathResult.BOOLEAN_TYPE).booleanValue;
+    const hasHandler = (/** @type {Element} */ element) => element.getAttributeNames().some((name) => name.startsWith("on"));
+    const found = queryAll("script, iframe, frame, object, embed").length > 0 || queryAll("*").some(hasHandler);
     return !found && !window.name && !page.observesLayout && localStorage.length + sessionStorage.length === 0;
   }
 
