@@ -41,7 +41,7 @@ pub struct Tab {
     pub first: Arc<SharedActivity>,
     /// The one that it was last opened with.
     pub window: Window,
-    pub has_touch: bool,
+    pub has_had_touch: bool,
     pub may_have_mouse: bool,
     installed: Option<(ScriptSettings, ScriptIdentifier)>,
 }
@@ -121,7 +121,7 @@ impl Tab {
             first: activity.clone(),
             activity,
             window: Window::default(),
-            has_touch: false,
+            has_had_touch: false,
             may_have_mouse: false,
             installed: None,
         };
@@ -184,7 +184,7 @@ impl Tab {
         Ok(self.wait_for(Duration::from_secs(5), is_blank).await? == Some(true))
     }
 
-    /// A page that is left in it would be laid out for the new window, and load files in the next page's name.
+    /// A page that is left in it would be laid out for the new window, which takes time and may load files.
     pub async fn made_ready_for(self, window: Window) -> Option<Tab> {
         (self.window == window || self.url() == BLANK || self.go_blank().await.unwrap_or(false)).then_some(self)
     }

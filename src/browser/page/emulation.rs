@@ -33,7 +33,7 @@ impl Page<'_> {
         unless_gone(zone)?;
         unless_gone(locale)?;
         focus.and(window).and(agent)?;
-        self.set_touch(self.window.medium == Medium::Phone).await
+        if self.window.medium == Medium::Phone { self.set_touch(true).await } else { Ok(()) }
     }
 
     /// A tab remembers where the mouse was.
@@ -44,7 +44,8 @@ impl Page<'_> {
         if self.tab.window != self.window {
             self.apply_window().await?;
         }
-        self.set_touch(self.window.medium == Medium::Phone).await
+        let [was_a_phone, is_a_phone] = [self.tab.window, self.window].map(|window| window.medium == Medium::Phone);
+        if was_a_phone == is_a_phone { Ok(()) } else { self.set_touch(is_a_phone).await }
     }
 
     pub(super) async fn apply_window(&self) -> BrowserResult {
@@ -54,12 +55,10 @@ impl Page<'_> {
 
     /// A touch screen in place of the mouse, or the mouse again.
     async fn set_touch(&mut self, has_touch: bool) -> BrowserResult {
-        if std::mem::replace(&mut self.tab.has_touch, has_touch) == has_touch {
-            return Ok(());
-        }
+        self.tab.has_had_touch |= has_touch;
         self.tab.emulate(SetTouchEmulationEnabledParams::new(has_touch)).await?;
-        // Chrome goes back to its own setting, which is that there is no mouse.
-        if has_touch { Ok(()) } else { self.reapply_launch_settings().await }
+        // After touch, Chrome goes back to its own setting, which is that there is no mouse.
+        if self.tab.has_had_touch && !has_touch { self.reapply_launch_settings().await } else { Ok(()) }
     }
 
     /// A phone zooms out to fit a wide page, and its pixels are then no longer the page's.
