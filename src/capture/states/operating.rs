@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::inspection::{self, Finding};
-use super::{Control, Gesture, call, call_of, install};
+use super::{Control, Gesture, Trigger, call, call_of, install};
 use crate::browser::{Area, BrowserResult, HORIZON_AFTER_ACTION, Page, Point};
 use crate::capture::facts::{Fact, screenshot, tree};
+use crate::capture::links::ACTING_MARKUP;
 use crate::capture::model::{Content, Node, SectionKind, Shot};
 use crate::capture::visit::{Screenshots, Visit};
 use crate::sources::pages::{SCREENSHOT, SNAPSHOT, page_snapshot};
@@ -78,8 +79,14 @@ async fn make_gesture(page: &mut Page<'_>, control: &Control, point: Point) -> B
     page.settle().await
 }
 
-/// Tries to undo the latest control. Returns whether the page is as it was before.
-pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcome) -> BrowserResult<bool> {
+/// Tries to undo the latest control: by itself, by the one that it displaced, and by the Escape key. Returns whether
+/// the page is as it was before.
+pub(super) async fn undo(
+    page: &mut Page<'_>,
+    control: &Control,
+    outcome: Outcome,
+    triggers: &[Trigger],
+) -> BrowserResult<bool> {
     if control.gesture == Some(Gesture::Click)
         && outcome != Outcome::Nothing
         && let Some(point) = call(page, "operating.aim", ()).await?
@@ -91,6 +98,16 @@ pub(super) async fn undo(page: &mut Page<'_>, control: &Control, outcome: Outcom
     }
     if call(page, "operating.leave", ()).await? {
         return Ok(true);
+    }
+    let displaced: Option<(Control, Point)> = call(page, "operating.displaced", (triggers, ACTING_MARKUP)).await?;
+    if let Some((displaced, point)) = displaced
+        && displaced.gesture == Some(Gesture::Click)
+        && displaced.may_be_opened(page.window().medium)
+    {
+        make_gesture(page, &displaced, point).await?;
+        if call(page, "operating.leave", ()).await? {
+            return Ok(true);
+        }
     }
     page.press_chord("Escape").await?;
     page.settle().await?;

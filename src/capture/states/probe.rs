@@ -145,9 +145,10 @@ impl<'a> Probe<'a> {
                 |((done, _), wanted): (&(Control, Outcome), &Control)| done.identity() == wanted.identity();
             operated.len() <= path.len() && operated.iter().zip(path).all(is_the_same)
         };
+        let triggers = self.triggers;
         while !is_on_the_path(&self.operated) {
             let (control, outcome) = self.operated.pop().expect("an empty list is on any path");
-            if outcome == Outcome::Unreachable || !undo(self.page().await?, &control, outcome).await? {
+            if outcome == Outcome::Unreachable || !undo(self.page().await?, &control, outcome, triggers).await? {
                 self.unload().await;
             }
         }

@@ -137,12 +137,13 @@ fn a_button_may_be_known_only_by_its_name_or_its_icon() {
 #[test]
 fn an_accordion_is_tried_without_a_load_for_each_part_and_its_one_broken_part_is_found() {
     let part = |name: &str| format!("<button aria-expanded=false>{name}</button><p hidden>About {name}</p>");
-    let parts = ["Assam", "Ceylon", "Keemun", "Matcha", "Oolong", "Sencha"].map(part).concat();
+    let parts =
+        ["Assam", "Ceylon", "Keemun", "Matcha", "Oolong", "Sencha"].map(part).concat().replacen(" hidden", "", 1);
     let html = |broken: &str| {
         format!(
-            "<nav><p>About tea</p>{parts}</nav><script>onclick = ({{ target }}) => {{ const panel = target.nextSibling;\
+            "<nav>{parts}</nav><script>onclick = ({{ target }}) => {{ const panel = target.nextSibling;\
              if (target.innerText == '{broken}') return;\
-             for (const p of document.querySelectorAll('button + p')) p.hidden = p != panel || !p.hidden }}</script>"
+             for (const p of document.querySelectorAll('p')) p.hidden = p != panel || !p.hidden }}</script>"
         )
     };
     let scene = Scene::exploring();

@@ -1,5 +1,5 @@
 /* exported installOperating */
-/* global helpers, survey, isSeen, memoized, digestOf, controlFinder, pointAt, listControls, findHarm */
+/* global helpers, survey, isSeen, memoized, digestOf, controlFinder, pointAt, listControls, isControl, panelsOf, findHarm */
 
 /** Operates controls, one inside what the other opened, and tells what each did. */
 function installOperating() {
@@ -44,9 +44,9 @@ function installOperating() {
     return hasMoved;
   }
 
-  /** Where to point at the latest control, or null if something is in the way. */
-  function aim() {
-    const point = pointAt(latest().control);
+  /** Where to point at a control, or null if something is in the way. */
+  function aim(control = latest().control) {
+    const point = pointAt(control);
     clicked = new Promise((resolve) => addEventListener("click", resolve, { once: true, capture: true }));
     return point;
   }
@@ -159,6 +159,19 @@ function installOperating() {
       const bottom = boxes.reduce((edge, box) => Math.max(edge, box.bottom), innerHeight);
       const end = Math.min(bottom + scrollY, Math.max(helpers.picture.pageScroller().scrollHeight, innerHeight));
       return [scrollX, Math.max(top + scrollY, 0), scrollX + innerWidth, end].map(Math.round);
+    },
+
+    /**
+     * The control whose panel the latest one has closed, as tabs and accordions do, and where to point at it.
+     * @param {Trigger[]} triggers @param {string} acting
+     */
+    displaced(triggers, acting) {
+      const [{ before, control }, now] = [latest(), recall()];
+      const remaining = new Set(now.map(({ node }) => node));
+      const hasLostItsPanel = (/** @type {Element} */ it) => panelsOf(it).some((panel) => before.has(panel) && !remaining.has(panel));
+      const found = now.find(({ node, element }) => node === element && element !== control && isControl(element) && hasLostItsPanel(element));
+      const point = found && aim(found.element);
+      return point ? [listControls([found], triggers, acting, now)[0], point] : null;
     },
 
     /** Forgets the latest control if the page shows and stores what it did before. Says whether it does. */
