@@ -36,9 +36,11 @@ impl Rect {
         (self.x..self.right()).contains(&x) && (self.y..self.bottom()).contains(&y)
     }
 
+    /// Of two that lie apart it has no rows and no columns, so a loop over it never leaves either.
     pub(crate) fn intersection(self, other: Rect) -> Rect {
+        let (left, top) = (self.x.max(other.x), self.y.max(other.y));
         let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
-        Rect::from_edges(self.x.max(other.x), self.y.max(other.y), right, bottom)
+        if left > right || top > bottom { Rect::default() } else { Rect::from_edges(left, top, right, bottom) }
     }
 
     /// The smallest rectangle around both; an empty one adds nothing.
@@ -63,4 +65,11 @@ impl fmt::Display for Rect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}x{} at {},{}", self.width, self.height, self.x, self.y)
     }
+}
+
+#[test]
+fn rectangles_that_lie_apart_share_no_rows() {
+    let (canvas, beside) = (Rect::from_edges(0, 0, 375, 800), Rect::from_edges(872, 10, 900, 30));
+    assert_eq!(beside.intersection(canvas), Rect::default());
+    assert_eq!(beside.shifted(-500, 0).intersection(canvas), Rect::from_edges(372, 10, 375, 30));
 }
