@@ -10,6 +10,7 @@ use super::Page;
 use crate::browser::data::{Picture, Tile};
 use crate::browser::error::{BrowserError, BrowserResult};
 use crate::browser::launch::painting::Painting;
+use crate::sources::window::Medium;
 use crate::support::geometry::Rect;
 
 const TILE_HEIGHT: f64 = 4096.0;
@@ -51,8 +52,12 @@ impl Page<'_> {
     pub(super) async fn tile(&self, area: Rect, page: PageGeometry, (x, y): (i32, i32)) -> BrowserResult<Tile> {
         let [left, top, width, height] = [area.x, area.y, area.width, area.height].map(f64::from);
         let clip = page::Viewport { x: left, y: top, width, height, scale: 1.0 };
-        let needs_resizing = self.painting == Painting::Window && page.window.union(area) != page.window;
-        let png = self.png(Some(clip).filter(|_| area != page.window), needs_resizing).await?;
+        // Zoomed in on a page that is wider than itself, a phone shows only a corner of the window.
+        let shows_a_corner =
+            self.window.medium == Medium::Phone && page.window.width > self.window.viewport.width as i32;
+        let needs_resizing =
+            self.painting == Painting::Window && (shows_a_corner || page.window.union(area) != page.window);
+        let png = self.png(Some(clip).filter(|_| shows_a_corner || area != page.window), needs_resizing).await?;
         let mut decoder = png::Decoder::new(std::io::Cursor::new(&png));
         let (width, height) =
             decoder.read_header_info().map_err(|error| BrowserError::Broken(error.to_string()))?.size();

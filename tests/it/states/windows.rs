@@ -30,7 +30,7 @@ fn a_phone_has_touch_and_a_mobile_viewport_and_the_rules_of_the_page_hold_there(
          hint.textContent = '{{Tap|Click}} a tea'; document.querySelector('nav').textContent = '{{Pots|Cups}}' }</script>",
     );
     scene.write("journeys/compare/pages.differences", "## *: snapshot -c -u\nignore navigation");
-    let ran = scene.compare(&[]).exits(1).says("2 unexplained changes");
+    let ran = scene.compare(&[]).exits(1).says("3 unexplained changes").says("width auto -> 600px");
     ran.says(r#"on a phone, changed text "Tap a tea""#).says("scroll sideways, to a width of 600px");
 }
 
@@ -39,6 +39,15 @@ fn narrow_rules_are_read_where_a_phone_zooms_out_from_a_wider_layout() {
     let html = "<meta name=viewport content='width=900'><style>@media (max-width: 500px) { p { color: {{green|teal}} } }</style>\
                 <p>Teas <script>document.write(matchMedia('(max-width: 500px)').matches ? '{{1|2}}' : '')</script>";
     finds_only(&scene_of(html), &["at a width of 320px, changed", "at a width of 320px, paragraph: color"]);
+}
+
+#[test]
+fn all_of_a_short_page_is_drawn_where_a_phone_zooms_out_from_it() {
+    let scene = scene_of(
+        "<meta name=viewport content='width=980'><style>@media (pointer: coarse) { p { color: {{green|teal}} } }</style>\
+         <h1>Teas</h1><p style='margin: 1200px 0 0 800px'>Sencha",
+    );
+    finds_only(&scene, &["on a phone, paragraph: color #008000 -> #008080"]);
 }
 
 #[test]
