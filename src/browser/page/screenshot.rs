@@ -6,6 +6,7 @@ use super::Page;
 use crate::browser::data::{NoteKind, Pane, Picture};
 use crate::browser::error::BrowserResult;
 use crate::browser::launch::painting::Painting;
+use crate::sources::window::Medium;
 use crate::support::geometry::Rect;
 
 /// In CSS pixels.
@@ -51,7 +52,9 @@ impl Page<'_> {
         self.call_in_frames::<()>("picture.hold", (is_whole, outlines, self.painting == Painting::Window)).await?;
         let page = self.geometry().await?;
         let wanted = match area {
-            Area::Window => page.window,
+            // A visitor may have all of it in sight, without our zoom.
+            Area::Window if self.window.medium == Medium::Phone => page.window,
+            Area::Window => page.screen,
             Area::Part(part) => part,
             Area::WholePage | Area::WholePageAndScrollers => page.whole,
         };

@@ -10,7 +10,6 @@ use super::Page;
 use crate::browser::data::{Picture, Tile};
 use crate::browser::error::{BrowserError, BrowserResult};
 use crate::browser::launch::painting::Painting;
-use crate::sources::window::Medium;
 use crate::support::geometry::Rect;
 
 const TILE_HEIGHT: f64 = 4096.0;
@@ -19,6 +18,8 @@ const TILE_HEIGHT: f64 = 4096.0;
 #[derive(Clone, Copy)]
 pub struct PageGeometry {
     pub window: Rect,
+    /// Only a corner of the window, on a phone that is zoomed in on a page wider than itself.
+    pub screen: Rect,
     pub whole: Rect,
 }
 
@@ -31,11 +32,14 @@ impl Page<'_> {
     pub(super) async fn geometry(&self) -> BrowserResult<PageGeometry> {
         let metrics: Value = self.tab.session.call_as(GetLayoutMetricsParams::default()).await?;
         let number = |of: &str, name: &str| metrics[of][name].as_f64().unwrap_or(0.0).ceil() as i32;
-        let [x, y, width, height] =
-            ["pageX", "pageY", "clientWidth", "clientHeight"].map(|it| number("cssLayoutViewport", it));
+        let [window, visible] = ["cssLayoutViewport", "cssVisualViewport"].map(|viewport| {
+            let [x, y, width, height] =
+                ["pageX", "pageY", "clientWidth", "clientHeight"].map(|it| number(viewport, it));
+            Rect { x, y, width, height }
+        });
         let (whole_width, whole_height) = (number("cssContentSize", "width"), number("cssContentSize", "height"));
-        let whole = Rect { x: 0, y: 0, width: whole_width.max(width), height: whole_height.max(height) };
-        Ok(PageGeometry { window: Rect { x, y, width, height }, whole })
+        let whole = Rect { x: 0, y: 0, width: whole_width.max(window.width), height: whole_height.max(window.height) };
+        Ok(PageGeometry { window, screen: visible.intersection(window), whole })
     }
 
     pub(super) async fn picture(&self, area: Rect, page: PageGeometry) -> BrowserResult<Picture> {
@@ -52,12 +56,9 @@ impl Page<'_> {
     pub(super) async fn tile(&self, area: Rect, page: PageGeometry, (x, y): (i32, i32)) -> BrowserResult<Tile> {
         let [left, top, width, height] = [area.x, area.y, area.width, area.height].map(f64::from);
         let clip = page::Viewport { x: left, y: top, width, height, scale: 1.0 };
-        // Zoomed in on a page that is wider than itself, a phone shows only a corner of the window.
-        let shows_a_corner =
-            self.window.medium == Medium::Phone && page.window.width > self.window.viewport.width as i32;
-        let needs_resizing =
-            self.painting == Painting::Window && (shows_a_corner || page.window.union(area) != page.window);
-        let png = self.png(Some(clip).filter(|_| shows_a_corner || area != page.window), needs_resizing).await?;
+        let is_on_screen = page.screen.union(area) == page.screen;
+        let clip = Some(clip).filter(|_| area != page.screen);
+        let png = self.png(clip, self.painting == Painting::Window && !is_on_screen).await?;
         let mut decoder = png::Decoder::new(std::io::Cursor::new(&png));
         let (width, height) =
             decoder.read_header_info().map_err(|error| BrowserError::Broken(error.to_string()))?.size();
