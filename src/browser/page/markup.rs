@@ -8,6 +8,7 @@ use crate::browser::error::BrowserResult;
 use crate::support::digest::quick_hash;
 
 /// Equal markup and style sheets give equal styles. These few are read all the same, in case a sheet was not heeded.
+/// The first and the last are also needed by themselves.
 const CHECKED_STYLES: [&str; 6] = ["z-index", "color", "background-color", "font-family", "opacity", "visibility"];
 
 /// The documents of all frames, with their shadow trees in place.
@@ -29,6 +30,8 @@ pub struct MarkupNode<'a> {
     pub control_state: u64,
     /// Of the places, texts and some styles of its boxes, if it has any.
     pub boxes: Option<u64>,
+    /// Of only the texts of its boxes, and whether they are visible.
+    pub shown: u64,
     /// It has a `z-index`.
     pub is_stacked: bool,
     /// No script of ours can reach it, if it was declared so in HTML.
@@ -44,10 +47,12 @@ impl Markup {
     fn nodes_of<'a>(&'a self, Document { nodes, layout, .. }: &'a Document) -> Vec<MarkupNode<'a>> {
         let string = |index: &i64| self.snapshot.string(*index);
         let mut boxes = vec![None; nodes.parent_index.len()];
+        let mut shown = vec![0; nodes.parent_index.len()];
         let mut is_stacked = vec![false; nodes.parent_index.len()];
         for (index, node) in layout.node_index.iter().enumerate() {
             let styles = Vec::from_iter(layout.styles[index].iter().map(string));
             is_stacked[*node] = styles.first().is_some_and(|z_index| *z_index != "auto");
+            shown[*node] = quick_hash((shown[*node], string(&layout.text[index]), styles.last()));
             let bounds = layout.bounds[index].map(f32::to_bits);
             boxes[*node] = Some(quick_hash((boxes[*node], bounds, string(&layout.text[index]), styles)));
         }
@@ -64,6 +69,7 @@ impl Markup {
                     .collect(),
                 control_state: quick_hash((value.as_ref().map(string), is_on)),
                 boxes: boxes[index],
+                shown: shown[index],
                 is_stacked: is_stacked[index],
                 is_in_closed_shadow_tree: nodes.shadow_root_type.get(index).is_some_and(|it| string(&it) == "closed"),
             }

@@ -302,7 +302,7 @@ function installElements() {
 
     /** A form that sets a new password has two such fields, or says so. */
     asksForPassword() {
-      const fields = all().filter((it) => it.localName === "input" && it.matches("[type=password]")).filter(isVisible);
+      const fields = query("input[type=password]").filter(isVisible);
       return fields.length === 1 && !fields[0].matches("[autocomplete~=new-password]");
     },
 

@@ -98,6 +98,7 @@ function installLiveState(settling, elements, scrolling) {
     const hasUnseenNames = settling.queryAll('[aria-labelledby=""]').length > 0;
     return {
       sheets: described,
+      scriptUrls: settling.queryAll("script").map((script) => Reflect.get(script, "src") ?? ""),
       state: stateOf(all),
       templates: settling.queryAll("template").map((template) => template.innerHTML),
       mediaQueries: [...mediaQueries],

@@ -92,8 +92,17 @@ async fn body_of(visit: &Visit<'_>, request: &Request) -> BrowserResult<Option<B
 
 impl LoadedFiles {
     pub fn sheet_at(&self, url: &str) -> Option<&LoadedFile> {
+        self.find("Stylesheet", url)
+    }
+
+    /// 0 if the page has no such file.
+    pub fn digest_of_script(&self, url: &str) -> u64 {
+        self.find("Script", url).and_then(|file| file.body.as_ref()).map_or(0, |body| body.digest)
+    }
+
+    fn find(&self, kind: &str, url: &str) -> Option<&LoadedFile> {
         let url = url.split('#').next().unwrap_or_default();
-        self.0.iter().rfind(|file| file.kind == "Stylesheet" && file.urls[0] == url)
+        self.0.iter().rfind(|file| file.kind == kind && file.urls[0] == url)
     }
 
     /// Of the images and fonts with their addresses. `None` if one is unknown.

@@ -4,17 +4,20 @@
 //! state that cannot be read, such as a canvas, makes the document opaque, and an opaque one is always drawn.
 
 mod attributes;
+mod code;
 pub mod files;
 mod nodes;
 mod styles;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use self::attributes::OwnOrigins;
+use self::code::Code;
+pub use self::nodes::META_THAT_IS_DRAWN;
 use self::nodes::Nodes;
 pub use self::styles::PageRule;
 use self::styles::{LiveSheet, Styles};
@@ -33,8 +36,7 @@ pub struct LiveDocument {
     pub media_queries: Vec<String>,
     /// By a digest of the tag, classes and inline style.
     pub element_kinds: HashMap<u64, ElementKind>,
-    /// A digest of each style sheet and script file, and of each lasting word of the inline scripts.
-    pub code: BTreeSet<u64>,
+    pub code: Code,
     pub triggers: Vec<Trigger>,
     /// What a phone lays it out at. One that was not made for a phone is wider than that, which zooms out.
     pub phone_width: u32,
@@ -58,6 +60,9 @@ pub struct Digests {
     pub text: u64,
     /// Where each box and text is.
     pub layout: u64,
+    /// Which nodes are visible, and with what text.
+    #[serde(default)]
+    pub shown: u64,
     /// The style rules that may apply in this window.
     pub active_rules: u64,
     pub sheets: u64,
@@ -81,6 +86,8 @@ pub struct Digests {
 #[serde(rename_all = "camelCase")]
 struct FrameState {
     sheets: Vec<LiveSheet>,
+    /// Empty for an inline one.
+    script_urls: Vec<String>,
     state: String,
     templates: Vec<String>,
     media_queries: Vec<String>,
@@ -113,6 +120,9 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let nodes = Nodes::read(&documents, &styles.attributes, &origins);
     let (pictures, script_files) = (loaded.pictures(&origins), loaded.scripts());
 
+    let script_urls = frames.iter().flat_map(|frame| &frame.script_urls);
+    let script_order = Vec::from_iter(script_urls.map(|url| loaded.digest_of_script(url)));
+    let script_places = nodes.script_places();
     let states = Vec::from_iter(frames.iter().map(|frame| &frame.state));
     let templates = Vec::from_iter(frames.iter().flat_map(|frame| &frame.templates).map(|it| origins.remove_from(it)));
     let has_lost_a_sheet = page.lost_files().iter().any(|file| file.kind == "Stylesheet");
@@ -123,9 +133,10 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         building_blocks: quick_hash((&nodes.building_blocks, pictures)),
         text: nodes.text,
         layout: nodes.layout.digest(),
+        shown: nodes.shown.digest(),
         active_rules: styles.active_digest(page.window().as_laid_out(phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
-        scripts: quick_hash((nodes.digest_of_scripts(), &script_files)),
+        scripts: quick_hash((nodes.script_elements.digest(), &script_places, &script_order, &script_files)),
         wiring: quick_hash((nodes.wiring.digest(), templates)),
         semantics: quick_hash((nodes.semantics.digest(), origins.remove_from(&page.url()))),
         metadata: nodes.metadata.digest(),
@@ -140,7 +151,11 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         is_wordless: nodes.words_of_content == 0,
         grows_by_scrolling: frames.iter().any(|frame| frame.grows_by_scrolling),
     };
-    let code = styles.sheet_digests.iter().copied().chain(script_files).chain(nodes.script_words).collect();
+    let mut code = nodes.code;
+    code.script_places.extend(script_places);
+    code.add_sequence(styles.sheet_digests);
+    code.add_sequence(script_order);
+    script_files.into_iter().for_each(|file| code.add_sequence([file]));
     Ok(Some(Arc::new(LiveDocument {
         digests,
         triggers: Trigger::all_in(styles.rules.iter().map(|rule| &*rule.source)),

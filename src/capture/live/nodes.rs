@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::ElementKind;
 use super::attributes::{Effect, OwnOrigins, effect_of};
+use super::code::{Code, Place};
 use crate::browser::MarkupNode;
 use crate::capture::css::name_hash;
 use crate::capture::interstitial::{FEWEST_WORDS_OF_CONTENT, is_around_the_content};
@@ -17,7 +18,9 @@ const OPAQUE_BOXES: [&str; 6] = ["canvas", "video", "audio", "object", "embed", 
 const SVG_ANIMATIONS: [&str; 4] = ["animate", "animatetransform", "animatemotion", "set"];
 /// These draw nothing, whatever their attributes.
 const NOT_DRAWN: [&str; 5] = ["script", "style", "link", "meta", "noscript"];
-const META_THAT_IS_DRAWN: [&str; 3] = ["viewport", "color-scheme", "content-language"];
+/// A server may refuse a file by its referrer.
+pub const META_THAT_IS_DRAWN: [&str; 7] =
+    ["viewport", "handheldfriendly", "mobileoptimized", "text-scale", "color-scheme", "content-language", "referrer"];
 
 #[derive(Default)]
 pub struct Nodes {
@@ -25,15 +28,17 @@ pub struct Nodes {
     pub building_blocks: BTreeSet<u64>,
     pub text: u64,
     pub layout: Xxh3Default,
+    pub shown: Xxh3Default,
     /// The code and attributes of its `script` elements.
-    script_elements: Xxh3Default,
+    pub script_elements: Xxh3Default,
     /// How many elements come before each of those.
-    script_places: Vec<usize>,
+    elements_before_scripts: Vec<usize>,
     pub wiring: Xxh3Default,
     pub semantics: Xxh3Default,
     pub metadata: Xxh3Default,
     pub element_kinds: HashMap<u64, ElementKind>,
-    pub script_words: BTreeSet<u64>,
+    /// Of the inline scripts.
+    pub code: Code,
     pub is_opaque: bool,
     has_password_field: bool,
     pub words_of_content: usize,
@@ -80,6 +85,7 @@ impl Nodes {
                 let parent = node.parent.map_or(&root, |parent| &parents[parent]);
                 let mut own = Parent { depth: parent.depth + 1, tag: String::new(), ..*parent };
                 node.boxes.iter().for_each(|boxes| (read.elements, boxes).hash(&mut read.layout));
+                node.shown.hash(&mut read.shown);
                 read.is_opaque |= node.is_in_closed_shadow_tree;
                 if node.name == "#text" {
                     read.add_text(node, parent, origins);
@@ -97,14 +103,13 @@ impl Nodes {
         read
     }
 
-    /// A script that has moved finds other elements as it runs. Its place is counted from the nearer end of the page,
-    /// so that it stays the same when the content between them grows.
-    pub fn digest_of_scripts(&self) -> u64 {
-        let places = self.script_places.iter().map(|&before| {
-            let after = self.elements - before;
-            (before <= after, before.min(after))
-        });
-        quick_hash((self.script_elements.digest(), Vec::from_iter(places)))
+    /// A script that has moved finds other elements as it runs.
+    pub fn script_places(&self) -> Vec<Place> {
+        let place = |&before: &usize| match self.elements - before {
+            after if after < before => Place::FromTheEnd(after),
+            _ => Place::FromTheStart(before),
+        };
+        self.elements_before_scripts.iter().map(place).collect()
     }
 
     pub fn may_be_placeholder(&self) -> bool {
@@ -116,8 +121,7 @@ impl Nodes {
             "script" => {
                 let code = origins.remove_from(node.text);
                 code.hash(&mut self.script_elements);
-                let words = code.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
-                self.script_words.extend(words.filter(|word| !is_made_for_each_request(word)).map(quick_hash));
+                self.code.add_inline_script(&code);
             }
             "style" | "noscript" => {}
             _ if parent.is_in_head => node.text.hash(&mut self.metadata),
@@ -148,7 +152,7 @@ impl Nodes {
                 .iter()
                 .any(|key| META_THAT_IS_DRAWN.contains(&&*node.attribute(key).to_lowercase()));
         if tag == "script" {
-            self.script_places.push(self.elements);
+            self.elements_before_scripts.push(self.elements);
         }
         if !own.is_in_head {
             self.elements += 1;
@@ -175,7 +179,7 @@ impl Nodes {
             }
             let (digest, place) = match effect {
                 Effect::Drawing => (&mut self.structure, self.elements),
-                Effect::Scripts => (&mut self.script_elements, self.script_places.len()),
+                Effect::Scripts => (&mut self.script_elements, self.elements_before_scripts.len()),
                 Effect::Wiring => (&mut self.wiring, self.elements),
                 Effect::Semantics => (&mut self.semantics, self.elements),
                 Effect::Metadata => (&mut self.metadata, self.elements),
@@ -197,9 +201,4 @@ impl Nodes {
 
 fn is_text_of(node: &MarkupNode, parent: usize) -> bool {
     node.parent == Some(parent) && node.name == "#text" && node.boxes.is_some() && !node.text.trim().is_empty()
-}
-
-/// A token, a nonce or a time.
-fn is_made_for_each_request(word: &str) -> bool {
-    word.len() >= 32 || (word.len() >= 8 && word.contains(|c: char| c.is_ascii_digit()))
 }

@@ -1,9 +1,10 @@
 //! Stops each page at the cheapest reading that proves it the same on both sites.
 //!
 //! 1. [`Proof::SameFiles`]: it runs no script, and the sites serve the same bytes. No browser is needed.
-//! 2. [`Proof::SameDocument`]: once it has loaded, the live documents have the same digests.
-//! 3. [`Proof::SameStyles`]: the same, although the style sheets differ, as no rule that differs can apply to it.
-//! 4. Otherwise it is drawn.
+//! 2. [`Proof::SameMarkup`]: the same, but for values that are never drawn. The browser only parses it.
+//! 3. [`Proof::SameDocument`]: once it has loaded, the live documents have the same digests.
+//! 4. [`Proof::SameStyles`]: the same, although the style sheets differ, as no rule that differs can apply to it.
+//! 5. Otherwise it is drawn.
 //!
 //! A page that is not drawn still has its facts read, and its tree too if anything differs that a tree can show.
 
@@ -48,7 +49,8 @@ impl Ladder {
             // Content that was drawn at rest can only wrap in another way here, and harm tells what comes of that.
             Some(at_rest @ [was, is]) if differ_only_in_content([old, new], at_rest) => {
                 let has_same_words = new.text.wrapping_sub(old.text) == is.text.wrapping_sub(was.text);
-                (false, !has_same_words || old.structure != new.structure)
+                let has_other_tree = !read_the_same([was, old]) || !read_the_same([is, new]);
+                (false, has_other_tree && (!has_same_words || old.structure != new.structure))
             }
             Some(_) => (!look_the_same([old, new]), !look_the_same([old, new])),
             None => {
@@ -91,6 +93,11 @@ fn drawn_part(digests: Digests) -> [u64; 4] {
 
 fn look_the_same([old, new]: [Digests; 2]) -> bool {
     !old.is_opaque && !new.is_opaque && drawn_part(old) == drawn_part(new)
+}
+
+fn read_the_same([old, new]: [Digests; 2]) -> bool {
+    let in_a_tree = |it: Digests| [it.structure, it.text, it.shown, it.wiring, it.semantics];
+    !old.is_opaque && !new.is_opaque && in_a_tree(old) == in_a_tree(new)
 }
 
 /// In words, or in more or fewer of the elements that both have, as they did `at_rest`. What is opaque is drawn by

@@ -1,4 +1,5 @@
 use super::*;
+use crate::scene::script;
 
 const TOGGLING: &str = "<script>addEventListener('click', ({target}) => { const id = target.dataset.uiToggle;\
     if (id) target.ariaExpanded = !document.getElementById(id).toggleAttribute('hidden') })</script>";
@@ -122,6 +123,26 @@ fn new_content_before_a_script_opens_no_menu_and_a_script_that_moved_does() {
         for_phones(&[button, &script, panel].concat()),
     );
     scene.compare(&[]).exits(1).says(r#"button "Shop" no longer opens anything"#);
+}
+
+#[test]
+fn a_page_whose_scripts_changed_places_does_not_take_the_answer_of_another() {
+    let scene = Scene::exploring();
+    scene.serve("/find.js", script("const menu = document.querySelector('p')"));
+    scene.serve("/one.js", script("toggle = () => {}"));
+    scene.serve("/two.js", script("toggle = () => menu.hidden ^= 1"));
+    let [find, one, two] = ["find", "one", "two"].map(|name| format!("<script src=/{name}.js></script>"));
+    let serve = |path: &str, rest: String| {
+        let [old, new] = versions(&format!("<button aria-expanded=false onclick='toggle()'>Shop</button>{rest}"));
+        scene.serve_each(path, old, new);
+    };
+    let (panel, token) = ("<p hidden>Teas</p>", "<script>token = '{{a1b2c3d4e5|f6a7b8c9d0}}'</script>");
+    serve("/", format!("{panel}{find}{one}{two}{token}"));
+    serve("/moved", format!("{{{{{panel}{find}|{find}{panel}}}}}{one}{two}{token}"));
+    serve("/swapped", format!("{panel}{find}{{{{{one}{two}|{two}{one}}}}}"));
+    scene.write("pages.txt", "/\n/moved\n/swapped");
+    let ran = scene.compare(&["--pages", "pages.txt", "--viewport", "1280x800"]).exits(1);
+    ran.says("FAIL  /moved").says("FAIL  /swapped").says("2 failed, 1 passed").says("no longer opens anything");
 }
 
 #[test]

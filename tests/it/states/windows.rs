@@ -105,3 +105,30 @@ fn a_tab_that_was_a_phone_still_draws_what_is_far_below_the_window() {
     );
     finds_only(&scene, &[r#"after a click on summary "Teas", paragraph: color #008000 -> #008080"#]);
 }
+
+#[test]
+fn all_of_a_wide_page_is_drawn_on_a_device_and_where_chrome_paints_only_the_window() {
+    let scene = scene_of(
+        "<meta name=viewport content='initial-scale=1'><h1>Teas</h1><p style='margin: 900px 0 0 600px; color: {{green|teal}}'>Sencha",
+    );
+    for phone in ["phone", "\"iPhone SE\""] {
+        for timing in ["", "timings"] {
+            scene.journey(&format!("set device {phone}\nopen ./\n{timing}\nscreenshot page.png --full"));
+            scene.compare(&["--image-diff", "fail"]).exits(1).says("color #008000 -> #008080");
+        }
+    }
+}
+
+#[test]
+fn new_content_is_told_for_a_phone_only_if_more_of_it_shows_there() {
+    let scene_with = |on_a_desktop: &str| {
+        scene_of(&format!(
+            "<style>b::after {{ content: ' today' }} @media (pointer: fine) {{ b::after {{ {on_a_desktop} }} }}</style>{}",
+            "<p>Assam <b>tea</b></p>{{|<p>Keemun <b>sold out</b></p>}}"
+        ))
+    };
+    finds_only(&scene_with("color: green"), &["Keemun"]);
+    for hiding in ["display: none", "visibility: hidden", "content: ' now'"] {
+        scene_with(hiding).compare(&[]).exits(1).says("on a phone, added").says("today");
+    }
+}

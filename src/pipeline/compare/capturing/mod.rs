@@ -124,6 +124,7 @@ async fn read_all(
         run.problems.extend(BTreeSet::from_iter(pages.crawl([site; 2], [&map; 2])));
     }
     reader.files.leave_out(pages.file_filter());
+    // One more than a comparison starts with, since each of its pages is open twice.
     let at_once = runner.options.parallel.unwrap_or((cores() + 1).min(MOST_PAGES_AT_ONCE));
     let sites = SitePair {
         readers: [reader; 2],

@@ -162,7 +162,8 @@ impl<'a> Capturer<'a> {
         let Some(live) = at_rest.live.as_ref().filter(|_| job.variant.window == Window::default()) else {
             return notes;
         };
-        let is_new = |window: &Window| self.done.borrow_mut().insert(quick_hash((format!("{window:?}"), &live.code)));
+        let is_new =
+            |window: &Window| self.done.borrow_mut().insert(quick_hash((format!("{window:?}"), live.code.digest())));
         let others = windows_that_scripts_ask_about(live).into_iter().take(MOST_WINDOWS).filter(is_new);
         for state in Vec::from_iter([Window::PHONE].into_iter().chain(others).map(State::in_window)) {
             let in_window = job.in_state(&state);

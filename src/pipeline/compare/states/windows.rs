@@ -85,7 +85,7 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
         }
         if window == DARK && may_darken_by_script(live) {
             // Rules for classes that the page does not have yet may apply there, to any of its elements.
-            let change = quick_hash(Vec::from_iter(live[Baseline].code.symmetric_difference(&live[Target].code)));
+            let change = live[Baseline].code.change_to(&live[Target].code);
             reasons
                 .extend(live.iter().flat_map(|side| side.element_kinds.keys()).map(|kind| quick_hash((kind, change))));
         }

@@ -79,7 +79,7 @@ impl View {
     fn code_change(&self) -> Option<u64> {
         let [old, new] = &self.live;
         let differs = (old.digests.scripts, old.digests.sheets) != (new.digests.scripts, new.digests.sheets);
-        differs.then(|| quick_hash(Vec::from_iter(old.code.symmetric_difference(&new.code))))
+        differs.then(|| old.code.change_to(&new.code))
     }
 
     /// Of the rules for those two states, and for outlines, that apply on one site only.
