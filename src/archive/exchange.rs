@@ -6,6 +6,7 @@ use percent_encoding::percent_decode;
 use serde::{Deserialize, Serialize};
 
 use crate::support::digest::short_digest;
+use crate::support::http_client::is_an_old_file;
 use crate::support::safety::is_credential;
 use crate::support::secrets::Secrets;
 
@@ -27,7 +28,6 @@ const INCIDENTAL: [&str; 10] = [
     "sec-",
     "upgrade-",
 ];
-const OLD_FILE: jiff::SignedDuration = jiff::SignedDuration::from_secs(10);
 
 /// Who asks, and for what.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -183,9 +183,8 @@ impl Response {
 
     /// Whether the site would give any page the same again, so that once is enough.
     pub(super) fn is_a_file(&self, request: &Request) -> bool {
-        let modified = self.header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-        let is_old =
-            modified.as_ref().is_some_and(|date| jiff::Timestamp::now().duration_since(date.timestamp()) > OLD_FILE);
+        let modified = self.header("last-modified");
+        let is_old = is_an_old_file(modified);
         let is_cached =
             self.header("cache-control").is_some_and(|it| it.contains("max-age") && !it.contains("max-age=0"));
         let has_a_version = modified.is_some() || is_cached || self.header("etag").is_some() || self.status == 404;

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::archiving::NamedFiles;
 use super::client::{SiteClient, site_client};
+use super::facts::undrawn;
 use super::http::{self, CookieJar, Fetched};
 use super::linked_files::LinkedFiles;
 use super::live::files::KnownBodies;
@@ -15,9 +16,9 @@ use super::model::{Capture, Failure};
 use super::plan::ReadPlan;
 use super::resources::{SharedResources, SiteAccess};
 use super::run::ScriptRun;
-use super::served::ServedFiles;
-use crate::archive::{Reading, Source};
-use crate::browser::SessionState;
+use super::served::{ServedFiles, ServedMarkup};
+use crate::archive::{Reading, Source, Traffic};
+use crate::browser::{OffSite, Page, PageOptions, Purpose, SessionState};
 use crate::sources::context::Context;
 use crate::sources::moves::Moves;
 use crate::sources::patterns::UrlGlob;
@@ -183,6 +184,25 @@ impl SiteReader {
         let traffic = self.source.traffic(&script.id, plan.reading.clone());
         let session = if traffic.replay().is_some() { Ok(None) } else { self.sign_in().await };
         ScriptRun::start(self.access_to(site), self.client.with(traffic), script, plan, session).await
+    }
+
+    /// See [`undrawn::read`]. It borrows a tab, and asks the site for nothing.
+    pub async fn read_undrawn(&self, pages: [&ServedMarkup; 2], window: Window) -> Option<[Capture; 2]> {
+        let options = PageOptions {
+            site: &self.site,
+            other_site: self.other.as_ref(),
+            off_site: OffSite::IsRecorded,
+            window,
+            clock: None,
+            session: None,
+            may_reuse_tab: true,
+            purpose: Purpose::Asked,
+            traffic: Traffic::Live,
+        };
+        let page = Page::open(&self.resources.chrome, options).await.ok()?;
+        let captures = undrawn::read(&page, self.access_to(&self.site), pages).await.ok()?;
+        page.recycle(true).await;
+        captures
     }
 
     fn access_to<'a>(&'a self, site: &'a Site) -> SiteAccess<'a> {

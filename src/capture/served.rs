@@ -4,11 +4,11 @@
 //! something else than we do, or do more than load files, there is no digest.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use futures::future::join_all;
+use regex::Regex;
 use scraper::{ElementRef, Html};
-use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use url::{Position, Url};
 
@@ -21,6 +21,8 @@ use super::model::{Link, Note, NoteKind};
 use super::reader::SiteReader;
 use crate::support::addresses::is_download;
 use crate::support::digest::quick_hash;
+use crate::support::http_client::is_an_old_file;
+use crate::support::regexes::expression;
 use crate::support::wording::collapse;
 
 const MAX_FILE_BYTES: usize = 16 << 20;
@@ -34,22 +36,51 @@ const ACTIVE_HEADERS: [&str; 5] = ["set-cookie", "refresh", "link", "speculation
 /// What the `rel` of a `link` holds if the browser, or a fact of the page, loads its file.
 const LOADED_RELATIONS: [&str; 6] = ["stylesheet", "icon", "manifest", "search", "preload", "prefetch"];
 
-#[derive(Clone, Serialize, Deserialize)]
 pub struct ServedPage {
     pub digest: u64,
     pub links: Vec<Link>,
     pub notes: Vec<Note>,
     /// It has so few words that it may be what the site answers to every address.
-    #[serde(default)]
     pub is_short: bool,
+    /// `None` if the page may be made for each request, or Chrome may read its text otherwise.
+    pub markup: Option<ServedMarkup>,
 }
 
-#[derive(Clone)]
+/// For telling whether two pages differ only in what is not drawn.
+pub struct ServedMarkup {
+    pub html: String,
+    pub url: Url,
+    /// The attributes whose values its style rules use.
+    pub styled_attributes: BTreeSet<String>,
+    /// Of its headers and files.
+    surroundings: u64,
+}
+
+impl ServedMarkup {
+    /// Whether their bytes differ only in what looks like comments, and like values that may not be drawn.
+    pub fn is_written_like(&self, other: &ServedMarkup) -> bool {
+        static MAYBE_UNDRAWN: LazyLock<Regex> =
+            LazyLock::new(|| expression(r#"(?s)<!--.*?-->|\s(title|content|href)=("[^"]*"|'[^']*'|[^\s>]*)"#));
+        self.surroundings == other.surroundings && MAYBE_UNDRAWN.split(&self.html).eq(MAYBE_UNDRAWN.split(&other.html))
+    }
+}
+
+/// What a page's files add to it.
+#[derive(Default)]
+struct Files {
+    /// With their paths.
+    digests: BTreeSet<(String, u64)>,
+    styled_attributes: BTreeSet<String>,
+    notes: Vec<Note>,
+}
+
+#[derive(Clone, Default)]
 struct ServedFile {
     digest: u64,
     is_missing: bool,
     /// What a style sheet names in its turn.
     references: Vec<Reference>,
+    styled_attributes: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +102,7 @@ impl SiteReader {
         let is_a_page = header(&fetched, "content-type").starts_with("text/html");
         let is_a_file = fetched.headers.contains_key("last-modified");
         let html = text_of(&fetched).filter(|_| fetched.status == 200 && is_a_page && is_a_file)?;
-        let (references, links, is_short) = {
+        let (references, links, styled_in_the_page, is_short) = {
             let document = Html::parse_document(html);
             let words = words_of_content(document.root_element());
             let is_short = words < FEWEST_WORDS_OF_CONTENT;
@@ -79,13 +110,22 @@ impl SiteReader {
             if words == 0 || (is_short && may_challenge(&document)) {
                 return None;
             }
-            (self.references_in(&document, &url)?, self.without_secrets(links_in(&document, &url)), is_short)
+            let links = self.without_secrets(links_in(&document, &url));
+            (self.references_in(&document, &url)?, links, styled_attributes_in(&document), is_short)
         };
         if links.iter().any(|link| link.is_download || is_download(link.url.split('#').next().unwrap_or_default())) {
             return None;
         }
-        let (files, notes) = self.digest_of_files(references).await?;
-        Some(ServedPage { digest: quick_hash((digest_of(&fetched), files)), links, notes, is_short })
+        let Files { digests, styled_attributes, notes } = self.files_at(references).await?;
+        let surroundings = quick_hash((policy_of(&fetched), digests));
+        let is_old = is_an_old_file(fetched.headers.get("last-modified").and_then(|date| date.to_str().ok()));
+        let markup = (is_old && is_read_as_utf8(&fetched, html)).then(|| ServedMarkup {
+            html: html.trim_start_matches('\u{feff}').to_owned(),
+            url,
+            styled_attributes: &styled_attributes | &styled_in_the_page,
+            surroundings,
+        });
+        Some(ServedPage { digest: quick_hash((html, surroundings)), links, notes, is_short, markup })
     }
 
     /// `None` if the page is more than markup.
@@ -106,13 +146,15 @@ impl SiteReader {
         Some(references)
     }
 
-    async fn digest_of_files(&self, mut pending: Vec<Reference>) -> Option<(u64, Vec<Note>)> {
-        let (mut seen, mut digests, mut notes) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    async fn files_at(&self, mut pending: Vec<Reference>) -> Option<Files> {
+        let (mut seen, mut files) = (BTreeSet::new(), Files::default());
         while !pending.is_empty() {
             let mut batch = pending.split_off(pending.len().saturating_sub(FILES_AT_ONCE));
             batch.retain(|reference| seen.insert(reference.clone()));
             let (allowed, refused): (Vec<_>, Vec<_>) = batch.iter().partition(|it| self.site.allows_host(&it.url));
-            notes.extend(refused.iter().filter_map(|it| Some(Note::new(NoteKind::RefusedHost, it.url.host_str()?))));
+            files
+                .notes
+                .extend(refused.iter().filter_map(|it| Some(Note::new(NoteKind::RefusedHost, it.url.host_str()?))));
             // Another host may let one of the sites load a file and not the other.
             if seen.len() > MOST_FILES || allowed.iter().any(|it| !self.site.is_own_origin(&it.url)) {
                 return None;
@@ -121,28 +163,31 @@ impl SiteReader {
                 allowed.iter().zip(join_all(allowed.iter().map(|it| self.served_file(&it.url))).await)
             {
                 let file = file.filter(|file| reference.is_in_a_sheet || !file.is_missing)?;
-                digests.insert((reference.url[Position::BeforePath..].to_owned(), file.digest));
+                files.digests.insert((reference.url[Position::BeforePath..].to_owned(), file.digest));
+                files.styled_attributes.extend(file.styled_attributes);
                 pending.extend(file.references);
             }
         }
-        Some((quick_hash(digests), notes))
+        Some(files)
     }
 
     async fn served_file(&self, url: &Url) -> Option<ServedFile> {
         let fetch = async || {
             let fetched = self.fetch_as_any_visitor(url).await?;
-            let mut references = Vec::new();
+            let mut file =
+                ServedFile { digest: quick_hash((&fetched.body, policy_of(&fetched))), ..ServedFile::default() };
             match (fetched.status, header(&fetched, "content-type")) {
-                (404, _) => return Some(ServedFile { digest: 0, is_missing: true, references }),
+                (404, _) => return Some(ServedFile { is_missing: true, ..ServedFile::default() }),
                 (200, kind) if kind.starts_with("text/css") => {
-                    references
-                        .extend(Sheet::parse(text_of(&fetched)?).urls().filter_map(|it| reference(it, url, true)));
+                    let sheet = Sheet::parse(text_of(&fetched)?);
+                    file.references.extend(sheet.urls().filter_map(|it| reference(it, url, true)));
+                    file.styled_attributes.extend(sheet.styled_attributes().cloned());
                 }
                 // In quirks mode, Chrome takes any text for a style sheet.
                 (200, kind) if !kind.starts_with("text/html") && !url.path().ends_with(".css") => {}
                 _ => return None,
             }
-            Some(ServedFile { digest: digest_of(&fetched), is_missing: false, references })
+            Some(file)
         };
         let known =
             self.served_files.0.lock().expect("no panic under this lock").entry(url.clone()).or_default().clone();
@@ -169,8 +214,15 @@ fn header(fetched: &Fetched, name: &str) -> String {
     Vec::from_iter(values).join(",").to_lowercase()
 }
 
-fn digest_of(fetched: &Fetched) -> u64 {
-    quick_hash((&fetched.body, POLICY_HEADERS.map(|name| header(fetched, name))))
+fn policy_of(fetched: &Fetched) -> u64 {
+    quick_hash(POLICY_HEADERS.map(|name| header(fetched, name)))
+}
+
+/// Chrome goes by the first encoding that is named, in the header or at the start of the page.
+fn is_read_as_utf8(fetched: &Fetched, html: &str) -> bool {
+    static ENCODING: LazyLock<Regex> = LazyLock::new(|| expression(r#"(?i)charset\s*=\s*["']?([\w-]+)"#));
+    let start = header(fetched, "content-type") + " " + &html[..html.floor_char_boundary(1024)];
+    ENCODING.captures(&start).map_or(html.is_ascii(), |named| named[1].eq_ignore_ascii_case("utf-8"))
 }
 
 /// Only UTF-8 is sure to be read by us as Chrome reads it.
@@ -234,6 +286,15 @@ pub(super) fn addresses_in(element: ElementRef) -> Vec<String> {
         }
     }
     addresses
+}
+
+fn styled_attributes_in(document: &Html) -> BTreeSet<String> {
+    let css_of = |element: ElementRef| match element.value().name() {
+        "style" => Some(element.text().collect()),
+        _ => element.attr("style").map(str::to_owned),
+    };
+    let sheets = document.root_element().descendent_elements().filter_map(css_of).map(|css: String| Sheet::parse(&css));
+    sheets.flat_map(|sheet| Vec::from_iter(sheet.styled_attributes().cloned())).collect()
 }
 
 /// Names come from attributes too.

@@ -16,6 +16,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compare two sites: by the files in journeys/compare, or else page by page
     Compare(Box<CompareArguments>),

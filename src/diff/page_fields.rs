@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use super::difference::{Aspect, Difference, SectionName, Verb};
 use super::tree::diff_trees;
 use crate::capture::model::{Capture, Content, Node};
+use crate::sources::pages::TITLE;
 use crate::support::addresses::without_query;
 use crate::support::digest::quick_hash;
 
@@ -36,7 +37,7 @@ pub fn keep_changed_files(differences: &mut Vec<Difference>) {
 
 /// So that rules can say `{title}` for it.
 pub fn note_page_title(differences: &mut [Difference], baseline: &Capture) {
-    let title = baseline.sections.iter().find(|section| section.heading == "get title");
+    let title = baseline.sections.iter().find(|section| section.heading == TITLE);
     let Some(Content::Text(title)) = title.map(|section| &section.content) else { return };
     for of_section in differences.chunk_by_mut(|one, next| Arc::ptr_eq(&one.section, &next.section)) {
         let section = Arc::new(SectionName { page_title: title.clone(), ..SectionName::clone(&of_section[0].section) });

@@ -89,7 +89,12 @@ pub fn compared(outcomes: &[Outcome]) -> String {
 
 /// "87 pages by the same files, 2 pages by the same document", or nothing if no page was proved the same without drawing it.
 pub fn proofs(outcomes: &[Outcome]) -> String {
-    let means = [(Proof::SameFiles, "files"), (Proof::SameDocument, "document"), (Proof::SameStyles, "styles")];
+    let means = [
+        (Proof::SameFiles, "files"),
+        (Proof::SameMarkup, "markup"),
+        (Proof::SameDocument, "document"),
+        (Proof::SameStyles, "styles"),
+    ];
     let phrase = |(proof, means): (Proof, &str)| {
         let pages = outcomes.iter().filter(|outcome| outcome.proof == Some(proof)).count();
         (pages > 0).then(|| format!("{} by the same {means}", count(pages, "page")))

@@ -13,8 +13,8 @@ use super::index::{IndexedRule, RuleIndex};
 use super::load::RuleSet;
 use super::own_values::with_placeholders;
 use super::scope::PageAndWindow;
-use super::select::{selects, selects_whole_text};
-use super::syntax::{Selector, Target};
+use super::select::{is_for_whole_text, selects, selects_whole_text};
+use super::syntax::{Selector, Target, Values};
 use crate::capture::model::Node;
 use crate::diff::tree::diff_pair;
 use crate::diff::{Aspect, BodySubject, Difference, Form, NodeSubject, Subject, Value, Verb};
@@ -45,6 +45,15 @@ struct Candidates<'a> {
 }
 
 impl RuleSet {
+    /// Whether a rule may go by all of the text under a page's `heading`, and not only by its lines.
+    pub fn reads_whole_text(&self, page: &str, heading: &str) -> bool {
+        let heading = PageAndWindow { page: Some(page), window: None }.prefix() + heading;
+        self.near([&heading].into_iter()).into_iter().map(|number| &self.rules[number].0).any(|rule| {
+            let is_for_it = rule.target(self.dialect).as_ref().is_ok_and(|target| is_for_whole_text(rule, target));
+            is_for_it && !matches!(rule.values, Values::Any) && rule.applies_under(&heading)
+        })
+    }
+
     /// For each difference, every rule that explains it, whatever its limit.
     pub(super) fn explain(
         &self,

@@ -10,10 +10,13 @@ use crate::diff::{Aspect, Difference, NodeSubject, StyleOrigin, Subject, Value, 
 use crate::support::digest::short_digest;
 use crate::support::json::PathStep;
 
+pub fn is_for_whole_text(rule: &Rule, target: &Target) -> bool {
+    matches!(target, Target::None | Target::Text) && matches!(rule.verb, None | Some(Verb::Changed))
+}
+
 /// Whether the rule is about a changed text as a whole, and fits these two.
 pub fn selects_whole_text(rule: &Rule, target: &Target, [old, new]: &[String; 2]) -> bool {
-    matches!(target, Target::None | Target::Text)
-        && matches!(rule.verb, None | Some(Verb::Changed))
+    is_for_whole_text(rule, target)
         && match &rule.values {
             Values::Any => true,
             Values::Both(was, is) => was.matches(old) && is.matches(new),

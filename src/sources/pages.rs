@@ -8,7 +8,8 @@ use super::script::{Script, ScriptBody};
 /// The file that would hold the pages if they were a journey; their rules are its sidecar.
 pub const PAGES_JOURNEY: &str = "journeys/compare/pages.journey";
 
-/// The headings of a page's tree and of its picture.
+/// The headings of a page's title, its tree and its picture.
+pub const TITLE: &str = "get title";
 pub const SNAPSHOT: &str = "snapshot -c -u";
 pub const SCREENSHOT: &str = "screenshot";
 
@@ -21,7 +22,7 @@ pub fn page_script(page: &str) -> Script {
     let screenshot = Screenshot { path: "page.png".into(), area: ScreenshotArea::FullPage, outlines: Vec::new() };
     let steps = [
         open(page),
-        ("get title", Command::Read(Read::Title)),
+        (TITLE, Command::Read(Read::Title)),
         (SNAPSHOT, Command::Read(Read::Snapshot(page_snapshot()))),
         (SCREENSHOT, Command::Screenshot(screenshot)),
     ];

@@ -169,6 +169,8 @@ pub struct Compared {
 pub enum Proof {
     /// It has no script, and the sites served the same bytes for it and for all that it loads.
     SameFiles,
+    /// The same, but for comments, the tooltips of links and data in its head, which were compared as facts.
+    SameMarkup,
     /// Once it had loaded, its markup, style sheets, images and fonts were the same.
     SameDocument,
     /// Its markup, images, fonts and layout were the same, and no style rule that differs applies to it.

@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use jiff::Timestamp;
 use serde::Deserialize;
 use tokio::time::Instant;
 
 use crate::browser::protocol::connection::{RawEvent, Session};
 use crate::support::addresses::{was_turned_away, without_query};
+use crate::support::http_client::is_an_old_file;
 
 /// Chrome never reports the end of an uncacheable body that the page does not read.
 const UNREAD_BODY_TIMEOUT: Duration = Duration::from_millis(300);
 const SLOW: Duration = Duration::from_secs(1);
 const POLLS_BEFORE_GIVING_UP: usize = 4;
-const OLD_FILE: jiff::SignedDuration = jiff::SignedDuration::from_secs(10);
 
 pub type Headers = BTreeMap<String, String>;
 
@@ -255,9 +254,7 @@ impl Request {
             return true;
         }
         let Some(response) = self.response.as_ref().filter(|it| !(300..400).contains(&it.status)) else { return false };
-        let modified = response.header("last-modified").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-        let is_old = modified.is_some_and(|date| Timestamp::now().duration_since(date.timestamp()) > OLD_FILE);
-        !is_old && (response.status < 400 || self.is_navigation)
+        !is_an_old_file(response.header("last-modified")) && (response.status < 400 || self.is_navigation)
     }
 
     pub fn has_failed_on_the_way(&self) -> bool {

@@ -72,6 +72,14 @@ impl Sheet {
         self.imports.iter().map(|import| &import.url).chain(self.rules.iter().flat_map(|rule| &rule.urls))
     }
 
+    /// The attributes whose values it asks about or draws.
+    pub fn styled_attributes(&self) -> impl Iterator<Item = &String> {
+        self.rules.iter().flat_map(|rule| {
+            let asked = rule.selectors.iter().flat_map(|selector| &selector.attributes);
+            asked.filter(|(_, value_matters)| *value_matters).map(|(name, _)| name).chain(&rule.drawn_attributes)
+        })
+    }
+
     fn read_block<'i>(&mut self, parser: &mut Parser<'i>, enclosing: &Enclosing) {
         let mut declarations: Vec<&str> = Vec::new();
         while !parser.is_exhausted() {

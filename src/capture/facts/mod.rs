@@ -26,6 +26,7 @@ pub mod violations;
 
 use futures::future::LocalBoxFuture;
 
+pub use self::document::undrawn;
 pub use self::files::own_file;
 pub use self::response::POLICY_HEADERS;
 pub use self::text_file::is_a_text_file;

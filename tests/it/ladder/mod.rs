@@ -1,6 +1,7 @@
 //! Pages that are proved the same without being drawn, and pages that only seem to be.
 
 mod mutations;
+mod undrawn;
 
 use journeys::report::Proof;
 
@@ -22,13 +23,14 @@ fn each_page_stops_at_the_cheapest_rung_that_proves_it() {
     }
     scene.serve("/scripted", article("<script>document.title = 'Teas'</script>"));
     scene.serve_each("/tooltip", article("<a href=first title=1>Home</a>"), article("<a href=first title=2>Home</a>"));
+    scene.serve_each("/comment", article("<!-- Monday -->"), article("<!-- Friday -->"));
     scene.serve("/unused", article("<link rel=stylesheet href=unused.css>"));
     scene.serve_each("/unused.css", sheet("table { color: red }"), sheet("table { color: blue }"));
     scene.serve("/phone", article("<style>@media (pointer: coarse) { main { background: url(leaf.png) } }</style>"));
     scene.serve_each("/leaf.png", image([200, 255, 200]), image([200, 200, 255]));
     scene.serve("/policy", article(""));
     scene.target.serve("/policy", article("").header("x-robots-tag", "noindex"));
-    scene.write("pages.txt", "first\nplain\nscripted\ntooltip\nunused\nphone\npolicy");
+    scene.write("pages.txt", "first\nplain\ncomment\nscripted\ntooltip\nunused\nphone\npolicy");
 
     let flags = ["--pages", "pages.txt", "--parallel", "1"];
     let ran = scene.compare(&flags).exits(1).says("3 unexplained changes").says("1 page by the same files");
@@ -36,6 +38,7 @@ fn each_page_stops_at_the_cheapest_rung_that_proves_it() {
     let proofs =
         Vec::from_iter(scene.report().outcomes.into_iter().map(|outcome| (outcome.id, outcome.proof.unwrap())));
     let expected = [
+        ("/comment", Proof::SameMarkup),
         ("/first", Proof::SameDocument),
         ("/phone", Proof::SameStyles),
         ("/plain", Proof::SameFiles),

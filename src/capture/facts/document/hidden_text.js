@@ -1,5 +1,5 @@
-/* exported readHiddenText */
-/* global queryAll, absolute, collapse */
+/* exported readHiddenText, readTooltips */
+/* global absolute, collapse */
 
 const NO_TEXT = "script, style, noscript, template, head, select, datalist, textarea, iframe, object, video, audio, canvas, svg, math";
 const INLINE = /^(a|abbr|b|bdi|bdo|cite|code|data|del|dfn|em|i|ins|kbd|mark|q|s|samp|small|span|strong|sub|sup|time|u|var)$/;
@@ -10,8 +10,8 @@ function readHiddenText() {
   /** @type {Map<Element, string>} */
   const blocks = new Map();
   const isShowing = rememberedVisibility();
-  const shadowRoots = Reflect.get(window, Symbol.for("journeys")).settling.shadowRoots;
-  for (const root of [document, ...shadowRoots]) {
+  const roots = [document, ...Reflect.get(window, Symbol.for("journeys")).settling.shadowRoots];
+  for (const root of roots) {
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) {
       const parent = texts.currentNode.parentElement;
@@ -23,7 +23,7 @@ function readHiddenText() {
   const lines = [...blocks].map(([block, text]) => [collapse(text), linkTargetOf(block)].join(""));
   // Some frameworks keep their state in a hidden element.
   const prose = lines.filter((line) => /[\p{L}\p{N}]/u.test(line) && !/^(\{"|\[["{[])/.test(line));
-  return [...prose, ...tooltips()];
+  return [...prose, ...readTooltips(roots)];
 }
 
 function rememberedVisibility() {
@@ -55,9 +55,10 @@ function linkTargetOf(block) {
   return address && !address.startsWith("#") ? ` -> ${absolute(address)}` : "";
 }
 
-/** Each once. The tree has those that are all that their element says. */
-function tooltips() {
-  const elements = queryAll(TOOLTIPS.map((name) => `body [${name}]`).join(", ")).filter((element) => collapse(element.textContent));
+/** Each once. The tree has those that are all that their element says. @param {ParentNode[]} roots */
+function readTooltips(roots) {
+  const selector = TOOLTIPS.map((name) => `body [${name}]`).join(", ");
+  const elements = roots.flatMap((root) => [...root.querySelectorAll(selector)]).filter((element) => collapse(element.textContent));
   const texts = elements.map((element) => collapse(TOOLTIPS.map((name) => element.getAttribute(name)).find(Boolean)));
   return [...new Set(texts)].filter(Boolean).map((text) => `tooltip: ${text}`);
 }

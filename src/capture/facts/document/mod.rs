@@ -1,5 +1,7 @@
 //! What a page's document holds apart from what it shows, read in one round trip by the scripts in this folder.
 
+pub mod undrawn;
+
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -13,15 +15,14 @@ use crate::capture::model::{Link, Node};
 use crate::capture::visit::Visit;
 use crate::support::addresses::DOWNLOAD_PATH;
 
-const SCRIPTS: [&str; 7] = [
+/// Those that [`undrawn`] needs too.
+const SHARED_SCRIPTS: [&str; 4] = [
     include_str!("field.js"),
     include_str!("head.js"),
     include_str!("structured_data.js"),
-    include_str!("forms.js"),
-    include_str!("anchors.js"),
     include_str!("hidden_text.js"),
-    include_str!("read.js"),
 ];
+const OTHER_SCRIPTS: [&str; 3] = [include_str!("forms.js"), include_str!("anchors.js"), include_str!("read.js")];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,7 +46,7 @@ pub async fn read(visit: &Visit<'_>) -> BrowserResult<Document> {
     static BODY: LazyLock<String> = LazyLock::new(|| {
         format!(
             "{}\nreturn readDocument({}, {}, {});",
-            SCRIPTS.concat(),
+            SHARED_SCRIPTS.concat() + &OTHER_SCRIPTS.concat(),
             json!(DOWNLOAD_PATH),
             json!(ACTING_MARKUP),
             json!(ACTION_LIKE_MARKUP)
@@ -53,10 +54,14 @@ pub async fn read(visit: &Visit<'_>) -> BrowserResult<Document> {
     });
     let mut document: Document = visit.page.run_function(&BODY).await?;
     let hosts = OwnHosts::of(visit.access);
-    hosts.replace_in_fields(&mut document.head);
+    normalize_head(&mut document.head, &hosts);
     hosts.replace_in_fields(&mut document.forms);
-    for policy in document.head.iter_mut().filter(|field| field.name == "content-security-policy") {
-        policy.value = normalize_policy(&policy.value, &hosts);
-    }
     Ok(document)
+}
+
+fn normalize_head(head: &mut [Node], hosts: &OwnHosts) {
+    hosts.replace_in_fields(head);
+    for policy in head.iter_mut().filter(|field| field.name == "content-security-policy") {
+        policy.value = normalize_policy(&policy.value, hosts);
+    }
 }
