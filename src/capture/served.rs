@@ -60,7 +60,7 @@ impl ServedMarkup {
     /// Whether their bytes differ only in what looks like comments, and like values that may not be drawn.
     pub fn is_written_like(&self, other: &ServedMarkup) -> bool {
         static MAYBE_UNDRAWN: LazyLock<Regex> =
-            LazyLock::new(|| expression(r#"(?s)<!--.*?-->|\s(title|content|href)=("[^"]*"|'[^']*'|[^\s>]*)"#));
+            LazyLock::new(|| expression(r#"(?s)<!--.*?(-->|$)|\s(title|content|href)=("[^"]*"|'[^']*'|[^\s>]*)"#));
         self.surroundings == other.surroundings && MAYBE_UNDRAWN.split(&self.html).eq(MAYBE_UNDRAWN.split(&other.html))
     }
 }

@@ -4,12 +4,17 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use journeys::report::Proof;
 
 use crate::scene::{Scene, png};
 
-/// Each is added to both copies of a page. `FILE` is a file that differs between them, in which `VALUE` stands for one of
+/// Markup that is added to both copies of a page, and the content of the `FILE` that it names. `VALUE` stands for one of
 /// two values, and `PICK` for an element.
-const MUTATIONS: &[(&str, &str, [&str; 2])] = &[
+type Mutation = (&'static str, &'static str, [&'static str; 2]);
+
+const MUTATIONS: &[Mutation] = &[
     (STYLE, "PICK { color: VALUE }", ["green", "navy"]),
     (STYLE, "PICK::first-letter { text-decoration: VALUE underline }", ["solid", "wavy"]),
     (STYLE, ".absent PICK, #absent { color: VALUE }", ["green", "navy"]),
@@ -69,6 +74,17 @@ const MUTATIONS: &[(&str, &str, [&str; 2])] = &[
     ),
     (SCRIPT, "// VALUE", ["1", "2"]),
 ];
+/// These have a run of their own, as the proofs that need no browser are tried only while they succeed.
+const WITHOUT_SCRIPTS: &[Mutation] = &[
+    ("<!-- VALUE -->", "", ["Monday", "Friday"]),
+    ("<a href=# title=VALUE>Home</a>", "", ["1", "2"]),
+    ("<a href=# title=VALUE><img width=9 height=9></a>", "", ["1", "2"]),
+    (
+        "<a href=# title=VALUE>Home</a><link rel=stylesheet href=FILE.css>",
+        "a { &[title='1'] { color: red } }",
+        ["1", "2"],
+    ),
+];
 const STYLE: &str = "<link rel=stylesheet href=FILE.css>";
 const SCRIPT: &str = "<script src=FILE.js></script>";
 const SCRIPT_HELPERS: &str = "const pick = document.querySelector('PICK') ?? document.body;
@@ -94,11 +110,18 @@ fn copy_site(site: &Path, scene: &Scene) -> Vec<String> {
     paths.into_iter().filter(|path| path.ends_with(".html")).collect()
 }
 
+fn remove_scripts(scene: &Scene, pages: &[String]) {
+    let script = regex::Regex::new("(?is)<script.*?</script>").unwrap();
+    for path in pages.iter().flat_map(|page| ["old", "new"].map(|side| format!("{side}/{page}"))) {
+        scene.write(&path, &*script.replace_all(&scene.read(&path), ""));
+    }
+}
+
 /// Gives the new page's path.
-fn add_mutant(scene: &Scene, page: &str, number: usize, random: &mut fastrand::Rng) -> String {
-    let (markup, content, values) = MUTATIONS[number % MUTATIONS.len()];
+fn add_mutant(scene: &Scene, page: &str, number: usize, mutations: &[Mutation], random: &mut fastrand::Rng) -> String {
+    let (markup, content, values) = mutations[number % mutations.len()];
     let (name, pick) = (format!("mutant-{number}"), random.choice(PICKS).unwrap());
-    let extension = markup.split("FILE.").nth(1).unwrap().split(|c: char| !c.is_alphabetic()).next().unwrap();
+    let extension = markup.split("FILE.").nth(1).unwrap_or("txt").split(|c: char| !c.is_alphabetic()).next().unwrap();
     let folder = &page[..page.rfind('/').map_or(0, |slash| slash + 1)];
     // Some have the same value twice, which must be no difference.
     let values = if random.u8(..8) == 0 { [values[0]; 2] } else { values };
@@ -109,21 +132,38 @@ fn add_mutant(scene: &Scene, page: &str, number: usize, random: &mut fastrand::R
             _ => content.replace("VALUE", value).replace("PICK", pick).into(),
         };
         scene.write(&format!("{side}/{folder}{name}.{extension}"), file);
-        let html = scene.read(&format!("{side}/{page}")) + &markup.replace("FILE", &name);
-        scene.write(&format!("{side}/{folder}{name}-page.html"), html);
+        let html = scene.read(&format!("{side}/{page}")) + &markup.replace("FILE", &name).replace("VALUE", value);
+        let path = format!("{side}/{folder}{name}-page.html");
+        scene.write(&path, html);
+        // A page that has only just been written is always loaded.
+        let file = std::fs::File::options().write(true).open(scene.root.join(&path)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
     }
     format!("{folder}{name}-page.html")
 }
 
 #[test]
 fn the_ladder_finds_what_drawing_everything_finds() {
+    assert!(!check(MUTATIONS, MUTATIONS.len()).is_empty());
+}
+
+#[test]
+fn the_ladder_finds_the_same_on_pages_that_it_does_not_load() {
+    assert!(check(WITHOUT_SCRIPTS, 3 * WITHOUT_SCRIPTS.len()).contains(&Proof::SameMarkup));
+}
+
+/// Gives the proofs that were used.
+fn check(mutations: &[Mutation], usual_pages: usize) -> Vec<Proof> {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/shop/prod");
     let site = std::env::var_os("JOURNEYS_LADDER_SITE").map_or(example, PathBuf::from);
     let mut random = fastrand::Rng::with_seed(setting("JOURNEYS_LADDER_SEED", 1));
     let scene = Scene::new();
     let pages = copy_site(&site, &scene);
-    let mutant = |number| add_mutant(&scene, &pages[random.usize(..pages.len())], number, &mut random);
-    let mutants = Vec::from_iter((0..setting("JOURNEYS_LADDER_PAGES", MUTATIONS.len() as u64) as usize).map(mutant));
+    if mutations == WITHOUT_SCRIPTS {
+        remove_scripts(&scene, &pages);
+    }
+    let mutant = |number| add_mutant(&scene, &pages[random.usize(..pages.len())], number, mutations, &mut random);
+    let mutants = Vec::from_iter((0..setting("JOURNEYS_LADDER_PAGES", usual_pages as u64) as usize).map(mutant));
     scene.write("pages.txt", mutants.join("\n"));
 
     let changes_under = |flags: &[&str]| {
@@ -141,7 +181,7 @@ fn the_ladder_finds_what_drawing_everything_finds() {
         ];
         scene.run(&[&usual, flags].concat()).exits(1);
         let report = scene.report();
-        let proved = report.outcomes.iter().filter(|outcome| outcome.proof.is_some()).count();
+        let proved = Vec::from_iter(report.outcomes.iter().filter_map(|outcome| outcome.proof));
         let places = report
             .changes
             .iter()
@@ -150,8 +190,12 @@ fn the_ladder_finds_what_drawing_everything_finds() {
     };
     let ((by_the_ladder, proved), (by_drawing, proved_all_the_same)) =
         (changes_under(&[]), changes_under(&["--draw-all"]));
-    println!("{} pages, {proved} proved the same, {} reads that differ", mutants.len(), by_drawing.len());
+    println!("{} pages, {} proved the same, {} reads that differ", mutants.len(), proved.len(), by_drawing.len());
+    for proof in BTreeSet::from_iter(&proved) {
+        println!("{proof:?}: {}", proved.iter().filter(|it| *it == proof).count());
+    }
     let disagreements = Vec::from_iter(by_the_ladder.symmetric_difference(&by_drawing));
     assert!(disagreements.is_empty(), "{disagreements:#?}");
-    assert!(proved > 0 && proved_all_the_same == 0);
+    assert!(proved_all_the_same.is_empty());
+    proved
 }
