@@ -176,6 +176,8 @@ fn check(mutations: &[Mutation], usual_pages: usize) -> Vec<Proof> {
             "--allow",
             "127.0.0.1",
             "--no-explore",
+            "--parallel",
+            "2",
             "--noise",
             "fail",
         ];
