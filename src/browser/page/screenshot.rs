@@ -20,7 +20,7 @@ const MAX_GROWTHS: u32 = 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Area {
     Window,
-    /// In CSS pixels of the page.
+    /// In CSS pixels of the page, as its scripts measure them.
     Part(Rect),
     WholePage,
     /// Also the whole content of each element or frame that scrolls inside the page.
@@ -55,7 +55,7 @@ impl Page<'_> {
             // A visitor may have all of it in sight, without our zoom.
             Area::Window if self.window.medium == Medium::Phone => page.window,
             Area::Window => page.screen,
-            Area::Part(part) => part,
+            Area::Part(part) => part.shifted(page.scroll_origin.0, page.scroll_origin.1),
             Area::WholePage | Area::WholePageAndScrollers => page.whole,
         };
         let shown = Rect { width: wanted.width.min(MAX_WIDTH), height: wanted.height.min(MAX_HEIGHT), ..wanted };
@@ -72,6 +72,9 @@ impl Page<'_> {
             scroller: 0,
         }];
         panes.extend(self.shoot_scrollers(&scrolling_frames, page).await?);
+        for Pane { origin, .. } in &mut panes {
+            *origin = (origin.0 - page.scroll_origin.0 as f32, origin.1 - page.scroll_origin.1 as f32);
+        }
         Ok(panes)
     }
 
@@ -128,7 +131,8 @@ impl Page<'_> {
             self.call_in_frames::<()>("picture.hold", (true, [(); 0], true)).await?;
             self.call_in_frames::<()>("picture.hideText", ()).await?;
             let page = self.geometry().await?;
-            let area = page.whole.intersection(Rect { x: 0, y: 0, width: MAX_WIDTH, height: MAX_HEIGHT });
+            let (x, y) = page.scroll_origin;
+            let area = page.whole.intersection(Rect { x, y, width: MAX_WIDTH, height: MAX_HEIGHT });
             self.picture(area, page).await
         };
         let picture = shoot.await.ok();

@@ -14,13 +14,15 @@ use crate::support::geometry::Rect;
 
 const TILE_HEIGHT: f64 = 4096.0;
 
-/// In CSS pixels of the page.
+/// In CSS pixels from the page's top left corner.
 #[derive(Clone, Copy)]
 pub struct PageGeometry {
     pub window: Rect,
     /// Only a corner of the window, on a phone that is zoomed in on a page wider than itself.
     pub screen: Rect,
     pub whole: Rect,
+    /// What scripts and layouts measure from. A page that is written from the right reaches to the left of it.
+    pub scroll_origin: (i32, i32),
 }
 
 impl Page<'_> {
@@ -31,15 +33,23 @@ impl Page<'_> {
 
     pub(super) async fn geometry(&self) -> BrowserResult<PageGeometry> {
         let metrics: Value = self.tab.session.call_as(GetLayoutMetricsParams::default()).await?;
-        let number = |of: &str, name: &str| metrics[of][name].as_f64().unwrap_or(0.0).ceil() as i32;
-        let [window, visible] = ["cssLayoutViewport", "cssVisualViewport"].map(|viewport| {
-            let [x, y, width, height] =
-                ["pageX", "pageY", "clientWidth", "clientHeight"].map(|it| number(viewport, it));
-            Rect { x, y, width, height }
-        });
+        let exact = |of: &str, name: &str| metrics[of][name].as_f64().unwrap_or(0.0);
+        let number = |of: &str, name: &str| exact(of, name).ceil() as i32;
+        let [x, y, width, height] =
+            ["pageX", "pageY", "clientWidth", "clientHeight"].map(|it| number("cssLayoutViewport", it));
+        let window = Rect { x, y, width, height };
+        let [right_by, down_by] = ["offsetX", "offsetY"].map(|it| exact("cssVisualViewport", it) as i32);
+        let [width, height] = ["clientWidth", "clientHeight"].map(|it| number("cssVisualViewport", it));
+        let visible = Rect { x, y, width, height }.shifted(right_by, down_by);
+        // The layout viewport is measured from the corner, and the visual one from the origin.
+        let to_origin = |place: &str, offset: &str| {
+            let scrolled = exact("cssVisualViewport", place) - exact("cssVisualViewport", offset);
+            (exact("cssLayoutViewport", place) - scrolled) as i32
+        };
+        let scroll_origin = (to_origin("pageX", "offsetX"), to_origin("pageY", "offsetY"));
         let (whole_width, whole_height) = (number("cssContentSize", "width"), number("cssContentSize", "height"));
         let whole = Rect { x: 0, y: 0, width: whole_width.max(window.width), height: whole_height.max(window.height) };
-        Ok(PageGeometry { window, screen: visible.intersection(window), whole })
+        Ok(PageGeometry { window, screen: visible.intersection(window), whole, scroll_origin })
     }
 
     pub(super) async fn picture(&self, area: Rect, page: PageGeometry) -> BrowserResult<Picture> {

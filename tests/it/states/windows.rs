@@ -132,3 +132,18 @@ fn new_content_is_told_for_a_phone_only_if_more_of_it_shows_there() {
         scene_with(hiding).compare(&[]).exits(1).says("on a phone, added").says("today");
     }
 }
+
+#[test]
+fn a_wide_page_that_is_written_from_the_right_is_drawn_and_explained_in_every_part() {
+    let scene = scene_of(
+        "<html dir=rtl><h1 style='color: {{green|teal}}'>Teas</h1><p style='width: 3000px'>Sencha</p>\
+         <details><summary>Brewing</summary><p style='color: {{red|blue}}'>Two minutes</details>\
+         <div style='height: 60px; overflow: auto'><h2 style='margin-top: 200px; color: {{navy|olive}}'>Pots</h2></div>",
+    );
+    let heading = "color #008000 -> #008080";
+    finds_only(&scene, &[heading, "color #000080 -> #808000", "color #ff0000 -> #0000ff"]);
+    for part in ["", "h1"] {
+        scene.journey(&format!("open ./\nscreenshot {part} page.png"));
+        scene.compare(&["--image-diff", "fail"]).exits(1).says(heading);
+    }
+}
