@@ -80,7 +80,9 @@ impl Selector {
             match token {
                 // What came before was a namespace, and no tag.
                 Token::Delim('|') => self.needs.clear(),
-                Token::Function(_) => super::sheet::inside(parser, |parser| self.read(parser, false)),
+                Token::Function(_) | Token::ParenthesisBlock => {
+                    super::sheet::inside(parser, |parser| self.read(parser, false))
+                }
                 Token::SquareBracketBlock => super::sheet::inside(parser, |parser| self.read_attribute(parser)),
                 _ => {}
             }

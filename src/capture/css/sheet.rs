@@ -120,10 +120,22 @@ impl Sheet {
         }
         match &*name {
             "media" => inner.media.push(at_rule[name_end..].trim().to_owned()),
-            "layer" | "scope" => self.add_statement(prelude, enclosing),
+            "layer" => self.add_statement(prelude, enclosing),
+            "scope" => self.add_scope(prelude, enclosing),
             _ => {}
         }
         self.read_block(parser, &inner);
+    }
+
+    /// The attributes that bound a scope decide what its rules draw.
+    fn add_scope(&mut self, prelude: &str, enclosing: &Enclosing) {
+        let attributes = Selector::parse_list(prelude, &[]).into_iter().flat_map(|bounds| bounds.attributes);
+        self.rules.push(Arc::new(Rule {
+            media: enclosing.media.clone(),
+            drawn_attributes: attributes.map(|(name, _)| name).collect(),
+            digest: quick_hash((enclosing.digest, prelude)),
+            ..Rule::default()
+        }));
     }
 
     fn add_statement(&mut self, text: &str, enclosing: &Enclosing) {

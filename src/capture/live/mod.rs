@@ -61,7 +61,6 @@ pub struct Digests {
     /// Where each box and text is.
     pub layout: u64,
     /// Which nodes are visible, and with what text.
-    #[serde(default)]
     pub shown: u64,
     /// The style rules that may apply in this window.
     pub active_rules: u64,

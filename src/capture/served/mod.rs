@@ -3,15 +3,18 @@
 //! Such a page is its bytes, so two with the same digest are the same in every state. Wherever a browser could get
 //! something else than we do, or do more than load files, there is no digest.
 
+mod markup;
+
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
-use regex::Regex;
 use scraper::{ElementRef, Html};
 use tokio::sync::OnceCell;
 use url::{Position, Url};
 
+pub use self::markup::ServedMarkup;
+use self::markup::{is_read_as_utf8, styled_attributes_in};
 use super::css::Sheet;
 use super::facts::{POLICY_HEADERS, own_file};
 use super::http::Fetched;
@@ -22,7 +25,6 @@ use super::reader::SiteReader;
 use crate::support::addresses::is_download;
 use crate::support::digest::quick_hash;
 use crate::support::http_client::is_an_old_file;
-use crate::support::regexes::expression;
 use crate::support::wording::collapse;
 
 const MAX_FILE_BYTES: usize = 16 << 20;
@@ -44,25 +46,6 @@ pub struct ServedPage {
     pub is_short: bool,
     /// `None` if the page may be made for each request, or Chrome may read its text otherwise.
     pub markup: Option<ServedMarkup>,
-}
-
-/// For telling whether two pages differ only in what is not drawn.
-pub struct ServedMarkup {
-    pub html: String,
-    pub url: Url,
-    /// The attributes whose values its style rules use.
-    pub styled_attributes: BTreeSet<String>,
-    /// Of its headers and files.
-    surroundings: u64,
-}
-
-impl ServedMarkup {
-    /// Whether their bytes differ only in what looks like comments, and like values that may not be drawn.
-    pub fn is_written_like(&self, other: &ServedMarkup) -> bool {
-        static MAYBE_UNDRAWN: LazyLock<Regex> =
-            LazyLock::new(|| expression(r#"(?s)<!--.*?(-->|$)|\s(title|content|href)=("[^"]*"|'[^']*'|[^\s>]*)"#));
-        self.surroundings == other.surroundings && MAYBE_UNDRAWN.split(&self.html).eq(MAYBE_UNDRAWN.split(&other.html))
-    }
 }
 
 /// What a page's files add to it.
@@ -119,7 +102,7 @@ impl SiteReader {
         let Files { digests, styled_attributes, notes } = self.files_at(references).await?;
         let surroundings = quick_hash((policy_of(&fetched), digests));
         let is_old = is_an_old_file(fetched.headers.get("last-modified").and_then(|date| date.to_str().ok()));
-        let markup = (is_old && is_read_as_utf8(&fetched, html)).then(|| ServedMarkup {
+        let markup = (is_old && is_read_as_utf8(&header(&fetched, "content-type"), html)).then(|| ServedMarkup {
             html: html.trim_start_matches('\u{feff}').to_owned(),
             url,
             styled_attributes: &styled_attributes | &styled_in_the_page,
@@ -152,9 +135,8 @@ impl SiteReader {
             let mut batch = pending.split_off(pending.len().saturating_sub(FILES_AT_ONCE));
             batch.retain(|reference| seen.insert(reference.clone()));
             let (allowed, refused): (Vec<_>, Vec<_>) = batch.iter().partition(|it| self.site.allows_host(&it.url));
-            files
-                .notes
-                .extend(refused.iter().filter_map(|it| Some(Note::new(NoteKind::RefusedHost, it.url.host_str()?))));
+            let refused_hosts = refused.iter().filter_map(|it| it.url.host_str());
+            files.notes.extend(refused_hosts.map(|host| Note::new(NoteKind::RefusedHost, host)));
             // Another host may let one of the sites load a file and not the other.
             if seen.len() > MOST_FILES || allowed.iter().any(|it| !self.site.is_own_origin(&it.url)) {
                 return None;
@@ -218,13 +200,6 @@ fn policy_of(fetched: &Fetched) -> u64 {
     quick_hash(POLICY_HEADERS.map(|name| header(fetched, name)))
 }
 
-/// Chrome goes by the first encoding that is named, in the header or at the start of the page.
-fn is_read_as_utf8(fetched: &Fetched, html: &str) -> bool {
-    static ENCODING: LazyLock<Regex> = LazyLock::new(|| expression(r#"(?i)charset\s*=\s*["']?([\w-]+)"#));
-    let start = header(fetched, "content-type") + " " + &html[..html.floor_char_boundary(1024)];
-    ENCODING.captures(&start).map_or(html.is_ascii(), |named| named[1].eq_ignore_ascii_case("utf-8"))
-}
-
 /// Only UTF-8 is sure to be read by us as Chrome reads it.
 fn text_of(fetched: &Fetched) -> Option<&str> {
     str::from_utf8(&fetched.body).ok().filter(|text| !text.contains(['\0', '\u{1b}']))
@@ -286,15 +261,6 @@ pub(super) fn addresses_in(element: ElementRef) -> Vec<String> {
         }
     }
     addresses
-}
-
-fn styled_attributes_in(document: &Html) -> BTreeSet<String> {
-    let css_of = |element: ElementRef| match element.value().name() {
-        "style" => Some(element.text().collect()),
-        _ => element.attr("style").map(str::to_owned),
-    };
-    let sheets = document.root_element().descendent_elements().filter_map(css_of).map(|css: String| Sheet::parse(&css));
-    sheets.flat_map(|sheet| Vec::from_iter(sheet.styled_attributes().cloned())).collect()
 }
 
 /// Names come from attributes too.

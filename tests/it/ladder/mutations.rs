@@ -38,6 +38,11 @@ const MUTATIONS: &[Mutation] = &[
     ("<iframe title=More src=FILE.html></iframe>", "<p style='outline: VALUE solid'>Teas", ["1px", "2px"]),
     (SCRIPT, "pick.dataset.state = 'VALUE'", ["on", "off"]),
     (SCRIPT, "pick.dataset.state = 'VALUE'; style('[data-state=on] { outline: 1px solid }')", ["on", "off"]),
+    (
+        SCRIPT,
+        "document.body.dataset.state = 'VALUE'; style('@scope ([data-state=on]) { * { outline: 1px solid } }')",
+        ["on", "off"],
+    ),
     (SCRIPT, "pick.title = 'VALUE'; style('[title]::after { content: attr(title) }')", ["12", "21"]),
     (SCRIPT, "pick.setAttribute('aria-label', 'VALUE'); pick.role = 'note'", ["Teas", "Pots"]),
     (SCRIPT, "add('<a title=VALUE href=#>Home</a> <a title=VALUE href=#><img width=9 height=9></a>')", ["1", "2"]),

@@ -20,6 +20,7 @@ const PAGES: &[(&str, &str, bool)] = &[
     ("<meta name=viewport content='width=VALUE'>", "", false),
     ("<style>a::after { content: attr(title) }</style>", LINKS, false),
     ("<link rel=stylesheet href=titles.css>", LINKS, false),
+    ("<style>@scope ([title$='21']) { :scope { outline: 1px solid } }</style>", LINKS, false),
     ("", "<a href=first title=VALUE><svg width=9 height=9></svg></a>", false),
     ("", "<a href=VALUE>More</a>", false),
     ("", "<p>Write title='VALUE'", false),
@@ -82,4 +83,12 @@ fn a_page_that_is_made_for_each_request_is_loaded() {
     scene.serve_each("/00", old, new);
     scene.compare(&FLAGS).exits(1);
     assert_eq!(proved_by_markup(&scene), [false]);
+}
+
+#[test]
+fn addresses_are_read_from_their_own_page_under_any_policy() {
+    let scene = scene_with(&[("<link rel=canonical href=teas><!-- VALUE -->", "", true)]);
+    scene.serve("/in/first", article("").header("content-security-policy", "base-uri 'self'"));
+    scene.write("pages.txt", "in/first\n00");
+    scene.compare(&FLAGS).exits(0).says("1 page by the same markup");
 }

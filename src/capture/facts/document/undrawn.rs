@@ -22,7 +22,7 @@ struct Undrawn {
 
 /// `None` if more differs. A capture's hidden text has only the tooltips, as the rest takes a layout and is the same.
 pub async fn read(
-    blank: &Page<'_>,
+    tab: &Page<'_>,
     access: SiteAccess<'_>,
     pages: [&ServedMarkup; 2],
 ) -> BrowserResult<Option<[Capture; 2]>> {
@@ -56,5 +56,5 @@ pub async fn read(
         };
         Capture { sections: reads.map(section).into(), ..Capture::default() }
     };
-    Ok(blank.evaluate::<Option<[Undrawn; 2]>>(script).await?.map(|both| both.map(to_capture)))
+    Ok(tab.evaluate::<Option<[Undrawn; 2]>>(script).await?.map(|both| both.map(to_capture)))
 }
