@@ -134,6 +134,20 @@ impl Traffic {
     pub fn recording(&self) -> Option<&Arc<Recording>> {
         if let Traffic::Recorded(recording) = self { Some(recording) } else { None }
     }
+
+    /// For a request that the reading can do without: what a capture lacks for it is no gap in the reading.
+    pub fn apart(&self) -> Traffic {
+        let Some(Replay { archive, occurrences, reading, .. }) = self.replay().map(|replay| &**replay) else {
+            return self.clone();
+        };
+        let (scope, folder_origin) = (occurrences.scope.clone(), occurrences.folder_origin.clone());
+        Traffic::Replayed(Arc::new(Replay {
+            archive: archive.clone(),
+            occurrences: Occurrences { scope, folder_origin, counts: Mutex::default() },
+            reading: reading.clone(),
+            gaps: Mutex::default(),
+        }))
+    }
 }
 
 impl Occurrences {

@@ -12,7 +12,7 @@ use super::facts::Fact;
 use super::http::{CookieJar, Fetched, get};
 use super::links::selector;
 use super::model::{Capture, Failure, Note, NoteKind};
-use super::served::addresses_in;
+use super::served::Mentions;
 use super::visit::Visit;
 use crate::archive::{Gaps, MAX_BODY_BYTES};
 use crate::browser::{BrowserResult, unless_gone};
@@ -63,7 +63,7 @@ async fn record_named_files(visit: &mut Visit<'_>) -> BrowserResult {
     let Ok(base) = Url::parse(&base) else { return Ok(()) };
     let (site, mut sheets, mut named) = (visit.page.site(), HashSet::new(), Vec::new());
     for element in Html::parse_document(&html).select(&NAMING) {
-        let urls = Vec::from_iter(addresses_in(element).iter().filter_map(|address| base.join(address).ok()));
+        let urls = Vec::from_iter(Mentions::of(element).addresses.iter().filter_map(|address| base.join(address).ok()));
         // A font service writes its sheet for the browser that asks.
         sheets.extend(urls.iter().filter(|url| element.value().name() == "link" && site.is_own_origin(url)).cloned());
         named.extend(urls);

@@ -186,7 +186,7 @@ impl SiteReader {
         ScriptRun::start(self.access_to(site), self.client.with(traffic), script, plan, session).await
     }
 
-    /// See [`undrawn::read`]. It borrows a tab, and asks the site for nothing.
+    /// See [`undrawn::read`]. It asks the site for nothing.
     pub async fn read_undrawn(&self, pages: [&ServedMarkup; 2], window: Window) -> Option<[Capture; 2]> {
         let options = PageOptions {
             site: &self.site,
@@ -196,7 +196,7 @@ impl SiteReader {
             clock: None,
             session: None,
             may_reuse_tab: true,
-            purpose: Purpose::Asked,
+            purpose: Purpose::Parsing,
             traffic: Traffic::Live,
         };
         let page = Page::open(&self.resources.chrome, options).await.ok()?;

@@ -11,6 +11,7 @@ pub struct Viewport {
 impl Viewport {
     pub const DESKTOP: Viewport = Viewport { width: 1280, height: 800, scale: 1.0 };
     pub const PHONE: Viewport = Viewport { width: 375, height: 800, scale: 1.0 };
+    pub const DENSE: Viewport = Viewport { scale: 2.0, ..Viewport::DESKTOP };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

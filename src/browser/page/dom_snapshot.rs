@@ -14,6 +14,8 @@ pub struct Snapshot {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Document {
+    #[serde(rename = "baseURL")]
+    pub base_url: i64,
     pub nodes: Nodes,
     pub layout: Boxes,
     pub text_boxes: TextBoxes,

@@ -8,7 +8,6 @@ use crate::browser::error::BrowserResult;
 use crate::support::digest::quick_hash;
 
 /// Equal markup and style sheets give equal styles. These few are read all the same, in case a sheet was not heeded.
-/// The first and the last are also needed by themselves.
 const CHECKED_STYLES: [&str; 6] = ["z-index", "color", "background-color", "font-family", "opacity", "visibility"];
 
 /// The documents of all frames, with their shadow trees in place.
@@ -26,6 +25,8 @@ pub struct MarkupNode<'a> {
     /// A text's.
     pub text: &'a str,
     pub attributes: Vec<(&'a str, &'a str)>,
+    /// That of its document.
+    pub base_url: &'a str,
     /// Of the value of a control, and whether it is checked or selected.
     pub control_state: u64,
     /// Of the places, texts and some styles of its boxes, if it has any.
@@ -44,15 +45,16 @@ impl Markup {
         self.snapshot.documents.iter().map(|document| self.nodes_of(document))
     }
 
-    fn nodes_of<'a>(&'a self, Document { nodes, layout, .. }: &'a Document) -> Vec<MarkupNode<'a>> {
+    fn nodes_of<'a>(&'a self, Document { nodes, layout, base_url, .. }: &'a Document) -> Vec<MarkupNode<'a>> {
         let string = |index: &i64| self.snapshot.string(*index);
         let mut boxes = vec![None; nodes.parent_index.len()];
         let mut shown = vec![0; nodes.parent_index.len()];
         let mut is_stacked = vec![false; nodes.parent_index.len()];
         for (index, node) in layout.node_index.iter().enumerate() {
             let styles = Vec::from_iter(layout.styles[index].iter().map(string));
-            is_stacked[*node] = styles.first().is_some_and(|z_index| *z_index != "auto");
-            shown[*node] = quick_hash((shown[*node], string(&layout.text[index]), styles.last()));
+            let style = |name: &str| CHECKED_STYLES.iter().zip(&styles).find(|it| *it.0 == name).map(|it| *it.1);
+            is_stacked[*node] = style("z-index").is_some_and(|z_index| z_index != "auto");
+            shown[*node] = quick_hash((shown[*node], string(&layout.text[index]), style("visibility")));
             let bounds = layout.bounds[index].map(f32::to_bits);
             boxes[*node] = Some(quick_hash((boxes[*node], bounds, string(&layout.text[index]), styles)));
         }
@@ -67,6 +69,7 @@ impl Markup {
                     .chunks_exact(2)
                     .map(|it| (string(&it[0]), string(&it[1])))
                     .collect(),
+                base_url: string(base_url),
                 control_state: quick_hash((value.as_ref().map(string), is_on)),
                 boxes: boxes[index],
                 shown: shown[index],

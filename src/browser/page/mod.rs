@@ -72,6 +72,8 @@ pub enum Purpose {
     Exploring,
     /// The same, with the mouse and the keyboard.
     Operating,
+    /// It stays blank and parses markup, in a tab that no site's content security policy has reached.
+    Parsing,
 }
 
 pub struct PageOptions<'a> {
@@ -123,7 +125,8 @@ impl<'a> Page<'a> {
             policy.site.writes = Writes::Only(Vec::new());
         }
         // What its guard lets through is fixed. The rest is set anew, as even an idle tab costs Chrome 60 frames a second.
-        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {:?} {is_replayed}", policy.site.writes));
+        let stays_blank = purpose == Purpose::Parsing;
+        let reuse_key = may_reuse_tab.then(|| format!("{site:p} {:?} {is_replayed} {stays_blank}", policy.site.writes));
         let spare = match reuse_key.as_ref().and_then(|key| chrome.take_spare_tab(key, window)) {
             Some(tab) => tab.made_ready_for(window).await,
             None => None,

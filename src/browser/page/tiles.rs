@@ -21,6 +21,8 @@ pub struct PageGeometry {
     /// Only a corner of the window, on a phone that is zoomed in on a page wider than itself.
     pub screen: Rect,
     pub whole: Rect,
+    /// A phone zooms out from a wide page.
+    is_zoomed: bool,
     /// What scripts and layouts measure from. A page that is written from the right reaches to the left of it.
     pub scroll_origin: (i32, i32),
 }
@@ -49,7 +51,8 @@ impl Page<'_> {
         let scroll_origin = (to_origin("pageX", "offsetX"), to_origin("pageY", "offsetY"));
         let (whole_width, whole_height) = (number("cssContentSize", "width"), number("cssContentSize", "height"));
         let whole = Rect { x: 0, y: 0, width: whole_width.max(window.width), height: whole_height.max(window.height) };
-        Ok(PageGeometry { window, screen: visible.intersection(window), whole, scroll_origin })
+        let is_zoomed = exact("cssVisualViewport", "scale") != 1.0;
+        Ok(PageGeometry { window, screen: visible.intersection(window), whole, is_zoomed, scroll_origin })
     }
 
     pub(super) async fn picture(&self, area: Rect, page: PageGeometry) -> BrowserResult<Picture> {
@@ -67,7 +70,7 @@ impl Page<'_> {
         let [left, top, width, height] = [area.x, area.y, area.width, area.height].map(f64::from);
         let clip = page::Viewport { x: left, y: top, width, height, scale: 1.0 };
         let is_on_screen = page.screen.union(area) == page.screen;
-        let clip = Some(clip).filter(|_| area != page.screen);
+        let clip = Some(clip).filter(|_| area != page.screen || page.is_zoomed);
         let png = self.png(clip, self.painting == Painting::Window && !is_on_screen).await?;
         let mut decoder = png::Decoder::new(std::io::Cursor::new(&png));
         let (width, height) =

@@ -87,7 +87,9 @@ function installLiveState(settling, elements, scrolling) {
       const stoppedAt = playState === "paused" ? String(currentTime) : playState;
       return [place, keyframes.pseudoElement, keyframes.getKeyframes(), keyframes.getTiming(), playbackRate, stoppedAt];
     });
-    return JSON.stringify([inStates, courses, String(getSelection()), document.compatMode, document.designMode]);
+    // No box tells how far these are scrolled.
+    const offsets = settling.queryAll("input, textarea, select").map((field) => [field.scrollLeft, field.scrollTop]);
+    return JSON.stringify([inStates, courses, offsets, String(getSelection()), document.compatMode, document.designMode]);
   }
 
   /** @param {{width: number, height: number}} phone @param {boolean} isOnIt */

@@ -72,6 +72,10 @@ fn all(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
 
 fn feature_holds(feature: &str, window: Window) -> Option<bool> {
     let has_touch = window.medium == Medium::Phone;
+    if feature.contains("-moz-") || feature.starts_with("-o-") {
+        return Some(false);
+    }
+    let feature = feature.trim_start_matches("-webkit-");
     let Some((name, value)) = feature.split_once(':') else {
         return if matches!(feature, "hover" | "any-hover") { Some(!has_touch) } else { range_holds(feature, window) };
     };
@@ -96,7 +100,8 @@ fn range_holds(range: &str, window: Window) -> Option<bool> {
     let number = |operand: &str| match operand.trim().trim_start_matches("device-") {
         "width" => Some(f64::from(window.viewport.width)),
         "height" => Some(f64::from(window.viewport.height)),
-        length => pixels(length),
+        "resolution" | "pixel-ratio" => Some(window.viewport.scale),
+        value => pixels(value).or_else(|| density(value)),
     };
     let operands: Vec<f64> = OPERATOR.split(range).map(number).collect::<Option<_>>()?;
     let is_in_order = |(pair, operator): (&[f64], regex::Match)| match operator.as_str() {
@@ -107,6 +112,16 @@ fn range_holds(range: &str, window: Window) -> Option<bool> {
         _ => pair[0] == pair[1],
     };
     Some(operands.windows(2).zip(OPERATOR.find_iter(range)).all(is_in_order))
+}
+
+fn density(value: &str) -> Option<f64> {
+    let number = value.trim_end_matches(char::is_alphabetic);
+    let dots_for_a_pixel = match &value[number.len()..] {
+        "" | "x" | "dppx" => 1.0,
+        "dpi" => 96.0,
+        _ => return None,
+    };
+    Some(number.parse::<f64>().ok()? / dots_for_a_pixel)
 }
 
 fn pixels(length: &str) -> Option<f64> {
@@ -126,6 +141,10 @@ fn queries_are_judged_for_each_window_and_unknown_features_may_hold() {
         ("(400px <= width < 80.1rem)", [true, false, true]),
         ("screen and ((hover: none) or (orientation: portrait))", [false, true, false]),
         ("(prefers-color-scheme: dark)", [false, false, false]),
+        (
+            "(-webkit-min-device-pixel-ratio: 1.5), (-o-min-device-pixel-ratio: 3/2), (resolution > 96dpi)",
+            [false, false, false],
+        ),
         ("not (forced-colors: active)", [true, true, true]),
         ("screen and (min-width: calc(100px + 2em))", [true, true, false]),
     ] {

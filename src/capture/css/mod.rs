@@ -4,5 +4,5 @@ pub mod media;
 mod selector;
 mod sheet;
 
-pub use selector::name_hash;
+pub use selector::{Selector, name_hash};
 pub use sheet::{Rule, Sheet};

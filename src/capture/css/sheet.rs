@@ -1,5 +1,6 @@
 //! A style sheet as a flat list of rules.
 
+use std::hash::Hash;
 use std::sync::{Arc, LazyLock};
 
 use cssparser::{ParseError, Parser, Token};
@@ -35,10 +36,12 @@ pub struct Rule {
     pub properties: Vec<String>,
     /// As written.
     pub urls: Vec<String>,
-    /// The attributes that it draws, by `attr()`.
-    pub drawn_attributes: Vec<String>,
+    /// The attributes whose values it uses outside its selectors: in `attr()`, or to bound a scope.
+    used_attributes: Vec<String>,
     /// It lets the browser choose dark colours, with no media query.
     pub follows_color_scheme: bool,
+    /// It has other images for denser screens.
+    pub has_an_image_set: bool,
     /// Of its text, with that of the rules around it.
     pub digest: u64,
 }
@@ -74,10 +77,8 @@ impl Sheet {
 
     /// The attributes whose values it asks about or draws.
     pub fn styled_attributes(&self) -> impl Iterator<Item = &String> {
-        self.rules.iter().flat_map(|rule| {
-            let asked = rule.selectors.iter().flat_map(|selector| &selector.attributes);
-            asked.filter(|(_, value_matters)| *value_matters).map(|(name, _)| name).chain(&rule.drawn_attributes)
-        })
+        let attributes = self.rules.iter().flat_map(|rule| rule.attributes(|_| true));
+        attributes.filter(|(_, value_matters)| *value_matters).map(|(name, _)| name)
     }
 
     fn read_block<'i>(&mut self, parser: &mut Parser<'i>, enclosing: &Enclosing) {
@@ -130,12 +131,8 @@ impl Sheet {
     /// The attributes that bound a scope decide what its rules draw.
     fn add_scope(&mut self, prelude: &str, enclosing: &Enclosing) {
         let attributes = Selector::parse_list(prelude, &[]).into_iter().flat_map(|bounds| bounds.attributes);
-        self.rules.push(Arc::new(Rule {
-            media: enclosing.media.clone(),
-            drawn_attributes: attributes.map(|(name, _)| name).collect(),
-            digest: quick_hash((enclosing.digest, prelude)),
-            ..Rule::default()
-        }));
+        let used_attributes = attributes.map(|(name, _)| name).collect();
+        self.rules.push(Arc::new(Rule { used_attributes, ..Rule::within(enclosing, prelude) }));
     }
 
     fn add_statement(&mut self, text: &str, enclosing: &Enclosing) {
@@ -146,8 +143,7 @@ impl Sheet {
             let conditions = text[parser.position().byte_index()..].trim().to_owned();
             self.imports.push(Import { url: url.to_string(), conditions });
         }
-        let digest = quick_hash((enclosing.digest, text));
-        self.rules.push(Arc::new(Rule { media: enclosing.media.clone(), digest, ..Rule::default() }));
+        self.rules.push(Arc::new(Rule::within(enclosing, text)));
     }
 
     fn add_declarations(&mut self, declarations: &[&str], enclosing: &Enclosing) {
@@ -157,18 +153,14 @@ impl Sheet {
         let heeded =
             |(index, declaration): &(usize, &&str)| !is_for_other_browsers(declaration, &declarations[index + 1..]);
         let declarations: Vec<&str> = declarations.iter().enumerate().filter(heeded).map(|(_, it)| *it).collect();
-        let mut rule = Rule {
-            selectors: enclosing.selectors.clone(),
-            media: enclosing.media.clone(),
-            digest: quick_hash((enclosing.digest, &declarations)),
-            ..Rule::default()
-        };
+        let mut rule = Rule { selectors: enclosing.selectors.clone(), ..Rule::within(enclosing, &declarations) };
         for declaration in declarations {
             let (name, value) = declaration.split_once(':').unwrap_or((declaration, ""));
             let name = name.trim();
             let family = if name.starts_with("--") { name } else { name.split('-').next().unwrap_or_default() };
             rule.properties.push(family.to_ascii_lowercase());
             rule.follows_color_scheme |= name == "color-scheme" && value.contains("dark");
+            rule.has_an_image_set |= value.contains("image-set(");
             if declaration.contains('(') {
                 rule.read_values(&mut Parser::new(declaration), "");
             }
@@ -187,6 +179,25 @@ fn is_for_other_browsers(declaration: &str, later: &[&str]) -> bool {
 }
 
 impl Rule {
+    fn within(enclosing: &Enclosing, text: impl Hash) -> Rule {
+        Rule { media: enclosing.media.clone(), digest: quick_hash((enclosing.digest, text)), ..Rule::default() }
+    }
+
+    /// Those that it uses, and that the selectors which are `heeded` ask about. Each has whether its value matters.
+    pub fn attributes(&self, heeded: impl Fn(&Selector) -> bool) -> impl Iterator<Item = (&String, bool)> {
+        let asked = self.selectors.iter().filter(move |selector| heeded(selector)).flat_map(|it| &it.attributes);
+        let used = self.used_attributes.iter().map(|name| (name, true));
+        asked.map(|(name, value_matters)| (name, *value_matters)).chain(used)
+    }
+
+    /// Those of its addresses that Chrome may load. A font comes in many formats, of which it takes the first that it knows.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        static FONT: LazyLock<Regex> = LazyLock::new(|| expression(r"(?i)\.(woff2?|[ot]tf)($|[?#])"));
+        let files = self.urls.iter().filter(|url| !url.starts_with('#') && !url.starts_with("data:"));
+        let font = files.clone().find(|url| FONT.is_match(url));
+        files.filter(move |url| font.is_none_or(|font| font == *url))
+    }
+
     /// `function` is the one that the parser is inside.
     fn read_values(&mut self, parser: &mut Parser, function: &str) {
         while let Ok(token) = parser.next().cloned() {
@@ -195,7 +206,7 @@ impl Rule {
                 Token::QuotedString(url) if function == "url" || function.ends_with("image-set") => {
                     self.urls.push(url.to_string());
                 }
-                Token::Ident(name) if function == "attr" => self.drawn_attributes.push(name.to_ascii_lowercase()),
+                Token::Ident(name) if function == "attr" => self.used_attributes.push(name.to_ascii_lowercase()),
                 Token::Ident(name) if function == "var" => self.properties.push(name.to_string()),
                 Token::Function(name) => inside(parser, |parser| self.read_values(parser, &name.to_ascii_lowercase())),
                 Token::CurlyBracketBlock | Token::ParenthesisBlock => {
@@ -230,7 +241,7 @@ mod tests {
         assert_eq!(nested.selectors[0].text, ":is(.card,a[href^=x]):hover > b");
         assert_eq!(nested.selectors[0].attributes, [("href".to_owned(), true)]);
         assert_eq!(nested.media, ["(width < 9px)"]);
-        assert_eq!(nested.drawn_attributes, ["title"]);
+        assert_eq!(nested.used_attributes, ["title"]);
         assert!(sheet.rules[3].selectors.is_empty());
     }
 

@@ -61,11 +61,14 @@ pub async fn get_with<T, Reading: Future<Output = Result<T, RequestError>>>(
     read: impl Fn(Response, Url) -> Reading,
 ) -> Result<T, String> {
     let cookies = cookies_header.filter(|cookies| !cookies.is_empty() && site.is_own_origin(&url));
+    // A server that guards its files against other sites may take its own pages for one.
+    let referrer = site.is_own_origin(&url).then(|| format!("{}/", site.origin()));
+    let headers = [("cookie", cookies), ("referer", referrer.as_deref())].into_iter();
     let request = OutgoingRequest {
         method: Method::GET,
         url,
         version: Version::default(),
-        headers: cookies.map(|cookies| header_pair("cookie", cookies)).into_iter().collect::<Result<_, _>>()?,
+        headers: headers.filter_map(|(name, value)| Some(header_pair(name, value?))).collect::<Result<_, _>>()?,
         body: Vec::new(),
         follows_redirects: true,
         readonly: false,

@@ -1,16 +1,22 @@
 //! The files that a page has loaded, by the bytes that it received.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use futures::future::try_join_all;
 use tokio::sync::OnceCell;
+use url::Url;
 
 use super::attributes::OwnOrigins;
 use crate::browser::{BrowserResult, Request, RequestState};
 use crate::capture::css::Sheet;
 use crate::capture::visit::Visit;
+use crate::sources::site::Site;
+use crate::support::addresses::without_query;
 use crate::support::digest::quick_hash;
+
+/// Digests of the contents of files, by those of their addresses.
+pub type FileDigests = BTreeMap<u64, u64>;
 
 #[derive(Clone)]
 pub struct Body {
@@ -32,12 +38,34 @@ pub struct LoadedFile {
 
 pub struct LoadedFiles(Vec<LoadedFile>);
 
+/// Its style sheets, scripts, images and fonts.
 pub async fn loaded_by(visit: &Visit<'_>) -> BrowserResult<LoadedFiles> {
+    answers_to(visit, is_a_file).await
+}
+
+/// A digest of the data that its scripts have had from the site, as far as Chrome still holds it.
+pub async fn digest_of_data(visit: &Visit<'_>) -> BrowserResult<u64> {
+    let site = visit.access.site;
+    let is_ours = |request: &Request| Url::parse(&request.url).is_ok_and(|url| site.is_own_origin(&url));
+    let is_data = |request: &Request| {
+        matches!(&*request.kind, "Fetch" | "XHR") && request.state == RequestState::Ended && is_ours(request)
+    };
+    let LoadedFiles(answers) = answers_to(visit, is_data).await?;
+    let digest = |it: &LoadedFile| Some((address_digest(site, without_query(&it.urls[0])), it.body.as_ref()?.digest));
+    Ok(quick_hash(BTreeSet::from_iter(answers.iter().filter_map(digest))))
+}
+
+/// The same on both sites for the same place.
+pub fn address_digest(site: &Site, address: &str) -> u64 {
+    quick_hash(Url::parse(address).ok().as_ref().and_then(|url| site.relative(url)).unwrap_or(address))
+}
+
+async fn answers_to(visit: &Visit<'_>, is_wanted: impl Fn(&Request) -> bool) -> BrowserResult<LoadedFiles> {
     // A redirect's hops have one id.
     let mut hops: Vec<(String, Request)> = Vec::new();
     visit.page.with_requests(|requests| {
         let mut positions: HashMap<&str, usize> = HashMap::new();
-        for request in requests.iter().filter(|request| is_a_file(request)) {
+        for request in requests.iter().filter(|request| is_wanted(request)) {
             match positions.get(&*request.id) {
                 Some(position) => hops[*position].1 = request.clone(),
                 None => {
@@ -107,9 +135,28 @@ impl LoadedFiles {
 
     /// Of the images and fonts with their addresses. `None` if one is unknown.
     pub fn pictures(&self, origins: &OwnOrigins) -> Option<u64> {
-        let pictures = self.0.iter().filter(|file| !matches!(&*file.kind, "Stylesheet" | "Script"));
-        let digests = pictures.map(|file| Some((origins.remove_from(&file.urls[0]), file.body.as_ref()?.digest)));
-        digests.collect::<Option<BTreeSet<_>>>().map(quick_hash)
+        let digest =
+            |file: &LoadedFile| Some(quick_hash((origins.remove_from(&file.urls[0]), file.body.as_ref()?.digest)));
+        self.images_and_fonts().map(digest).collect::<Option<BTreeSet<_>>>().map(quick_hash)
+    }
+
+    /// Of each image and font that is known.
+    pub fn picture_digests(&self, site: &Site) -> FileDigests {
+        let digest = |file: &LoadedFile| Some((address_digest(site, &file.urls[0]), file.body.as_ref()?.digest));
+        self.images_and_fonts().filter_map(digest).collect()
+    }
+
+    fn images_and_fonts(&self) -> impl Iterator<Item = &LoadedFile> {
+        self.0.iter().filter(|file| !matches!(&*file.kind, "Stylesheet" | "Script"))
+    }
+
+    pub fn known_addresses(&self) -> HashSet<&str> {
+        self.0.iter().filter(|file| file.body.is_some()).map(|file| &*file.urls[0]).collect()
+    }
+
+    /// The images and fonts that Chrome does not have yet, or no longer has.
+    pub fn unknown_pictures(&self) -> impl Iterator<Item = Url> {
+        self.images_and_fonts().filter(|file| file.body.is_none()).filter_map(|file| Url::parse(&file.urls[0]).ok())
     }
 
     /// A script that is unknown has a digest like no other.

@@ -6,6 +6,8 @@
 mod attributes;
 mod code;
 pub mod files;
+mod hidden;
+mod named_files;
 mod nodes;
 mod styles;
 
@@ -17,6 +19,9 @@ use serde_json::json;
 
 use self::attributes::OwnOrigins;
 use self::code::Code;
+use self::files::FileDigests;
+use self::hidden::HiddenElements;
+use self::named_files::NamedFiles;
 pub use self::nodes::META_THAT_IS_DRAWN;
 use self::nodes::Nodes;
 pub use self::styles::PageRule;
@@ -36,7 +41,11 @@ pub struct LiveDocument {
     pub media_queries: Vec<String>,
     /// By a digest of the tag, classes and inline style.
     pub element_kinds: HashMap<u64, ElementKind>,
+    pub hidden_elements: HiddenElements,
     pub code: Code,
+    /// The images and fonts that it has loaded, or may load in this window.
+    pub files: FileDigests,
+    pub files_for_a_dense_screen: FileDigests,
     pub triggers: Vec<Trigger>,
     /// What a phone lays it out at. One that was not made for a phone is wider than that, which zooms out.
     pub phone_width: u32,
@@ -66,6 +75,10 @@ pub struct Digests {
     pub active_rules: u64,
     pub sheets: u64,
     pub scripts: u64,
+    /// The images and fonts that it names and has not loaded.
+    pub named_files: u64,
+    /// What its scripts have fetched from the site.
+    pub data: u64,
     /// The attributes and templates that are not drawn, and that scripts or the keyboard go by.
     pub wiring: u64,
     /// All else that an accessibility tree can show, such as where links lead.
@@ -113,9 +126,10 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let (Some(markup), Ok(frames)) = (unless_gone(markup)?, frames) else { return Ok(None) };
     let origins = OwnOrigins::of(visit.access);
     let documents = Vec::from_iter(markup.documents());
-    let loaded = files::loaded_by(visit).await?;
+    let (loaded, data) = tokio::try_join!(files::loaded_by(visit), files::digest_of_data(visit))?;
     let sheets = frames.iter().flat_map(|frame| &frame.sheets);
     let styles = Styles::read(visit, sheets, &documents, &loaded).await;
+    let named = NamedFiles::read(visit, &documents, &styles.other_files, &loaded).await;
     let nodes = Nodes::read(&documents, &styles.attributes, &origins);
     let (pictures, script_files) = (loaded.pictures(&origins), loaded.scripts());
 
@@ -136,6 +150,8 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         active_rules: styles.active_digest(page.window().as_laid_out(phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
         scripts: quick_hash((nodes.script_elements.digest(), &script_places, &script_order, &script_files)),
+        named_files: quick_hash(&named),
+        data,
         wiring: quick_hash((nodes.wiring.digest(), templates)),
         semantics: quick_hash((nodes.semantics.digest(), origins.remove_from(&page.url()))),
         metadata: nodes.metadata.digest(),
@@ -150,6 +166,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         is_wordless: nodes.words_of_content == 0,
         grows_by_scrolling: frames.iter().any(|frame| frame.grows_by_scrolling),
     };
+    let files = named.shown_later.into_iter().chain(loaded.picture_digests(visit.access.site)).collect();
     let mut code = nodes.code;
     code.script_places.extend(script_places);
     code.add_sequence(styles.sheet_digests);
@@ -161,7 +178,10 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         rules: styles.rules,
         media_queries: frames.into_iter().flat_map(|frame| frame.media_queries).collect(),
         element_kinds: nodes.element_kinds,
+        hidden_elements: hidden::read(&documents, &files, visit.access),
         code,
+        files_for_a_dense_screen: named.for_a_dense_screen,
+        files,
         phone_width,
     })))
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
+use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::ElementKind;
@@ -17,7 +18,7 @@ use crate::support::digest::quick_hash;
 const OPAQUE_BOXES: [&str; 6] = ["canvas", "video", "audio", "object", "embed", "marquee"];
 const SVG_ANIMATIONS: [&str; 4] = ["animate", "animatetransform", "animatemotion", "set"];
 /// These draw nothing, whatever their attributes.
-const NOT_DRAWN: [&str; 5] = ["script", "style", "link", "meta", "noscript"];
+pub(super) const NOT_DRAWN: [&str; 5] = ["script", "style", "link", "meta", "noscript"];
 /// A server may refuse a file by its referrer.
 pub const META_THAT_IS_DRAWN: [&str; 7] =
     ["viewport", "handheldfriendly", "mobileoptimized", "text-scale", "color-scheme", "content-language", "referrer"];
@@ -64,6 +65,14 @@ impl MarkupNode<'_> {
 
     pub(super) fn is_element(&self) -> bool {
         !self.name.starts_with(['#', ':'])
+    }
+
+    pub(super) fn resolve(&self, address: &str) -> Option<Url> {
+        Url::parse(self.base_url).ok()?.join(address).ok()
+    }
+
+    fn is_a_plain_link(&self) -> bool {
+        !self.attribute("href").is_empty() && self.attribute("role").is_empty()
     }
 
     /// Its tag, id and classes, as selectors know them.
@@ -170,7 +179,7 @@ impl Nodes {
                 _ if is_drawn_meta => Effect::Drawing,
                 ("script", _) if !matches!(name, "src" | "nonce" | "integrity") => Effect::Scripts,
                 _ if NOT_DRAWN.contains(&tag) || (is_hidden_field && name == "value") => Effect::Metadata,
-                ("a", "title") if is_named_by_text && node.attribute("role").is_empty() => Effect::Metadata,
+                ("a", "title") if is_named_by_text && node.is_a_plain_link() => Effect::Metadata,
                 _ => effect_of(tag, name, &value),
             };
             self.is_opaque |= value.starts_with("blob:");

@@ -3,21 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
 use serde::Deserialize;
 use url::Url;
 
 use super::files::LoadedFiles;
+use super::named_files::{MOST_FETCHED, fetch_digests, may_fetch};
 use crate::browser::MarkupNode;
-use crate::capture::css::{Rule, Sheet, media};
+use crate::capture::css::{Rule, Selector, Sheet, media};
 use crate::capture::visit::Visit;
 use crate::sources::window::Window;
 use crate::support::digest::quick_hash;
 
 const DEEPEST_IMPORT: usize = 8;
 const MOST_SHEETS: usize = 5000;
-const MOST_IMAGES_FETCHED: usize = 200;
-const IMAGES_AT_ONCE: usize = 4;
 
 /// See `describeSheet` in `live.js`.
 #[derive(Deserialize)]
@@ -59,6 +57,8 @@ pub struct Styles {
     pub attributes: HashMap<String, bool>,
     /// Some sheet could not be read.
     pub is_partial: bool,
+    /// Fonts, and the images of animations and of rules for classes that the page may yet get.
+    pub other_files: Vec<Url>,
     /// The tags, ids and classes of the page.
     names: HashSet<u64>,
     /// With the index of the rule that names each.
@@ -96,8 +96,7 @@ impl Styles {
                 None => styles.add_file(url, place, loaded),
             }
         }
-        let page = Url::parse(&visit.page.url()).ok();
-        elements().for_each(|element| styles.add_conditions_of(element, page.as_ref()));
+        elements().for_each(|element| styles.add_conditions_of(element));
         styles.add_digests_of_images(visit).await;
         styles
     }
@@ -136,19 +135,19 @@ impl Styles {
         self.sheet_digests.push(quick_hash((digest, &place.media)));
         let sheet_media: Arc<[String]> = place.media.clone().into();
         for rule in &sheet.rules {
-            let mut matching = rule.selectors.iter().filter(|selector| selector.may_match(&self.names)).peekable();
-            if matching.peek().is_none() && !rule.selectors.is_empty() {
-                continue;
+            let may_match = |selector: &Selector| selector.may_match(&self.names);
+            let files = rule.files().filter_map(|address| resolve(address));
+            if rule.selectors.iter().any(may_match) {
+                self.images.extend(files.map(|url| (self.rules.len(), url)));
+            } else {
+                self.other_files.extend(files);
+                if !rule.selectors.is_empty() {
+                    continue;
+                }
             }
-            let drawn = rule.drawn_attributes.iter().map(|name| (name.clone(), true));
-            for (name, value_matters) in matching.flat_map(|selector| selector.attributes.iter().cloned()).chain(drawn)
-            {
-                *self.attributes.entry(name).or_default() |= value_matters;
+            for (name, value_matters) in rule.attributes(may_match) {
+                *self.attributes.entry(name.clone()).or_default() |= value_matters;
             }
-            // Fonts come in many formats, of which a browser loads one.
-            let addresses = rule.urls.iter().filter(|url| !rule.selectors.is_empty() && !url.starts_with(['#']));
-            let files = addresses.filter(|url| !url.starts_with("data:")).filter_map(|url| resolve(url));
-            self.images.extend(files.map(|url| (self.rules.len(), url)));
             // Two sheets with the same text draw other images from other folders.
             let folder = resolve(".").filter(|_| !rule.urls.is_empty() && !rule.selectors.is_empty());
             let digest = quick_hash((rule.digest, place.root, &sheet_media, folder.as_ref().map(Url::path)));
@@ -159,10 +158,10 @@ impl Styles {
         }
     }
 
-    fn add_conditions_of(&mut self, element: &MarkupNode, page: Option<&Url>) {
+    fn add_conditions_of(&mut self, element: &MarkupNode) {
         let (queries, sources) = (element.attribute("media"), element.attribute("srcset"));
         if !queries.is_empty() && !sources.is_empty() {
-            let first = sources.split_whitespace().next().and_then(|it| page?.join(it.trim_end_matches(',')).ok());
+            let first = sources.split_whitespace().next().and_then(|it| element.resolve(it.trim_end_matches(',')));
             self.images.extend(first.map(|url| (self.rules.len(), url)));
             self.rules.push(PageRule::standing_for(queries));
         } else if element.attribute("name") == "color-scheme" && element.attribute("content").contains("dark") {
@@ -172,17 +171,10 @@ impl Styles {
 
     /// An image that shows only in another state has not been loaded, and may be all that differs there.
     async fn add_digests_of_images(&mut self, visit: &Visit<'_>) {
-        let access = visit.access;
-        let is_ours = |url: &Url| access.site.is_own_origin(url) && !url.path().ends_with('/');
-        let images = Vec::from_iter(self.images.iter().filter(|(_, url)| is_ours(url)).take(MOST_IMAGES_FETCHED));
-        let needs_cookies = images.iter().any(|(_, url)| !access.files.has(url));
-        let cookies = if needs_cookies { visit.page.cookies().await.unwrap_or_default() } else { Vec::new() };
-        let fetch = async |(_, url): &&(usize, Url)| {
-            access.files.fetch(access.site, access.other, &visit.client, url, &cookies, false).await
-        };
-        let files: Vec<_> = stream::iter(&images).map(&fetch).buffered(IMAGES_AT_ONCE).collect().await;
-        for ((rule, _), file) in images.into_iter().zip(files) {
-            self.rules[*rule].digest = quick_hash((self.rules[*rule].digest, file.content));
+        let images = self.images.drain(..).filter(|(_, url)| may_fetch(visit, url)).take(MOST_FETCHED);
+        let (rules, urls): (Vec<usize>, Vec<Url>) = images.unzip();
+        for (rule, image) in rules.into_iter().zip(fetch_digests(visit, &urls).await) {
+            self.rules[rule].digest = quick_hash((self.rules[rule].digest, image));
         }
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::live::{Digests, LiveDocument};
-use super::states::Control;
+use super::states::{Control, Unseen};
 use crate::archive::Findings;
 pub use crate::browser::data::*;
 use crate::support::secrets::Secrets;
@@ -76,6 +76,8 @@ pub struct Capture {
     /// Those that a visitor can see on a listed or crawled page.
     #[serde(skip)]
     pub controls: Vec<Control>,
+    #[serde(skip)]
+    pub unseen: Unseen,
     /// HAR files and evidence, for the artifacts folder.
     #[serde(skip)]
     pub attachments: Vec<Attachment>,

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use scraper::{ElementRef, Html};
 use url::Url;
 
-use crate::capture::css::Sheet;
 use crate::support::regexes::expression;
 
 pub struct ServedMarkup {
@@ -33,13 +31,4 @@ pub fn is_read_as_utf8(content_type: &str, html: &str) -> bool {
     static ENCODING: LazyLock<Regex> = LazyLock::new(|| expression(r#"(?i)charset\s*=\s*["']?([\w-]+)"#));
     let start = format!("{content_type} {}", &html[..html.floor_char_boundary(1024)]);
     ENCODING.captures(&start).map_or(html.is_ascii(), |named| named[1].eq_ignore_ascii_case("utf-8"))
-}
-
-pub fn styled_attributes_in(document: &Html) -> BTreeSet<String> {
-    let css_of = |element: ElementRef| match element.value().name() {
-        "style" => Some(element.text().collect()),
-        _ => element.attr("style").map(str::to_owned),
-    };
-    let sheets = document.root_element().descendent_elements().filter_map(css_of).map(|css: String| Sheet::parse(&css));
-    sheets.flat_map(|sheet| Vec::from_iter(sheet.styled_attributes().cloned())).collect()
 }

@@ -4,6 +4,7 @@
 //! something else than we do, or do more than load files, there is no digest.
 
 mod markup;
+mod mentions;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
@@ -14,7 +15,8 @@ use tokio::sync::OnceCell;
 use url::{Position, Url};
 
 pub use self::markup::ServedMarkup;
-use self::markup::{is_read_as_utf8, styled_attributes_in};
+use self::markup::is_read_as_utf8;
+pub(super) use self::mentions::Mentions;
 use super::css::Sheet;
 use super::facts::{POLICY_HEADERS, own_file};
 use super::http::Fetched;
@@ -35,8 +37,6 @@ const ACTIVE_ELEMENTS: [&str; 10] =
     ["script", "iframe", "frame", "object", "embed", "video", "audio", "base", "template", "animate"];
 /// These have the browser do more than show what it was sent.
 const ACTIVE_HEADERS: [&str; 5] = ["set-cookie", "refresh", "link", "speculation-rules", "content-disposition"];
-/// What the `rel` of a `link` holds if the browser, or a fact of the page, loads its file.
-const LOADED_RELATIONS: [&str; 6] = ["stylesheet", "icon", "manifest", "search", "preload", "prefetch"];
 
 pub struct ServedPage {
     pub digest: u64,
@@ -85,7 +85,7 @@ impl SiteReader {
         let is_a_page = header(&fetched, "content-type").starts_with("text/html");
         let is_a_file = fetched.headers.contains_key("last-modified");
         let html = text_of(&fetched).filter(|_| fetched.status == 200 && is_a_page && is_a_file)?;
-        let (references, links, styled_in_the_page, is_short) = {
+        let ((references, styled_in_the_page), links, is_short) = {
             let document = Html::parse_document(html);
             let words = words_of_content(document.root_element());
             let is_short = words < FEWEST_WORDS_OF_CONTENT;
@@ -94,7 +94,7 @@ impl SiteReader {
                 return None;
             }
             let links = self.without_secrets(links_in(&document, &url));
-            (self.references_in(&document, &url)?, links, styled_attributes_in(&document), is_short)
+            (self.references_in(&document, &url)?, links, is_short)
         };
         if links.iter().any(|link| link.is_download || is_download(link.url.split('#').next().unwrap_or_default())) {
             return None;
@@ -111,22 +111,22 @@ impl SiteReader {
         Some(ServedPage { digest: quick_hash((html, surroundings)), links, notes, is_short, markup })
     }
 
-    /// `None` if the page is more than markup.
-    fn references_in(&self, document: &Html, page: &Url) -> Option<Vec<Reference>> {
-        let mut references = Vec::new();
+    /// With the attributes that its own CSS uses. `None` if the page is more than markup.
+    fn references_in(&self, document: &Html, page: &Url) -> Option<(Vec<Reference>, BTreeSet<String>)> {
+        let (mut references, mut styled_attributes) = (Vec::new(), BTreeSet::new());
         for element in document.root_element().descendent_elements() {
             if is_active(element) {
                 return None;
             }
-            for address in addresses_in(element) {
-                references.extend(reference(&address, page, false));
-            }
+            let mentions = Mentions::of(element);
+            references.extend(mentions.addresses.iter().filter_map(|address| reference(address, page, false)));
+            styled_attributes.extend(mentions.styled_attributes);
             let of_the_head = element.attr("content").filter(|_| is_preview_image(element));
             let own =
                 of_the_head.and_then(|address| own_file(&self.site, self.other.as_ref(), page.join(address).ok()?));
             references.extend(own.map(|url| Reference { url, is_in_a_sheet: false }));
         }
-        Some(references)
+        Some((references, styled_attributes))
     }
 
     async fn files_at(&self, mut pending: Vec<Reference>) -> Option<Files> {
@@ -234,33 +234,6 @@ fn is_preview_image(element: ElementRef) -> bool {
     names
         .map(str::to_lowercase)
         .any(|name| name.contains(":image") && name.split(':').skip(2).all(|it| it.ends_with("url") || it == "src"))
-}
-
-pub(super) fn addresses_in(element: ElementRef) -> Vec<String> {
-    let tag = element.value().name();
-    let relation = element.attr("rel").unwrap_or_default().to_lowercase();
-    let is_a_feed = relation.contains("alternate") && element.attr("type").is_some_and(|kind| kind != "text/html");
-    let loads_its_href = match tag {
-        "a" | "area" => false,
-        "link" => is_a_feed || LOADED_RELATIONS.iter().any(|loaded| relation.contains(loaded)),
-        _ => true,
-    };
-    let in_css = |css: &str| Vec::from_iter(Sheet::parse(css).urls().cloned());
-    let mut addresses = if tag == "style" { in_css(&element.text().collect::<String>()) } else { Vec::new() };
-    for (name, value) in element.value().attrs() {
-        match name {
-            "src" | "background" => addresses.push(value.to_owned()),
-            "href" if loads_its_href => addresses.push(value.to_owned()),
-            // An address with a comma in it is cut, is then missing, and so the page goes to the browser.
-            "srcset" | "imagesrcset" => {
-                addresses
-                    .extend(value.split(',').filter_map(|source| source.split_whitespace().next()).map(String::from));
-            }
-            _ if value.contains('(') => addresses.extend(in_css(value)),
-            _ => {}
-        }
-    }
-    addresses
 }
 
 /// Names come from attributes too.

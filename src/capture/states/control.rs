@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::markup_facts::MarkupFacts;
 use crate::capture::links::{is_named_like_an_action, may_act};
 use crate::capture::model::{Link, Node};
 use crate::sources::window::Medium;
@@ -17,6 +18,7 @@ pub enum Gesture {
 
 /// See `listControls` in `controls.js`. Another load of the page finds it again by the first three fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Control {
     pub role: String,
     pub name: String,
@@ -32,9 +34,11 @@ pub struct Control {
     pub kind: u64,
     /// For a journey; only where there is a gesture.
     pub selector: String,
-    /// A digest of each attribute and listener that bears on what it opens.
+    /// The markup and listeners that bear on what it opens.
     #[serde(skip_serializing)]
-    pub wiring: Vec<u64>,
+    pub wiring: MarkupFacts,
+    /// Its markup tells what it opens.
+    pub has_known_panel: bool,
     /// A digest of what it opens, or 0 if it is part of the site's template.
     pub content: u64,
     /// The address that a click would go to.
@@ -53,7 +57,7 @@ impl Control {
     }
 
     pub fn without_wiring(self) -> Control {
-        Control { wiring: Vec::new(), ..self }
+        Control { wiring: MarkupFacts::default(), ..self }
     }
 
     /// Whether it discloses something, and operating it changes nothing.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::unseen::{Sight, Unseen};
 use super::{Control, call, install};
 use crate::browser::{BrowserError, BrowserResult};
 use crate::capture::facts::Fact;
@@ -27,6 +28,7 @@ pub(super) struct Finding {
 #[derive(Default, Deserialize)]
 struct Inspection {
     controls: Vec<Control>,
+    sight: Option<Sight>,
     findings: Vec<Finding>,
 }
 
@@ -40,7 +42,7 @@ async fn read(visit: &mut Visit<'_>) -> BrowserResult {
         install(&visit.page).await?;
         call(&visit.page, "inspect", (reads.controls.then_some(triggers), ACTING_MARKUP, reads.harm)).await
     };
-    let Inspection { controls, findings } = match inspect.await {
+    let Inspection { controls, sight, findings } = match inspect.await {
         // A timer has taken the page elsewhere, or its scripts have replaced what ours need.
         Err(error @ (BrowserError::Refused(_) | BrowserError::Failed(_))) => {
             let detail = format!("the controls of a page, which could not be read: {}", error.into_message());
@@ -50,6 +52,7 @@ async fn read(visit: &mut Visit<'_>) -> BrowserResult {
         inspected => inspected?,
     };
     visit.capture.controls = controls;
+    visit.capture.unseen = Unseen::of(visit, sight.unwrap_or_default());
     if reads.harm {
         record(visit, findings);
     }

@@ -4,9 +4,11 @@
 mod control;
 pub mod inspection;
 pub mod looks;
+mod markup_facts;
 pub mod operating;
 pub mod probe;
 mod trigger;
+mod unseen;
 
 use std::sync::LazyLock;
 
@@ -16,6 +18,7 @@ use serde_json::json;
 
 pub use self::control::{Control, Gesture};
 pub use self::trigger::Trigger;
+pub use self::unseen::Unseen;
 use crate::browser::{BrowserResult, Page};
 
 static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
@@ -23,6 +26,7 @@ static SCRIPTS: LazyLock<String> = LazyLock::new(|| {
         include_str!("scripts/survey.js"),
         include_str!("scripts/disclosure.js"),
         include_str!("scripts/controls.js"),
+        include_str!("scripts/unseen.js"),
         include_str!("scripts/contrast.js"),
         include_str!("scripts/harm.js"),
         include_str!("scripts/operating.js"),

@@ -41,6 +41,9 @@ use box_tree::BoxTree;
 use causes::{Cause, Causes};
 use scan_state::PixelScan;
 
+/// A list of the nodes that a control has opened ends at these.
+const EMBEDDING: [&str; 5] = ["svg", "math", "select", "iframe", "object"];
+
 /// Adds to `diff` what the screenshots show. `snapshots` are the target's sections with a tree of the same document.
 pub fn diff_shots(
     section: &Arc<SectionName>,
@@ -122,12 +125,15 @@ fn explain(
     Ok(true)
 }
 
-/// Whether the cause lies in one of the nodes with these DOM ids, or in its `::before` or `::after`.
+/// Whether the cause lies in one of the nodes with these DOM ids, in its `::before` or `::after`, or in what it embeds.
 fn is_about(cause: &Cause, pages: &[BoxTree; 2], subjects: &[HashSet<u32>; 2]) -> bool {
     Side::BOTH.into_iter().any(|side| {
-        let Some(own) = cause.boxes[side].map(|index| pages[side].at(index)) else { return false };
+        let Some(index) = cause.boxes[side] else { return false };
+        let own = pages[side].at(index);
         let element = if own.tag.starts_with("::") { pages[side].at(own.parent) } else { own };
-        subjects[side].contains(&element.dom)
+        let around = pages[side].self_and_ancestors(index).map(|outer| pages[side].at(outer));
+        let embedding = around.filter(|outer| EMBEDDING.contains(&&*outer.tag));
+        embedding.chain([element]).any(|it| subjects[side].contains(&it.dom))
     })
 }
 

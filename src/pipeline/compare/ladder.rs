@@ -83,7 +83,11 @@ pub fn proof_of(captures: [&Capture; 2]) -> Option<Proof> {
 }
 
 pub fn may_differ_in_other_states([old, new]: [Digests; 2]) -> bool {
-    let parts = |it: Digests| [it.structure, it.text, it.sheets, it.scripts, it.wiring];
+    differ_in_more_than_data([old, new]) || old.data != new.data
+}
+
+pub fn differ_in_more_than_data([old, new]: [Digests; 2]) -> bool {
+    let parts = |it: Digests| [it.structure, it.text, it.sheets, it.scripts, it.wiring, it.named_files];
     parts(old) != parts(new)
 }
 

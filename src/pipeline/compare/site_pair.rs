@@ -8,7 +8,7 @@ use super::job::{Job, JobSource};
 use super::kept::note_of_reuse;
 use super::ladder::Ladder;
 use super::page_queue::make_relative;
-use super::states::state::Activity;
+use super::states::state::{Activity, State};
 use crate::capture::facts;
 use crate::capture::interstitial::interstitial_in;
 use crate::capture::model::{Capture, Link, Note, Side};
@@ -69,7 +69,8 @@ impl SitePair<'_> {
 
     /// Going to another fragment of the page that a tab still shows would load nothing.
     pub fn may_reuse_tab(&self, job: &Job) -> bool {
-        job.page().is_some_and(|page| !page.contains('#')) && !self.evidence.video
+        let may_share = job.state.as_ref().is_none_or(State::may_share_a_tab);
+        job.page().is_some_and(|page| !page.contains('#')) && may_share && !self.evidence.video
     }
 
     /// It reads nothing, and leaves the page to be operated.

@@ -79,3 +79,23 @@ fn the_first_page_of_a_run_is_read_once_if_it_is_only_old_files() {
     scene.compare(&["--pages", "pages.txt"]).exits(1);
     assert_eq!(scene.target.take_requests().iter().filter(|request| request.path == "/teas").count(), 1);
 }
+
+#[test]
+fn neither_a_file_that_is_kept_from_pages_nor_a_scrolled_field_is_proved_the_same() {
+    let scene = Scene::new();
+    let image = as_a_file(Reply::new("image/png", png([200, 0, 0], 40)));
+    scene.serve("/first", article(""));
+    scene.serve("/leaf", article("<img alt=Leaf src=leaf.png>"));
+    scene.baseline.serve("/leaf.png", image.clone());
+    scene
+        .target
+        .answer("/leaf.png", move |it| image.clone().status(if it.header("referer").is_empty() { 200 } else { 403 }));
+    let [old, new] = [0, 30].map(|top| {
+        article(&format!(
+            "<textarea id=notes aria-label=Notes rows=1>a\nb\nc\nd</textarea><script>notes.scrollTop = {top}</script>"
+        ))
+    });
+    scene.serve_each("/notes", old, new);
+    scene.write("pages.txt", "first\nleaf\nnotes");
+    scene.compare(&["--pages", "pages.txt", "--parallel", "1"]).exits(1).says("403").says(r#"textbox "Notes""#);
+}

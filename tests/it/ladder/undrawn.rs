@@ -86,9 +86,11 @@ fn a_page_that_is_made_for_each_request_is_loaded() {
 }
 
 #[test]
-fn addresses_are_read_from_their_own_page_under_any_policy() {
-    let scene = scene_with(&[("<link rel=canonical href=teas><!-- VALUE -->", "", true)]);
-    scene.serve("/in/first", article("").header("content-security-policy", "base-uri 'self'"));
+fn a_page_is_parsed_with_its_own_address_and_under_no_policy_of_another() {
+    let scene = scene_with(&[("<link rel=canonical href=teas><!-- VALUE -->", "<p style='color: teal'>Sencha", true)]);
+    let policy = "base-uri 'self'; style-src-attr 'none'; require-trusted-types-for 'script'; report-uri /report";
+    scene.serve("/in/first", article("").header("content-security-policy", policy));
     scene.write("pages.txt", "in/first\n00");
     scene.compare(&FLAGS).exits(0).says("1 page by the same markup");
+    assert_eq!(scene.target.take_writes(), [""; 0]);
 }

@@ -2,6 +2,7 @@
 
 mod harm;
 mod opening;
+mod unseen;
 mod windows;
 
 use crate::scene::{Reply, Scene, page};

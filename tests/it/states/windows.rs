@@ -147,3 +147,12 @@ fn a_wide_page_that_is_written_from_the_right_is_drawn_and_explained_in_every_pa
         scene.compare(&["--image-diff", "fail"]).exits(1).says(heading);
     }
 }
+
+#[test]
+fn a_change_is_named_on_a_short_page_that_a_device_zooms_out_from() {
+    let scene = scene_of("<h1>Teas</h1><p style='margin: 300px 0 0 600px; color: {{green|teal}}'>Sencha");
+    for area in ["", "--full"] {
+        scene.journey(&format!("set device \"iPhone SE\"\nopen ./\nscreenshot page.png {area}"));
+        scene.compare(&["--image-diff", "fail"]).exits(1).says("color #008000 -> #008080");
+    }
+}

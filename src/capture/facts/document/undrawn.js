@@ -23,7 +23,6 @@ function readIfDrawnAlike(pages, styled, drawnMeta, read) {
 
   const parsed = pages.map(({ html, url }) => {
     const page = new DOMParser().parseFromString(html, "text/html");
-    // The policy of the page that this tab last showed may forbid a `base` element.
     const facts = read(Object.defineProperty(page, "baseURI", { value: url }));
     for (const [name, selector, applies] of undrawn.filter(([name]) => !styled.includes(name))) {
       for (const element of page.querySelectorAll(selector)) if (applies(element)) element.setAttribute(name, "");

@@ -1,5 +1,5 @@
-/* exported listControls, controlFinder, pointAt, isControl, identify, landmarksAround */
-/* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, panelsOf */
+/* exported listControls, controlFinder, pointAt, isControl, identify, landmarksAround, markupOf, attributesOf, CONTROLS */
+/* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, panelsOf, knownPanelsOf, exactFactsOf */
 
 /** @typedef {{role: string, name: string, nth: number, label: string}} ControlName */
 
@@ -68,22 +68,36 @@ function kindOf(element) {
 }
 
 /**
+ * Its place among its neighbours, each of its classes, and each other attribute.
+ * @param {Element} element @param {(name: string) => boolean} [isWanted]
+ */
+function markupOf(element, isWanted = () => true) {
+  const place = [element.parentElement, element.previousElementSibling, element].map((it) => it?.localName).join();
+  return [place, ...attributesOf(element, isWanted)];
+}
+
+/** @param {Element} element @param {(name: string) => boolean} [isWanted] */
+function attributesOf(element, isWanted = () => true) {
+  const wanted = [...element.attributes].filter(({ name }) => isWanted(name));
+  return wanted.flatMap(({ name, value }) => (name === "class" ? value.split(/\s+/) : [value]).map((part) => `${name}=${part}`));
+}
+
+/**
  * A digest of each thing in the page's markup and listeners that bears on what the control does.
  * @param {Element} control @param {Element[]} panels
  */
 function wiringOf(control, panels) {
-  /** @param {string} place @param {Element} element */
-  const attributesOf = (place, element) =>
-    [...element.attributes].flatMap(({ name, value }) => (name === "class" ? value.split(/\s+/) : [value]).map((part) => `${place} ${name}=${part}`));
-  /** @param {string} place @param {object} target */
-  const listenersOf = (place, target) => helpers.live.listenersOf(target).map(([type, listener]) => `${place} ${type} ${String(listener).length}`);
+  /** @param {string} place @param {string[]} facts */
+  const at = (place, facts) => facts.map((fact) => `${place} ${fact}`);
+  /** @param {object} target */
+  const listenersOf = (target) => helpers.live.listenersOf(target).map(([type, listener]) => `${type} ${String(listener).length}`);
   const lineage = lineageOf(control);
   const inPanels = panels.flatMap((panel) => [panel, ...panel.querySelectorAll("*")]).slice(0, MOST_NODES_OF_A_PANEL);
   const facts = [
-    ...lineage.flatMap((element, depth) => [...attributesOf(`${depth}`, element), ...listenersOf(`${depth}`, element)]),
+    ...lineage.flatMap((element, depth) => at(`${depth}`, [...attributesOf(element), ...listenersOf(element)])),
     ...[document, window].flatMap((target) => helpers.live.listenersOf(target).map(([type]) => `page ${type}`)),
-    ...panels.flatMap((panel) => lineageOf(panel).flatMap((element) => attributesOf("around", element))),
-    ...inPanels.flatMap((element) => [...attributesOf("inside", element), ...listenersOf("inside", element)]),
+    ...panels.flatMap((panel) => lineageOf(panel).flatMap((element) => at("around", attributesOf(element)))),
+    ...inPanels.flatMap((element) => at("inside", [...markupOf(element), ...listenersOf(element)])),
     ...panels.map((panel) => (panel.textContent ?? "").replace(/\s+/g, "")),
   ];
   return [...new Set(facts.map(digestOf))];
@@ -122,6 +136,7 @@ function listControls(sightings, triggers, acting, wholePage = sightings) {
   const hasMain = document.querySelector("main, [role=main]") !== null;
   /** @type {Map<string, number>} */
   const namesakes = new Map();
+  const exactFactsOfPanel = memoized((/** @type {Element} */ panel) => (!seen.has(panel) || panel.matches("details") ? exactFactsOf(panel) : []));
   const controls = [];
   for (const { node: element } of sightings.filter(isSeen)) {
     if (!(element instanceof Element) || controls.length >= MOST_CONTROLS) continue;
@@ -139,7 +154,8 @@ function listControls(sightings, triggers, acting, wholePage = sightings) {
       label: helpers.elements.describe(element),
       kind: kindOf(element),
       selector: gesture ? selectorOf(element) : "",
-      wiring: gesture ? wiringOf(element, panels) : [],
+      wiring: { rough: gesture ? wiringOf(element, panels) : [], exact: panels.flatMap(exactFactsOfPanel) },
+      hasKnownPanel: gesture !== null && knownPanelsOf(element, seen).length > 0,
       content: isInTemplate ? 0 : digestOf(panels.map((panel) => contentOf(panel, seen)).join()),
       link: link && (URL.parse(link.getAttribute("href") ?? "", link.baseURI)?.href ?? ""),
       acts: Boolean(element.closest(acting) ?? Reflect.get(submitter ?? {}, "form")),

@@ -1,5 +1,5 @@
-/* exported gestureFor, triggeredElements, panelsOf */
-/* global helpers */
+/* exported gestureFor, triggeredElements, panelsOf, knownPanelsOf, hasContent */
+/* global helpers, CONTROLS */
 
 /** @typedef {"click" | "hover"} Gesture */
 
@@ -26,6 +26,13 @@ function panelsOf(control) {
   const named = namedPanels(control);
   const beside = control.matches("summary") ? control.parentElement : (control.nextElementSibling ?? control.parentElement?.nextElementSibling);
   return named.length > 0 || !beside ? named : [beside];
+}
+
+/** The same, unless that is a guess: it names them, or is alone with a hidden menu. @param {Element} control @param {Set<Node>} seen */
+function knownPanelsOf(control, seen) {
+  const next = control.nextElementSibling;
+  const isAloneWithAMenu = next && control.parentElement?.childElementCount === 2 && !seen.has(next) && next.querySelector(CONTROLS);
+  return isAloneWithAMenu || control.matches("summary") ? panelsOf(control) : namedPanels(control);
 }
 
 /** @param {Element} control @returns {Element[]} */

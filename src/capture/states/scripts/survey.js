@@ -1,4 +1,4 @@
-/* exported helpers, survey, isSeen, memoized, digestOf, startOf */
+/* exported helpers, survey, isSeen, memoized, digestOf, startOf, childrenOf, NO_CONTENT */
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Edges In the window, as it is scrolled. */
 /** @typedef {Edges & {by: Element | null}} Clip `by` is null for the edges of the screen. */

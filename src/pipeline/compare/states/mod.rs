@@ -13,7 +13,7 @@ mod turns;
 mod windows;
 mod wishes;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -31,13 +31,13 @@ pub use self::windows::windows_that_scripts_ask_about;
 use self::wishes::{View, Wish, WishKind};
 use super::comparer::Comparer;
 use super::job::Job;
-use super::ladder::{digests_of, may_differ_in_other_states};
+use super::ladder::{differ_in_more_than_data, digests_of, may_differ_in_other_states};
 use crate::capture::live::LiveDocument;
 use crate::capture::model::{Capture, Note, NoteKind};
 use crate::diff::Subject;
 use crate::diff::repeats::Told;
 use crate::sources::states::Exploration;
-use crate::sources::window::{ColorScheme, Medium, Window};
+use crate::sources::window::{Medium, Viewport, Window};
 use crate::support::error::Result;
 use crate::support::wording::count;
 use crate::verdict::unjudged::UnjudgedResult;
@@ -60,6 +60,8 @@ pub struct Explorer {
     control_turns: Turns,
     /// A digest of each window with each cause that it has been read for.
     causes_read: RefCell<HashSet<u64>>,
+    /// Of a page that differs in nothing else. Much data differs in each answer, and shows nowhere.
+    has_read_data_on_a_phone: Cell<bool>,
     /// By the key of a wish.
     answers: RefCell<HashMap<u64, Answer>>,
     harmless: RefCell<HashSet<u64>>,
@@ -104,7 +106,9 @@ impl Explorer {
 
         let mut windows = Vec::new();
         if result.exploration == Exploration::AllWindows {
-            windows.push(Window::PHONE);
+            if differ_in_more_than_data(digests) || self.claim_data(&for_windows).await {
+                windows.push(Window::PHONE);
+            }
             windows.extend(self.claim_windows(&at_rest.live, &for_windows, result).await);
         }
         drop(for_windows);
@@ -132,6 +136,13 @@ impl Explorer {
         Ok(())
     }
 
+    async fn claim_data(&self, turn: &Turn<'_>) -> bool {
+        if !self.has_read_data_on_a_phone.get() {
+            turn.wait().await;
+        }
+        !self.has_read_data_on_a_phone.replace(true)
+    }
+
     /// The windows, beyond a phone, in which the page has a cause to differ that no earlier page had there.
     async fn claim_windows(
         &self,
@@ -145,7 +156,7 @@ impl Explorer {
         }
         let mut causes_read = self.causes_read.borrow_mut();
         let (mut windows, mut left_out) = (Vec::new(), BTreeSet::new());
-        let is_a_width = |window: &Window| window.medium == Medium::Screen && window.color_scheme == ColorScheme::Light;
+        let is_a_width = |it: &Window| it.medium == Medium::Screen && it.viewport.width != Viewport::DESKTOP.width;
         for (window, causes) in wanted {
             if causes.iter().all(|cause| causes_read.contains(cause)) {
                 continue;

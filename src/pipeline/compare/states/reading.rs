@@ -93,7 +93,9 @@ fn shift_images(differences: &mut [Difference], by: usize) {
 impl StateReader<'_> {
     /// Gives the captures too, if both sites could be read.
     pub async fn compare(&self, state: &State, told: &Told) -> Result<(Findings, Option<[Arc<Capture>; 2]>)> {
-        let (comparer, job) = (self.comparer, self.page.in_state(state));
+        let [old, new] = self.at_rest;
+        let compares_image_sizes = state.window != self.page.variant.window && old.named_files != new.named_files;
+        let (comparer, job) = (self.comparer, self.page.in_state(&State { compares_image_sizes, ..state.clone() }));
         let mut attempts = 0;
         loop {
             attempts += 1;

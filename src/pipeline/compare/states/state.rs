@@ -3,7 +3,7 @@
 use crate::capture::model::Side;
 use crate::capture::states::{Control, Gesture};
 use crate::sources::states::StateName;
-use crate::sources::window::{ColorScheme, Medium, Window};
+use crate::sources::window::{ColorScheme, Medium, Viewport, Window};
 
 #[derive(Clone)]
 pub struct State {
@@ -12,6 +12,8 @@ pub struct State {
     pub activity: Activity,
     /// Each on the baseline and on the target.
     pub controls: Vec<[Control; 2]>,
+    /// What differs may be the size of an image that only this window takes.
+    pub compares_image_sizes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +28,13 @@ pub enum Activity {
 impl State {
     /// In the window that the page is first compared in.
     pub fn at_rest(window: Window) -> State {
-        State { name: StateName::default(), window, activity: Activity::Loading, controls: Vec::new() }
+        let (name, activity) = (StateName::default(), Activity::Loading);
+        State { name, window, activity, controls: Vec::new(), compares_image_sizes: false }
+    }
+
+    /// Chrome takes a larger size of an image than it needs, if the tab has had that.
+    pub fn may_share_a_tab(&self) -> bool {
+        !self.compares_image_sizes && self.window.viewport != Viewport::DENSE
     }
 
     pub fn in_window(window: Window) -> State {
@@ -35,6 +43,9 @@ impl State {
             Medium::Phone => StateName::new("phone", "on a phone", "set device phone"),
             Medium::Print => StateName::new("print", "in print", "set media print"),
             Medium::Screen if window.viewport == Window::default().viewport => StateName::default(),
+            Medium::Screen if window.viewport == Viewport::DENSE => {
+                StateName::new("2x", "on a 2x screen", format!("set viewport {width} {height} 2"))
+            }
             Medium::Screen => StateName::new(
                 &format!("{width}px"),
                 &format!("at a width of {width}px"),
@@ -57,7 +68,7 @@ impl State {
             let (tag, phrase) = (format!("{action} {}", control.headline()), format!("{doing} {}", control.headline()));
             name = name.then(StateName::new(&tag, &phrase, control.journey_line(action)));
         }
-        State { name, window: self.window, activity: Activity::Opening, controls }
+        State { name, activity: Activity::Opening, controls, ..self.clone() }
     }
 
     pub fn hovering_and_focusing(&self, controls: Vec<[Control; 2]>) -> State {

@@ -16,6 +16,7 @@ const NARROWEST: u32 = 320;
 const WIDEST: u32 = 2560;
 const DARK: Window = Window { color_scheme: ColorScheme::Dark, ..Window::DESKTOP };
 const PRINT: Window = Window { medium: Medium::Print, ..Window::DESKTOP };
+const DENSE: Window = Window { viewport: Viewport::DENSE, ..Window::DESKTOP };
 const DARK_PHONE: Window = Window { color_scheme: ColorScheme::Dark, ..Window::PHONE };
 
 /// The first words of the properties that set a colour.
@@ -76,7 +77,7 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
 
     let widths = widths(causes.iter().flat_map(|cause| cause.rivals.iter().copied().chain([cause.rule])));
     let mut windows = Vec::new();
-    for window in [DARK, PRINT].into_iter().chain(widths).chain([DARK_PHONE]) {
+    for window in [DARK, PRINT, DENSE].into_iter().chain(widths).chain([DARK_PHONE]) {
         let mut reasons = laid_out(window).reasons(&mut causes);
         // In the dark, any colour or new element meets another background.
         if window == DARK && has_dark_rules(&conditional) {
@@ -88,6 +89,11 @@ pub fn other_windows(live: [&LiveDocument; 2]) -> Vec<(Window, Vec<u64>)> {
             let change = live[Baseline].code.change_to(&live[Target].code);
             reasons
                 .extend(live.iter().flat_map(|side| side.element_kinds.keys()).map(|kind| quick_hash((kind, change))));
+        }
+        if window == DENSE {
+            let [old, new] = live.map(|side| BTreeSet::from_iter(&side.files_for_a_dense_screen));
+            reasons.extend(old.symmetric_difference(&new).map(quick_hash));
+            reasons.extend(changed.iter().filter(|rule| rule.source.has_an_image_set).map(|rule| rule.digest));
         }
         let place = format!("{window:?}");
         let reasons = Vec::from_iter(reasons.iter().map(|reason| quick_hash((&place, reason))));
@@ -104,7 +110,7 @@ pub fn windows_that_scripts_ask_about(live: &LiveDocument) -> Vec<Window> {
         Vec::from_iter(rules.iter().map(|rule| window.holds(rule)))
     };
     let mut known = HashSet::from([Window::DESKTOP, Window::PHONE].map(answers));
-    [DARK, PRINT]
+    [DARK, PRINT, DENSE]
         .into_iter()
         .chain(widths(rules.iter()))
         .chain([DARK_PHONE])
@@ -138,10 +144,14 @@ fn may_override(one: &PageRule, other: &PageRule) -> bool {
 }
 
 /// Each with its digest.
-pub fn kinds_of_one_site([old, new]: [&LiveDocument; 2]) -> impl Iterator<Item = (&u64, &ElementKind)> {
-    [(old, new), (new, old)].into_iter().flat_map(|(one, other)| {
-        one.element_kinds.iter().filter(|(digest, _)| !other.element_kinds.contains_key(digest))
-    })
+pub fn kinds_of_one_site(live: [&LiveDocument; 2]) -> impl Iterator<Item = (&u64, &ElementKind)> {
+    of_one_site(live.map(|side| &side.element_kinds))
+}
+
+fn of_one_site<T>([old, new]: [&HashMap<u64, T>; 2]) -> impl Iterator<Item = (&u64, &T)> {
+    [(old, new), (new, old)]
+        .into_iter()
+        .flat_map(|(one, other)| one.iter().filter(|(digest, _)| !other.contains_key(digest)))
 }
 
 fn changed_rules(live @ [old, new]: [&LiveDocument; 2], new_kinds: &[(&u64, &ElementKind)]) -> Vec<PageRule> {
@@ -154,7 +164,8 @@ fn changed_rules(live @ [old, new]: [&LiveDocument; 2], new_kinds: &[(&u64, &Ele
         .cloned()
         .collect();
 
-    let names: HashSet<&u64> = new_kinds.iter().flat_map(|(_, kind)| &kind.names).collect();
+    let hidden = of_one_site(live.map(|side| &side.hidden_elements)).flat_map(|(_, names)| names);
+    let names: HashSet<&u64> = new_kinds.iter().flat_map(|(_, kind)| &kind.names).chain(hidden).collect();
     let names_a_new_kind =
         |rule: &&PageRule| rule.source.selectors.iter().flat_map(|it| &it.names).any(|name| names.contains(name));
     causes.extend(new.rules.iter().filter(|rule| rule.media().next().is_some()).filter(names_a_new_kind).cloned());

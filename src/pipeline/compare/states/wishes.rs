@@ -17,6 +17,9 @@ pub struct View {
     pub state: State,
     pub live: [Arc<LiveDocument>; 2],
     controls: Vec<[Control; 2]>,
+    /// Digests of what differs out of sight, if anything does.
+    unseen_markup_change: Option<u64>,
+    unseen_file_change: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -40,7 +43,13 @@ type Rank = (bool, usize);
 
 impl View {
     pub fn of(state: State, [old, new]: &[Arc<Capture>; 2]) -> Option<View> {
-        Some(View { state, live: [old.live.clone()?, new.live.clone()?], controls: pair(&old.controls, &new.controls) })
+        Some(View {
+            state,
+            live: [old.live.clone()?, new.live.clone()?],
+            controls: pair(&old.controls, &new.controls),
+            unseen_markup_change: old.unseen.markup.change_to(&new.unseen.markup),
+            unseen_file_change: old.unseen.file_change(&new.unseen),
+        })
     }
 
     fn is_just_wider_or_narrower_than(&self, other: &View) -> bool {
@@ -59,18 +68,25 @@ impl View {
         let (code_change, markup_change) = (self.code_change(), self.markup_change());
         let (mut wanted, mut of_each_kind) = (Vec::new(), HashMap::<u64, usize>::new());
         for controls @ [old, new] in self.controls.iter().filter(|[old, _]| old.gesture.is_some()) {
-            let [was, is] = [old, new].map(|control| BTreeSet::from_iter(&control.wiring));
-            let rewiring = Vec::from_iter(was.symmetric_difference(&is));
+            let rewiring = old.wiring.change_to(&new.wiring);
             let earlier = *of_each_kind.entry(old.kind).and_modify(|earlier| *earlier += 1).or_default();
             let is_first_seen_here = !shown_at_rest.contains(&old.identity());
-            let may_differ = code_change.is_some() || markup_change.is_some() || !rewiring.is_empty();
-            if may_differ && (is_first_seen_here || (earlier == 0 && !is_another_width)) {
-                let own_code = code_change.filter(|_| is_first_seen_here && (earlier == 0 || old.content != 0));
-                let unnamed = Some(&old.label).filter(|_| old.name.is_empty());
-                let digest =
-                    quick_hash((&old.role, &old.name, unnamed, old.content, own_code, markup_change, &rewiring));
-                wanted.push(((rewiring.is_empty(), earlier), digest, controls));
+            if !is_first_seen_here && (earlier > 0 || is_another_width) {
+                continue;
             }
+            let name = (&old.role, &old.name, Some(&old.label).filter(|_| old.name.is_empty()));
+            let unseen_markup_change = self.unseen_markup_change.filter(|_| !old.has_known_panel);
+            let changes = [rewiring, markup_change, unseen_markup_change, self.unseen_file_change];
+            let digest = if code_change.is_some() || changes.iter().any(Option::is_some) {
+                let own_code = code_change.filter(|_| is_first_seen_here && (earlier == 0 || old.content != 0));
+                quick_hash((name, old.content, own_code, changes))
+            } else if self.has_other_data() {
+                // Each of the template's controls is tried once for the site, and each kind of the others.
+                quick_hash((old.kind, Some(name).filter(|_| old.content == 0)))
+            } else {
+                continue;
+            };
+            wanted.push(((rewiring.is_none(), earlier), digest, controls));
         }
         wanted
     }
@@ -80,6 +96,12 @@ impl View {
         let [old, new] = &self.live;
         let differs = (old.digests.scripts, old.digests.sheets) != (new.digests.scripts, new.digests.sheets);
         differs.then(|| old.code.change_to(&new.code))
+    }
+
+    /// Fetched, or in attributes. Much of it differs on every page, and shows nowhere.
+    fn has_other_data(&self) -> bool {
+        let [old, new] = self.live.each_ref().map(|live| (live.digests.data, live.digests.wiring));
+        old != new
     }
 
     /// Of the rules for those two states, and for outlines, that apply on one site only.
