@@ -1,4 +1,4 @@
-//! Style rules that show something while another element is hovered, checked or focused.
+//! Style rules that show something while another element is hovered, checked or focused, or restyle one that is hovered.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -31,14 +31,23 @@ const REVEALING: [&str; 12] = [
 pub struct Trigger {
     state: String,
     trigger: String,
-    shown: String,
+    /// `None` if the rule is for the trigger itself.
+    shown: Option<String>,
 }
 
 impl Trigger {
     pub fn all_in<'r>(rules: impl Iterator<Item = &'r Rule>) -> Vec<Trigger> {
-        let revealing = rules.filter(|rule| rule.properties.iter().any(|name| REVEALING.contains(&&**name)));
-        let found = revealing.flat_map(|rule| &rule.selectors).filter_map(|selector| Trigger::of(&selector.text));
-        BTreeSet::from_iter(found).into_iter().take(MOST_TRIGGERS).collect()
+        let (mut showing, mut restyling) = (BTreeSet::new(), BTreeSet::new());
+        for rule in rules {
+            let is_revealing = rule.properties.iter().any(|name| REVEALING.contains(&&**name));
+            for trigger in rule.selectors.iter().filter_map(|selector| Trigger::of(&selector.text)) {
+                match trigger.shown {
+                    Some(_) => showing.extend(is_revealing.then_some(trigger)),
+                    None => restyling.extend([trigger]),
+                }
+            }
+        }
+        [showing, restyling].into_iter().flat_map(|found| found.into_iter().take(MOST_TRIGGERS)).collect()
     }
 
     fn of(selector: &str) -> Option<Trigger> {
@@ -46,6 +55,9 @@ impl Trigger {
             let compound = r"(?:\\.|[\w.#*-]|\[[^\]]*\]|:[\w-]+\([^()]*\))*?";
             expression(&format!(r"({compound}):(hover|checked|focus-within|focus|target)($|[^\w-])"))
         });
+        if !selector.contains(':') {
+            return None;
+        }
         // An escaped colon is part of a class's name.
         let selector = selector.replace(r"\:", r"\00003a");
         let found = STATE.captures(&selector).filter(|_| !selector.contains("::"))?;
@@ -53,13 +65,17 @@ impl Trigger {
         let (before, after) = (&selector[..found.get(0)?.start()], &selector[found.get(2)?.end()..]);
         let shows_another = after.contains([' ', '>', '+', '~']) || state == "target";
         let shown = format!("{before}{trigger}{after}");
-        shows_another.then(|| Trigger { state: state.into(), trigger: trigger.into(), shown })
+        if shows_another {
+            return Some(Trigger { state: state.into(), trigger: trigger.into(), shown: Some(shown) });
+        }
+        (state == "hover").then(|| Trigger { state: state.into(), trigger: shown, shown: None })
     }
 }
 
 #[test]
 fn a_trigger_is_the_element_in_the_state_and_shows_another() {
-    let parts = |selector| Trigger::of(selector).map(|it| [it.state, it.trigger, it.shown].join(" | "));
+    let parts =
+        |selector| Trigger::of(selector).map(|it| [it.state, it.trigger, it.shown.unwrap_or_default()].join(" | "));
     assert_eq!(parts("nav li:not(.x):hover > ul").unwrap(), "hover | li:not(.x) | nav li:not(.x) > ul");
     assert_eq!(parts("[data-a=b]:checked~.c").unwrap(), "checked | [data-a=b] | [data-a=b]~.c");
     assert_eq!(parts(".lightbox:target").unwrap(), "target | .lightbox | .lightbox");
@@ -67,5 +83,6 @@ fn a_trigger_is_the_element_in_the_state_and_shows_another() {
         parts(r".group\:hover:is(:where(.group):hover *)").unwrap(),
         r"hover | :where(.group) | .group\00003ahover:is(:where(.group) *)"
     );
-    assert_eq!([parts("a:hover"), parts("a:hover b::after"), parts("a:focus-visible b")], [None, None, None]);
+    assert_eq!(parts(".list tr:hover").unwrap(), "hover | .list tr | ");
+    assert_eq!([parts("a:focus"), parts("a:hover b::after"), parts("a:focus-visible b")], [None, None, None]);
 }

@@ -108,3 +108,10 @@ fn data_that_differs_and_does_not_show_is_explored_once_for_the_site() {
     ran.says(r#""Pots" -> "Cups""#).says(r#""Tap" -> "Click""#);
     assert_eq!(scene.report().outcomes[1].compared.states, 0);
 }
+
+#[test]
+fn an_element_that_is_no_control_is_hovered_if_a_rule_restyles_it() {
+    let scene =
+        scene_of("<style>.card:hover { background: {{green|teal}} }</style><p class=card>Teas<p class=card>Pots");
+    finds_only(&scene, &[r#"on hover, paragraph "Teas": background-color #008000 -> #008080"#]);
+}

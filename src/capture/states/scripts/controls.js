@@ -1,5 +1,5 @@
 /* exported listControls, controlFinder, pointAt, isControl, identify, landmarksAround, markupOf, attributesOf, CONTROLS */
-/* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, panelsOf, knownPanelsOf, exactFactsOf */
+/* global helpers, isSeen, memoized, digestOf, startOf, gestureFor, triggeredElements, restyledUnderTheMouse, panelsOf, knownPanelsOf, exactFactsOf */
 
 /** @typedef {{role: string, name: string, nth: number, label: string}} ControlName */
 
@@ -132,7 +132,7 @@ function selectorOf(element) {
  */
 function listControls(sightings, triggers, acting, wholePage = sightings) {
   const seen = new Set(wholePage.filter(isSeen).map(({ node }) => node));
-  const triggered = triggeredElements(triggers, seen);
+  const [triggered, restyled] = [triggeredElements(triggers, seen), restyledUnderTheMouse(triggers, seen)];
   const hasMain = document.querySelector("main, [role=main]") !== null;
   /** @type {Map<string, number>} */
   const namesakes = new Map();
@@ -141,7 +141,7 @@ function listControls(sightings, triggers, acting, wholePage = sightings) {
   for (const { node: element } of sightings.filter(isSeen)) {
     if (!(element instanceof Element) || controls.length >= MOST_CONTROLS) continue;
     const gesture = gestureFor(element, seen, triggered);
-    if (!gesture && !isControl(element)) continue;
+    if (!gesture && !isControl(element) && !restyled.has(element)) continue;
     const { role, name } = identify(element);
     const nth = namesakes.get(`${role} ${name}`) ?? 0;
     namesakes.set(`${role} ${name}`, nth + 1);

@@ -1,11 +1,11 @@
-/* exported gestureFor, triggeredElements, panelsOf, knownPanelsOf, hasContent */
+/* exported gestureFor, triggeredElements, restyledUnderTheMouse, panelsOf, knownPanelsOf, hasContent */
 /* global helpers, CONTROLS */
 
 /** @typedef {"click" | "hover"} Gesture */
 
 /**
- * A style rule that shows something while another element is in some state. See `trigger.rs`.
- * @typedef {{state: string, trigger: string, shown: string}} Trigger
+ * A style rule that shows something while another element is in some state, or restyles that. See `trigger.rs`.
+ * @typedef {{state: string, trigger: string, shown: string | null}} Trigger
  */
 
 const SAYS_THAT_IT_OPENS =
@@ -91,7 +91,7 @@ function triggeredElements(triggers, seen) {
   /** @type {Map<Element, Gesture>} */
   const triggered = new Map();
   for (const { state, trigger, shown } of triggers) {
-    if (![trigger, shown].every((selector) => CSS.supports(`selector(${selector})`))) continue;
+    if (shown === null || ![trigger, shown].every(isASelector)) continue;
     for (const hidden of helpers.settling.queryAll(shown).filter((it) => !seen.has(it) && hasContent(it))) {
       const source = state === "target" ? hidden : nearest(hidden, trigger);
       for (const control of source ? controlsOf(source, state) : []) triggered.set(control, state === "hover" ? "hover" : "click");
@@ -99,6 +99,15 @@ function triggeredElements(triggers, seen) {
   }
   return triggered;
 }
+
+/** The first element in sight for each rule that restyles one, such as a card or a row. @param {Trigger[]} triggers @param {Set<Node>} seen */
+function restyledUnderTheMouse(triggers, seen) {
+  const selectors = triggers.filter(({ shown }) => shown === null).map(({ trigger }) => trigger).filter(isASelector);
+  return new Set(selectors.map((selector) => helpers.settling.queryAll(selector).find((element) => seen.has(element))));
+}
+
+/** @param {string} text */
+const isASelector = (text) => CSS.supports(`selector(${text})`);
 
 /** A tick, an arrow or a heading's `¶` is only how a control looks. @param {Element} element */
 const hasContent = (element) => /[\p{L}\p{N}]{2}/u.test(element.textContent ?? "");
