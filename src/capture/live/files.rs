@@ -154,9 +154,10 @@ impl LoadedFiles {
         self.0.iter().filter(|file| file.body.is_some()).map(|file| &*file.urls[0]).collect()
     }
 
-    /// The images and fonts that Chrome does not have yet, or no longer has.
-    pub fn unknown_pictures(&self) -> impl Iterator<Item = Url> {
-        self.images_and_fonts().filter(|file| file.body.is_none()).filter_map(|file| Url::parse(&file.urls[0]).ok())
+    /// Our own reading lays out what is hidden, which may start one.
+    pub fn pending_fonts(&self) -> impl Iterator<Item = Url> {
+        let pending = self.0.iter().filter(|file| file.kind == "Font" && file.body.is_none());
+        pending.filter_map(|file| Url::parse(&file.urls[0]).ok())
     }
 
     /// A script that is unknown has a digest like no other.

@@ -7,9 +7,9 @@ mod attributes;
 mod code;
 pub mod files;
 mod hidden;
-mod named_files;
 mod nodes;
 mod styles;
+mod unloaded_files;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,11 +21,11 @@ use self::attributes::OwnOrigins;
 use self::code::Code;
 use self::files::FileDigests;
 use self::hidden::HiddenElements;
-use self::named_files::NamedFiles;
 pub use self::nodes::META_THAT_IS_DRAWN;
 use self::nodes::Nodes;
 pub use self::styles::PageRule;
 use self::styles::{LiveSheet, Styles};
+use self::unloaded_files::UnloadedFiles;
 use super::states::Trigger;
 use super::visit::Visit;
 use crate::browser::{BrowserResult, unless_gone};
@@ -76,7 +76,7 @@ pub struct Digests {
     pub sheets: u64,
     pub scripts: u64,
     /// The images and fonts that it names and has not loaded.
-    pub named_files: u64,
+    pub unloaded_files: u64,
     /// What its scripts have fetched from the site.
     pub data: u64,
     /// The attributes and templates that are not drawn, and that scripts or the keyboard go by.
@@ -129,7 +129,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
     let (loaded, data) = tokio::try_join!(files::loaded_by(visit), files::digest_of_data(visit))?;
     let sheets = frames.iter().flat_map(|frame| &frame.sheets);
     let styles = Styles::read(visit, sheets, &documents, &loaded).await;
-    let named = NamedFiles::read(visit, &documents, &styles.other_files, &loaded).await;
+    let unloaded = UnloadedFiles::read(visit, &documents, &styles.other_files, &loaded).await;
     let nodes = Nodes::read(&documents, &styles.attributes, &origins);
     let (pictures, script_files) = (loaded.pictures(&origins), loaded.scripts());
 
@@ -150,7 +150,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         active_rules: styles.active_digest(page.window().as_laid_out(phone_width)),
         sheets: quick_hash((&styles.sheet_digests, Vec::from_iter(styles.rules.iter().map(|rule| rule.digest)))),
         scripts: quick_hash((nodes.script_elements.digest(), &script_places, &script_order, &script_files)),
-        named_files: quick_hash(&named),
+        unloaded_files: quick_hash(&unloaded),
         data,
         wiring: quick_hash((nodes.wiring.digest(), templates)),
         semantics: quick_hash((nodes.semantics.digest(), origins.remove_from(&page.url()))),
@@ -166,7 +166,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         is_wordless: nodes.words_of_content == 0,
         grows_by_scrolling: frames.iter().any(|frame| frame.grows_by_scrolling),
     };
-    let files = named.shown_later.into_iter().chain(loaded.picture_digests(visit.access.site)).collect();
+    let files = unloaded.shown_later.into_iter().chain(loaded.picture_digests(visit.access.site)).collect();
     let mut code = nodes.code;
     code.script_places.extend(script_places);
     code.add_sequence(styles.sheet_digests);
@@ -180,7 +180,7 @@ async fn read(visit: &Visit<'_>) -> BrowserResult<Option<Arc<LiveDocument>>> {
         element_kinds: nodes.element_kinds,
         hidden_elements: hidden::read(&documents, &files, visit.access),
         code,
-        files_for_a_dense_screen: named.for_a_dense_screen,
+        files_for_a_dense_screen: unloaded.for_a_dense_screen,
         files,
         phone_width,
     })))

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::files::LoadedFiles;
-use super::named_files::{MOST_FETCHED, fetch_digests, may_fetch};
+use super::unloaded_files::{MOST_FETCHED, fetch_digests, may_fetch};
 use crate::browser::MarkupNode;
 use crate::capture::css::{Rule, Selector, Sheet, media};
 use crate::capture::visit::Visit;

@@ -109,7 +109,7 @@ impl Comparer<'_> {
         if self.runner.options.interrupted.is_cancelled() {
             return None;
         }
-        let (began, clock, ladder) = (Instant::now(), self.sites.clock_for(job), self.ladder());
+        let (began, clock, ladder) = (Instant::now(), self.sites.clock_for(job), self.ladder_for(job));
         let screenshots =
             if self.image_mode_for(job) == ImageMode::Off { Screenshots::Skipped } else { Screenshots::Pictures };
         let plan = self.sites.first_plan(job, clock, screenshots, &ladder);
@@ -123,8 +123,13 @@ impl Comparer<'_> {
         Some(Attempt { captures, clock, was_retried, began })
     }
 
-    fn ladder(&self) -> Ladder {
-        Ladder { draws_all: self.options.draw_all, explores: self.exploration != Exploration::Nothing, at_rest: None }
+    fn ladder_for(&self, job: &Job) -> Ladder {
+        Ladder {
+            draws_all: self.options.draw_all,
+            explores: self.exploration != Exploration::Nothing,
+            explores_data: !self.explorer.has_explored_data(job.variant.window),
+            at_rest: None,
+        }
     }
 
     fn image_mode_for(&self, job: &Job) -> ImageMode {

@@ -25,13 +25,15 @@ const MISSES_PAID_BY_A_PROOF: i32 = 4;
 pub struct Ladder {
     pub draws_all: bool,
     pub explores: bool,
+    /// Also a page that differs only in the data that it has fetched.
+    pub explores_data: bool,
     /// For another window: the digests of the page in its first.
     pub at_rest: Option<[Digests; 2]>,
 }
 
 impl Ladder {
     /// For a reading that compares no other state, and needs nothing proved.
-    pub const NONE: Ladder = Ladder { draws_all: true, explores: false, at_rest: None };
+    pub const NONE: Ladder = Ladder { draws_all: true, explores: false, explores_data: false, at_rest: None };
 
     /// What is read where nothing is proved.
     pub fn most(&self) -> Reads {
@@ -61,13 +63,8 @@ impl Ladder {
             }
         };
         let harm = self.explores && (drawn_part(old) != drawn_part(new) || old.wiring != new.wiring);
-        Reads {
-            tree,
-            screenshot,
-            harm,
-            controls: self.explores && may_differ_in_other_states([old, new]),
-            ..self.most()
-        }
+        let may_differ = may_differ_in_other_states([old, new]) || (self.explores_data && old.data != new.data);
+        Reads { tree, screenshot, harm, controls: self.explores && may_differ, ..self.most() }
     }
 }
 
@@ -82,12 +79,9 @@ pub fn proof_of(captures: [&Capture; 2]) -> Option<Proof> {
     Some(if old.sheets == new.sheets { Proof::SameDocument } else { Proof::SameStyles })
 }
 
+/// Leaves aside the data that they have fetched.
 pub fn may_differ_in_other_states([old, new]: [Digests; 2]) -> bool {
-    differ_in_more_than_data([old, new]) || old.data != new.data
-}
-
-pub fn differ_in_more_than_data([old, new]: [Digests; 2]) -> bool {
-    let parts = |it: Digests| [it.structure, it.text, it.sheets, it.scripts, it.wiring, it.named_files];
+    let parts = |it: Digests| [it.structure, it.text, it.sheets, it.scripts, it.wiring, it.unloaded_files];
     parts(old) != parts(new)
 }
 

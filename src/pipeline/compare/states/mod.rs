@@ -13,7 +13,7 @@ mod turns;
 mod windows;
 mod wishes;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub use self::windows::windows_that_scripts_ask_about;
 use self::wishes::{View, Wish, WishKind};
 use super::comparer::Comparer;
 use super::job::Job;
-use super::ladder::{differ_in_more_than_data, digests_of, may_differ_in_other_states};
+use super::ladder::{digests_of, may_differ_in_other_states};
 use crate::capture::live::LiveDocument;
 use crate::capture::model::{Capture, Note, NoteKind};
 use crate::diff::Subject;
@@ -60,8 +60,8 @@ pub struct Explorer {
     control_turns: Turns,
     /// A digest of each window with each cause that it has been read for.
     causes_read: RefCell<HashSet<u64>>,
-    /// Of a page that differs in nothing else. Much data differs in each answer, and shows nowhere.
-    has_read_data_on_a_phone: Cell<bool>,
+    /// The first windows of the pages that were explored for their data alone.
+    data_explored_in: RefCell<Vec<Window>>,
     /// By the key of a wish.
     answers: RefCell<HashMap<u64, Answer>>,
     harmless: RefCell<HashSet<u64>>,
@@ -90,10 +90,16 @@ impl Explorer {
     ) -> Result<()> {
         let Some((at_rest, digests)) = View::of(State::at_rest(job.variant.window), &captures)
             .zip(digests_of([&captures[0], &captures[1]]))
-            .filter(|(_, digests)| may_differ_in_other_states(*digests) && is_worth_exploring(result))
+            .filter(|_| is_worth_exploring(result))
         else {
             return Ok(());
         };
+        let has_other_data = digests[0].data != digests[1].data;
+        let may_differ = may_differ_in_other_states(digests)
+            || (has_other_data && self.claim_data(job.variant.window, &for_windows).await);
+        if !may_differ {
+            return Ok(());
+        }
         if captures.iter().any(|capture| capture.wrote) {
             result.notes.push(Note::new(NoteKind::NotCompared, PAGE_THAT_WROTE));
             result.exploration = Exploration::Nothing;
@@ -106,9 +112,7 @@ impl Explorer {
 
         let mut windows = Vec::new();
         if result.exploration == Exploration::AllWindows {
-            if differ_in_more_than_data(digests) || self.claim_data(&for_windows).await {
-                windows.push(Window::PHONE);
-            }
+            windows.push(Window::PHONE);
             windows.extend(self.claim_windows(&at_rest.live, &for_windows, result).await);
         }
         drop(for_windows);
@@ -136,11 +140,18 @@ impl Explorer {
         Ok(())
     }
 
-    async fn claim_data(&self, turn: &Turn<'_>) -> bool {
-        if !self.has_read_data_on_a_phone.get() {
+    /// Much data differs in each answer and shows nowhere, so one page that differs in nothing else stands for all.
+    pub fn has_explored_data(&self, window: Window) -> bool {
+        self.data_explored_in.borrow().contains(&window)
+    }
+
+    async fn claim_data(&self, window: Window, turn: &Turn<'_>) -> bool {
+        if !self.has_explored_data(window) {
             turn.wait().await;
         }
-        !self.has_read_data_on_a_phone.replace(true)
+        let is_first = !self.has_explored_data(window);
+        self.data_explored_in.borrow_mut().extend(is_first.then_some(window));
+        is_first
     }
 
     /// The windows, beyond a phone, in which the page has a cause to differ that no earlier page had there.

@@ -19,7 +19,7 @@ use crate::diff::{CaptureDiff, ChangedImage, DiffOptions, Difference, ImageRegio
 use crate::pipeline::compare::comparer::{Comparer, MOST_ATTEMPTS};
 use crate::pipeline::compare::confirm::FirstReading;
 use crate::pipeline::compare::job::Job;
-use crate::pipeline::compare::ladder::Ladder;
+use crate::pipeline::compare::ladder::{Ladder, may_differ_in_other_states};
 use crate::pipeline::output::outcomes::{off_thread, save_images};
 use crate::pipeline::runner::with_retries;
 use crate::support::digest::short_digest;
@@ -94,7 +94,7 @@ impl StateReader<'_> {
     /// Gives the captures too, if both sites could be read.
     pub async fn compare(&self, state: &State, told: &Told) -> Result<(Findings, Option<[Arc<Capture>; 2]>)> {
         let [old, new] = self.at_rest;
-        let compares_image_sizes = state.window != self.page.variant.window && old.named_files != new.named_files;
+        let compares_image_sizes = state.window != self.page.variant.window && old.unloaded_files != new.unloaded_files;
         let (comparer, job) = (self.comparer, self.page.in_state(&State { compares_image_sizes, ..state.clone() }));
         let mut attempts = 0;
         loop {
@@ -136,7 +136,8 @@ impl StateReader<'_> {
     async fn read(&self, job: &Job) -> Option<([Arc<Capture>; 2], PageClock)> {
         let Comparer { sites, runner, options, .. } = self.comparer;
         let _slot = sites.concurrency.slot().await;
-        let ladder = Ladder { draws_all: options.draw_all, explores: true, at_rest: Some(self.at_rest) };
+        let ladder =
+            Ladder { draws_all: options.draw_all, explores: true, explores_data: true, at_rest: Some(self.at_rest) };
         let clock = sites.clock_for(job);
         let plan = sites.first_plan(job, clock, self.comparer.screenshots_of_a_state(), &ladder);
         let (captures, _) =
@@ -277,6 +278,10 @@ impl StateReader<'_> {
 fn inner_controls([old, new]: &[Effect; 2], view: &View, notes: &mut Vec<Note>) -> Vec<[Control; 2]> {
     let mut inner = pair(&old.controls, &new.controls);
     inner.retain(|controls| may_be_opened(controls, view.state.window.medium));
+    // Data that may show nowhere is not worth a second level, unless it has changed that.
+    if !may_differ_in_other_states(view.live.each_ref().map(|live| live.digests)) {
+        inner.retain(|[was, is]| was.wiring != is.wiring);
+    }
     let mut kinds = HashSet::new();
     inner.sort_by_cached_key(|[was, is]| (was.wiring == is.wiring, !kinds.insert(was.kind)));
     let left_out = inner.split_off(inner.len().min(MOST_INNER_CONTROLS));

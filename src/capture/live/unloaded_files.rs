@@ -12,7 +12,7 @@ use crate::browser::MarkupNode;
 use crate::capture::css::Sheet;
 use crate::capture::visit::Visit;
 use crate::sources::window::Viewport;
-use crate::support::addresses::signs_out;
+use crate::support::addresses::{is_download, signs_out};
 use crate::support::digest::quick_hash;
 use crate::support::regexes::expression;
 
@@ -21,7 +21,7 @@ pub const MOST_FETCHED: usize = 200;
 const AT_ONCE: usize = 4;
 
 #[derive(Hash)]
-pub struct NamedFiles {
+pub struct UnloadedFiles {
     /// What any state may show.
     pub shown_later: FileDigests,
     /// The smaller sizes of images.
@@ -29,15 +29,15 @@ pub struct NamedFiles {
     pub for_a_dense_screen: FileDigests,
 }
 
-impl NamedFiles {
+impl UnloadedFiles {
     /// `of_sheets` are those that no rule for this page stands for.
     pub async fn read(
         visit: &Visit<'_>,
         documents: &[Vec<MarkupNode<'_>>],
         of_sheets: &[Url],
         loaded: &LoadedFiles,
-    ) -> NamedFiles {
-        let (mut later, mut small, mut dense) = (Vec::from_iter(loaded.unknown_pictures()), Vec::new(), Vec::new());
+    ) -> UnloadedFiles {
+        let (mut later, mut small, mut dense) = (Vec::from_iter(loaded.pending_fonts()), Vec::new(), Vec::new());
         for element in documents.iter().flatten().filter(|node| node.is_element()) {
             let srcset = element.attribute("srcset");
             later.extend(addresses_for_later(element).iter().filter_map(|it| element.resolve(it)));
@@ -45,7 +45,7 @@ impl NamedFiles {
             dense.extend(size_for_a_dense_screen(srcset).and_then(|it| element.resolve(it)));
         }
         later.extend_from_slice(of_sheets);
-        NamedFiles {
+        UnloadedFiles {
             shown_later: digests_of(visit, later, loaded).await,
             for_a_phone: digests_of(visit, small, loaded).await,
             for_a_dense_screen: digests_of(visit, dense, loaded).await,
@@ -105,7 +105,8 @@ async fn digests_of(visit: &Visit<'_>, urls: Vec<Url>, loaded: &LoadedFiles) -> 
 }
 
 pub fn may_fetch(visit: &Visit<'_>, url: &Url) -> bool {
-    visit.access.site.is_own_origin(url) && !url.path().ends_with('/') && !signs_out(url.path())
+    let path = url.path();
+    visit.access.site.is_own_origin(url) && !path.ends_with('/') && (is_download(path) || !signs_out(path))
 }
 
 /// A digest of what the site answers for each, which is asked once in a run.
