@@ -246,6 +246,15 @@ mod tests {
     }
 
     #[test]
+    fn of_a_font_only_the_first_format_that_chrome_knows_is_a_file_to_load() {
+        let sheet = Sheet::parse(
+            "@font-face { src: url(a.eot); src: url(a.eot?#iefix), url(a.woff2?v=4), url(a.ttf) }
+             p { background: url(b.png), url(data:,), url(c.svg); filter: url(#blur) }",
+        );
+        assert_eq!(Vec::from_iter(sheet.rules.iter().flat_map(|rule| rule.files())), ["a.woff2?v=4", "b.png", "c.svg"]);
+    }
+
+    #[test]
     fn a_selector_may_match_unless_the_page_lacks_a_name_outside_its_brackets() {
         let names = HashSet::from([name_hash("", "a"), name_hash(".", "md:Flex")]);
         let may_match = |text: &str| Selector::parse_list(text, &[])[0].may_match(&names);

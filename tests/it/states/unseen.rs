@@ -50,7 +50,7 @@ fn a_file_that_only_another_window_takes_is_compared_there() {
         ),
         (
             format!(
-                "{ON_A_PHONE}<style>@font-face {{ font-family: Icons; src: url(old.eot), url(icons.ttf) }}</style><p class=phone style='font-family: Icons'>Menu"
+                "{ON_A_PHONE}<style>@font-face {{ font-family: Icons; src: url(icons.ttf) }}</style><p class=phone style='font-family: Icons'>Menu"
             ),
             r#"on a phone, added text "Font {origin}/icons.ttf"#,
         ),
@@ -68,7 +68,6 @@ fn a_file_that_only_another_window_takes_is_compared_there() {
     let scene = scene_with(&cases);
     scene.baseline.serve("/icons.ttf", as_a_file(Reply::new("font/ttf", "")));
     finds_each(&scene, &cases);
-    assert!(scene.target.take_requests().iter().all(|request| request.path != "/old.eot"));
 }
 
 #[test]
